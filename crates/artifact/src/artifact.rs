@@ -2,7 +2,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use unitsmith_model::{Digest, Error, Object, Release, Result, Unit};
 
-use crate::flux;
 use crate::manifest::{Entry, MANIFEST, Manifest};
 
 const KUSTOMIZATION: &str = "\
@@ -22,9 +21,9 @@ impl Artifact {
         let (mut files, mut digests) = (BTreeMap::new(), Vec::new());
         for unit in &release.units {
             let name = check_name(&unit.name)?;
-            if unit.failed {
+            let Some(kustomization) = unit.definitions.first().filter(|_| !unit.failed) else {
                 return Err(Error::input(format!("the unit `{name}` did not render")).at(&unit.pos));
-            }
+            };
             let (mut resources, mut rendered) = (Object::stream(&unit.objects), None);
             if !unit.delivered.is_empty() {
                 rendered = Some(Digest::of(&resources));
@@ -34,9 +33,7 @@ impl Artifact {
             digests.push((Digest::of(&resources), rendered));
             files.insert(format!("units/{name}/resources.yaml"), resources);
             files.insert(format!("units/{name}/kustomization.yaml"), KUSTOMIZATION.into());
-            // Flux would take a file of this name for the folder's own kustomization.
-            let file = if name == "kustomization" { "kustomization_" } else { name };
-            files.insert(format!("flux/{file}.yaml"), flux::kustomization(&release.flux, unit)?);
+            files.insert(kustomization_file(name), kustomization.yaml().into());
         }
         let lines: BTreeSet<_> = release.units.iter().flat_map(Unit::images).collect();
         files.insert(
@@ -92,6 +89,12 @@ pub(crate) fn frame_digest(files: &BTreeMap<String, String>) -> Digest {
     Digest::of_parts(
         files.iter().filter(|(path, _)| is_frame(path)).flat_map(|(path, text)| [path, text]),
     )
+}
+
+/// The file that holds the Flux Kustomization of the unit `name`.
+pub(crate) fn kustomization_file(name: &str) -> String {
+    // Flux would take a file of this name for the folder's own kustomization.
+    format!("flux/{}.yaml", if name == "kustomization" { "kustomization_" } else { name })
 }
 
 /// A unit's name is a folder's, and must not lead anywhere else.

@@ -6,15 +6,18 @@
 //! use unitsmith_model::{Release, Unit};
 //!
 //! let mut release = Release::new("edge");
-//! release.units.push(Unit::new("gate"));
+//! let mut unit = Unit::new("gate");
+//! let kustomization = unitsmith_flux::unit_kustomization(&release.flux, &unit, &Default::default())?;
+//! unit.definitions.push(kustomization);
+//! release.units.push(unit);
 //! let artifact = Artifact::new(&release)?;
 //! assert!(artifact.files()["flux/gate.yaml"].contains("path: ./units/gate"));
 //! # Ok::<(), unitsmith_model::Error>(())
 //! ```
 
 mod artifact;
+mod bootstrap;
 mod cosign;
-mod flux;
 mod folder;
 mod manifest;
 mod oci;
@@ -25,8 +28,8 @@ mod snapshot;
 mod target;
 
 pub use artifact::Artifact;
+pub use bootstrap::{Access, bootstrap};
 pub use cosign::{Cosign, Signer};
-pub use flux::{Access, bootstrap};
 pub use folder::{Shelf, check_destination, folder_name};
 pub use oci::{Original, Pulled};
 pub use publish::{Publication, Published};

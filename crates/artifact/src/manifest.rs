@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use unitsmith_model::{
-    Digest, Error, FluxSettings, ObjectId, Release, Result, Unit, UnitSource, Version, Waiver,
+    Digest, Error, FluxSettings, Object, ObjectId, Obstacle, Release, Result, Role, Unit,
+    UnitSource, Version, Waiver,
 };
-use unitsmith_yaml::{Node, Pos};
+use unitsmith_yaml::Pos;
 
 pub(crate) const MANIFEST: &str = "release.json";
 const FORMAT: u64 = 1;
@@ -48,10 +49,25 @@ pub(crate) struct Entry {
     image_origins: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     migration: bool,
-    #[serde(default, skip_serializing_if = "Json::is_null")]
-    flux: Json,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    substituted: bool,
+    /// The first release of format 1 left this out.
+    pub(crate) applier: Option<AppliedBy>,
+    /// The name of the chart that Flux installs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) chart: Option<String>,
+    /// The CRDs that are from that chart's `crds/` folder.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    crds_folder: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     volatile: Vec<Volatile>,
+}
+
+/// Who applies the objects of a unit.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum AppliedBy {
+    Kustomization,
+    HelmRelease,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -114,7 +130,9 @@ impl Manifest {
         if let Some(newer) = json["format"].as_u64().filter(|format| *format > FORMAT) {
             let message =
                 format!("the artifact has format {newer}, and this unitsmith reads {FORMAT}");
-            return Err(Error::input(message).hint("upgrade unitsmith"));
+            return Err(Error::input(message)
+                .obstacle(Obstacle::NewerFormat)
+                .hint("upgrade unitsmith"));
         }
         serde_json::from_value(json).map_err(broken)
     }
@@ -139,13 +157,13 @@ impl Manifest {
 
 impl Entry {
     fn new(unit: &Unit, (digest, rendered_digest): (Digest, Option<Digest>)) -> Self {
-        let volatile = |(ObjectId { group, kind, namespace, name }, fields)| Volatile {
-            group,
-            kind,
-            namespace,
-            name,
-            fields,
+        let volatile = |object: &Object| {
+            let ObjectId { group, kind, namespace, name } = object.id().clone();
+            Volatile { group, kind, namespace, name, fields: object.marks().varying.clone() }
         };
+        let varying = unit.objects.iter().filter(|object| !object.marks().varying.is_empty());
+        let crds = unit.objects.iter().filter(|object| object.role() == Role::CrdFolder);
+        let release = unit.applier.helm_release();
         Self {
             name: unit.name.clone(),
             version: unit.version.clone(),
@@ -158,22 +176,39 @@ impl Entry {
             image_origins: unit.image_origins.clone(),
             objects: unit.objects.len(),
             migration: unit.migration,
-            flux: serde_json::to_value(&unit.flux).unwrap_or_default(),
-            volatile: unit.volatile.clone().into_iter().map(volatile).collect(),
+            substituted: unit.is_substituted,
+            applier: Some(release.map_or(AppliedBy::Kustomization, |_| AppliedBy::HelmRelease)),
+            chart: release.and_then(|release| release.chart.clone()),
+            crds_folder: crds.map(|crd| crd.id().name.clone()).collect(),
+            volatile: varying.map(volatile).collect(),
         }
     }
 
     /// The unit, as yet without objects.
-    pub(crate) fn into_unit(self) -> Unit {
-        let volatile = |Volatile { group, kind, namespace, name, fields }| {
-            (ObjectId { group, kind, namespace, name }, fields)
-        };
-        let mut unit = Unit::new(self.name);
-        (unit.version, unit.previous_version) = (self.version, self.previous_version);
-        (unit.sources, unit.depends_on) = (self.sources, self.depends_on);
-        (unit.migration, unit.flux) = (self.migration, Node::from(&self.flux));
-        (unit.extra_images, unit.image_origins) = (self.extra_images, self.image_origins);
-        unit.volatile = self.volatile.into_iter().map(volatile).collect();
+    pub(crate) fn unit(&self) -> Unit {
+        let mut unit = Unit::new(&self.name);
+        (unit.version, unit.previous_version) =
+            (self.version.clone(), self.previous_version.clone());
+        (unit.sources, unit.depends_on) = (self.sources.clone(), self.depends_on.clone());
+        (unit.extra_images, unit.image_origins) =
+            (self.extra_images.clone(), self.image_origins.clone());
+        (unit.migration, unit.is_substituted) = (self.migration, self.substituted);
         unit
+    }
+
+    /// Gives the unit's objects the marks that are recorded here.
+    pub(crate) fn mark(&self, objects: &mut [Object]) {
+        let id =
+            |each: &Volatile| ObjectId::new(&each.group, &each.kind, &each.namespace, &each.name);
+        let volatile: BTreeMap<_, _> =
+            self.volatile.iter().map(|each| (id(each), &each.fields)).collect();
+        for object in objects {
+            if let Some(fields) = volatile.get(object.id()) {
+                object.marks_mut().varying = fields.to_vec();
+            }
+            if object.is_crd() && self.crds_folder.contains(&object.id().name) {
+                object.marks_mut().recorded_role = Role::CrdFolder;
+            }
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::json;
-use unitsmith_model::{Digest, Error, Fault, Result};
+use unitsmith_model::{Digest, Error, Fault, Obstacle, Result};
 use unitsmith_source::{Fetcher, Manifest as OciManifest, Provenance, Reference, Registry};
 
 use crate::manifest::{MANIFEST, Manifest};
@@ -128,7 +128,8 @@ pub(crate) fn publish(
                 let differences = artifact.differences(&other).join(", ");
                 return Err(refuse(format!(
                     "the tag holds other content, which differs in: {differences}"
-                )));
+                ))
+                .obstacle(Obstacle::TagTaken));
             }
             Err(_) => {
                 return Err(Error::input("the tag holds something that unitsmith did not build"));

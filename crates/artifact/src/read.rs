@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use unitsmith_model::{Digest, EntryKind, Error, Fs, Object, Release, Result};
+use unitsmith_flux::{describe, reaching_cluster, reaching_cluster_with_chart};
+use unitsmith_model::{Digest, EntryKind, Error, Fs, Object, Release, Result, Role, Unit};
 use unitsmith_source::archive;
 use unitsmith_yaml::{Origin, Pos};
 
 use crate::Artifact;
-use crate::artifact::{check_name, frame_digest};
+use crate::artifact::{check_name, frame_digest, kustomization_file};
 use crate::folder::TOP_LEVEL;
-use crate::manifest::{MANIFEST, Manifest};
+use crate::manifest::{AppliedBy, Entry, MANIFEST, Manifest};
 
 /// The folder is laid out as an artifact.
 pub fn is_artifact(fs: &dyn Fs, folder: &Path) -> bool {
@@ -58,19 +59,67 @@ fn release(artifact: &Artifact, origin: &Origins) -> Result<Release> {
     for entry in manifest.units {
         let name = check_name(&entry.name).map_err(|error| error.at(&place(MANIFEST)))?;
         let file = format!("units/{name}/resources.yaml");
-        let both = objects(&file, entry.digest).and_then(|applied| match entry.rendered_digest {
-            Some(digest) => Ok((objects(&format!("units/{name}/rendered.yaml"), digest)?, applied)),
-            None => Ok((applied, Vec::new())),
-        });
-        let mut unit = entry.into_unit();
-        (unit.pos, unit.failed) = (place(&file), both.is_err());
-        match both {
-            Ok(both) => (unit.objects, unit.delivered) = both,
-            Err(error) => release.findings.push(error.into_finding().in_unit(&unit.name)),
+        let mut unit = entry.unit();
+        unit.pos = place(&file);
+        let mut read = || {
+            let rendered = entry
+                .rendered_digest
+                .map(|digest| objects(&format!("units/{name}/rendered.yaml"), digest));
+            let (shipped, rendered) = (objects(&file, entry.digest)?, rendered.transpose()?);
+            let path = kustomization_file(name);
+            let documents = unitsmith_yaml::parse(bytes(&path)?, &origin(&path))?;
+            let kustomization = Object::new(
+                &documents.into_iter().next().unwrap_or_default().placed(&place(&path)),
+            )?;
+            deliver(&mut unit, &entry, kustomization, shipped, rendered)
+        };
+        if let Err(error) = read() {
+            unit.failed = true;
+            release.findings.push(error.into_finding().in_unit(&unit.name));
         }
         release.units.push(unit);
     }
     Ok(release)
+}
+
+/// Gives `unit` the objects that its Kustomization makes of those that are `shipped`. Only a chart
+/// cannot be rendered again from the artifact, so its objects are the `rendered` ones.
+fn deliver(
+    unit: &mut Unit,
+    entry: &Entry,
+    kustomization: Object,
+    shipped: Vec<Object>,
+    rendered: Option<Vec<Object>>,
+) -> Result<()> {
+    let spec = kustomization.node().get("spec").cloned().unwrap_or_default();
+    let is_chart = |rendered: &Vec<Object>| match (entry.applier, &shipped[..]) {
+        (Some(applier), [_, _, ..]) => applier == AppliedBy::HelmRelease,
+        // Where it is not recorded, the unit's own HelmRelease is shipped second, and not rendered.
+        (None, [_, release, ..]) => {
+            release.id().kind == "HelmRelease"
+                && release.id().name == kustomization.id().name
+                && rendered.iter().all(|object| object.id() != release.id())
+        }
+        _ => false,
+    };
+    // What there was to say of the Kustomization's edits was said at the build.
+    let (is_edited, findings) = (rendered.is_some(), &mut Vec::new());
+    let (mut objects, mut installers) = (Vec::new(), Vec::new());
+    if let Some(chart) = rendered.filter(is_chart) {
+        objects = chart;
+        let applied = reaching_cluster(&spec, &shipped, findings)?;
+        let beside: Vec<_> = applied.iter().skip(2).chain(&shipped[2..]).map(Object::id).collect();
+        let own = objects.iter_mut().filter(|object| beside.contains(&object.id()));
+        own.for_each(|object| object.marks_mut().recorded_role = Role::Beside);
+        installers = reaching_cluster_with_chart(&spec, &shipped, &mut objects, findings)?;
+    } else {
+        objects.extend(reaching_cluster(&spec, &shipped, findings)?);
+    }
+    entry.mark(&mut objects);
+    (unit.objects, unit.delivered) = (objects, if is_edited { shipped } else { Vec::new() });
+    unit.definitions = [vec![kustomization], installers].concat();
+    describe(unit, entry.chart.clone());
+    Ok(())
 }
 
 impl Artifact {

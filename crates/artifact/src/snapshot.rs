@@ -1,7 +1,7 @@
 //! The inventory of a release: small enough to read in a merge request, and free of upstream text.
 
-use unitsmith_model::{Digest, Release, Result, Unit};
-use unitsmith_yaml::{Node, emit, emit_in_order};
+use unitsmith_model::{Release, Result, Unit};
+use unitsmith_yaml::{Node, emit_in_order};
 
 const HEADER: &str = "# Written by `unitsmith snapshot`.\n";
 const FORMAT: i64 = 1;
@@ -11,7 +11,7 @@ pub fn is_snapshot(text: &str) -> bool {
     text.trim_start_matches('\u{feff}').starts_with(HEADER.trim_end())
 }
 
-/// `inventories` has each unit's [`inventory`](Unit::inventory), so its objects need not be there.
+/// `inventories` has each unit's [`inventory`](unitsmith_model::inventory), so its objects need not be there.
 pub fn snapshot(release: &Release, inventories: &[impl AsRef<str>]) -> Result<String> {
     let head = present([
         ("format", FORMAT.into()),
@@ -27,7 +27,7 @@ pub fn snapshot(release: &Release, inventories: &[impl AsRef<str>]) -> Result<St
     let mut units: Vec<_> = release.units.iter().zip(inventories).collect();
     units.sort_by_key(|(unit, _)| &unit.name);
     for (unit, inventory) in units {
-        let described = emit_in_order(&Node::map([(unit.name.as_str(), describe(unit)?)]))?;
+        let described = emit_in_order(&Node::map([(unit.name.as_str(), describe(unit))]))?;
         if inventory.as_ref().is_empty() {
             add("  ", &described);
             continue;
@@ -39,17 +39,15 @@ pub fn snapshot(release: &Release, inventories: &[impl AsRef<str>]) -> Result<St
     Ok(snapshot)
 }
 
-fn describe(unit: &Unit) -> Result<Node> {
-    // These may hold a variable's value, so only their digest is shown.
-    let flux = unit.flux.is_map().then(|| emit(&unit.flux)).transpose()?;
+fn describe(unit: &Unit) -> Node {
     let list = |names: &[String]| Node::seq(names.iter().map(|name| name.as_str().into()));
-    Ok(present([
+    present([
         ("version", text(&unit.version)),
         ("previousVersion", text(&unit.previous_version)),
         ("dependsOn", list(&unit.depends_on)),
-        ("flux", text(&flux.map(|flux| Digest::of(flux).short()))),
+        ("flux", text(&unit.settings_digest.map(|digest| digest.short()))),
         ("extraImages", list(&unit.extra_images)),
-    ]))
+    ])
 }
 
 fn text(value: &Option<impl ToString>) -> Node {

@@ -1,14 +1,15 @@
 //! Server-side apply as Flux does it, and the finding for an object that is refused.
 
 use serde_json::Value;
-use unitsmith_model::{Code, Finding, Object, Unit};
-use unitsmith_review::text::{concealed_line, list, shorten};
+use unitsmith_delivery::Owner;
+use unitsmith_model::{Code, FieldPath, Finding, Object, Unit};
+use unitsmith_review::text::{list, shorten};
 use unitsmith_yaml::Node;
 use ureq::http::Method;
 
 use crate::Client;
 use crate::client::{Answer, Refusal};
-use crate::fields::{Fields, or};
+use crate::fields::Fields;
 use crate::resources::Resource;
 
 /// Under Flux's own name, a dry run also removes the fields that Flux would remove.
@@ -27,9 +28,8 @@ pub(crate) struct Target<'a> {
 }
 
 /// The namespace that the release names for the object.
-pub(crate) fn namespace_of<'a>(unit: &'a Unit, object: &'a Object) -> Option<&'a str> {
-    Some(or(unit.flux.string("targetNamespace"), &object.id().namespace))
-        .filter(|it| !it.is_empty())
+pub(crate) fn namespace_of(object: &Object) -> Option<&str> {
+    Some(object.id().namespace.as_str()).filter(|name| !name.is_empty())
 }
 
 impl<'a> Target<'a> {
@@ -37,20 +37,19 @@ impl<'a> Target<'a> {
     pub(crate) fn new(client: &Client, unit: &'a Unit, object: &'a Object) -> Answer<Option<Self>> {
         let resource = client.resource(object.api_version(), &object.id().kind)?;
         Ok(resource.map(|resource| {
-            let namespace = if resource.namespaced {
-                namespace_of(unit, object).unwrap_or("default")
-            } else {
-                ""
-            };
+            let namespace =
+                if resource.namespaced { namespace_of(object).unwrap_or("default") } else { "" };
             Self { unit, object, resource, namespace }
         }))
     }
 
     /// It needs a namespace, and is taken to be in `default`. Helm would fill one in.
     pub(crate) fn lacks_namespace(&self) -> bool {
-        self.resource.namespaced
-            && namespace_of(self.unit, self.object).is_none()
-            && !self.unit.helm_owns(self.object)
+        self.resource.namespaced && namespace_of(self.object).is_none() && !self.owner().is_helm()
+    }
+
+    pub(crate) fn owner(&self) -> Owner<'a> {
+        Owner::of(self.unit, self.object).0
     }
 
     pub(crate) fn path(&self) -> String {
@@ -79,19 +78,19 @@ impl<'a> Target<'a> {
         client.json(Method::PATCH, &path, "application/apply-patch+yaml", &body)
     }
 
-    /// With `force`, Flux deletes the object after this refusal, and creates it anew.
-    pub(crate) fn is_forced(&self, refusal: &Refusal) -> bool {
-        self.unit.forces(self.object) && matches!(refusal.code, 409 | 422)
+    /// After this refusal its applier deletes the `live` object, and creates it anew.
+    pub(crate) fn is_forced(&self, live: &Object, refusal: &Refusal) -> bool {
+        let owner = self.owner();
+        (owner.forces(live, self.object) || owner.replaces(self.object))
+            && matches!(refusal.code, 409 | 422)
     }
 }
 
 /// Why the server cannot be asked about the object as it stands in the release, if it cannot.
-pub(crate) fn unfinished(unit: &Unit, object: &Object) -> Option<&'static str> {
-    let substitutes =
-        unit.flux.field("postBuild").is_some() && !object.tells_flux("substitute", "disabled");
+pub(crate) fn unfinished(object: &Object) -> Option<&'static str> {
     if object.field("sops").is_some() {
         Some("encrypted with SOPS")
-    } else if substitutes && !object.is_crd() && object.yaml().replace("$${", "").contains("${") {
+    } else if !object.is_crd() && !object.marks().unknown.is_empty() {
         Some("with variables that Flux fills in")
     } else {
         None
@@ -122,13 +121,14 @@ pub(crate) fn rejection(unit: &Unit, object: &Object, refusal: &Refusal) -> Find
     if object.is("", "Secret") {
         words = without_values(words, refusal);
     }
-    let message = format!("the API server rejects {}: {}", object.id(), concealed_line(&words));
+    let message = format!("the API server rejects {}: {}", object.id(), words);
     let mut finding =
         Finding::error(Code::ServerRejected, message).in_unit(&unit.name).on(object.id());
     let field = refusal.causes.first().map(|(field, _)| field).filter(|it| !it.is_empty());
     let places = [field.and_then(|field| object.field(field)).map(Node::pos), Some(object.pos())];
     let pos = places.into_iter().flatten().find(|pos| pos.file().is_some()).unwrap_or(&unit.pos);
-    (finding.field, finding.pos) = (field.cloned(), pos.clone());
+    (finding.field, finding.pos) =
+        (field.map(|field| FieldPath::within(object.node(), field)), pos.clone());
     finding
 }
 

@@ -1,7 +1,4 @@
 use std::fmt;
-use std::str::FromStr;
-
-use crate::Error;
 
 macro_rules! codes {
     (release: [$($one:ident = $one_name:literal,)*] upgrade: [$($two:ident = $two_name:literal,)*]
@@ -78,6 +75,7 @@ codes! {
         NodeRollout = "node-rollout",
         StaleOverride = "stale-override",
         StillReferenced = "still-referenced",
+        CrdNotUpgraded = "crd-not-upgraded",
     ]
     server: [
         ServerRejected = "server-rejected",
@@ -88,16 +86,5 @@ codes! {
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.as_str())
-    }
-}
-
-impl FromStr for Code {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        let known = Self::ALL.iter().copied();
-        known.clone().find(|code| code.as_str() == name).ok_or_else(|| {
-            Error::input(format!("unknown finding `{name}`")).suggest(name, known.map(Code::as_str))
-        })
     }
 }

@@ -1,8 +1,9 @@
 use std::fmt;
+use std::str::FromStr;
 
 use unitsmith_yaml::Pos;
 
-use crate::{Code, Fault, Finding, nearest};
+use crate::{Code, Fault, Finding, Obstacle, nearest};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -31,6 +32,12 @@ impl Error {
 
     pub fn code(mut self, code: Code) -> Self {
         self.0.code = code;
+        self
+    }
+
+    /// Says what stands in the way, for a caller that treats that case apart.
+    pub fn obstacle(mut self, obstacle: Obstacle) -> Self {
+        self.0.obstacle = Some(obstacle);
         self
     }
 
@@ -78,8 +85,22 @@ impl From<Finding> for Error {
 
 impl From<unitsmith_yaml::Error> for Error {
     fn from(error: unitsmith_yaml::Error) -> Self {
-        let code = if error.duplicate_key { Code::DuplicateKey } else { Code::BuildFailed };
-        Self::input(error.message).code(code).at(&error.pos)
+        let mut own = Self::input(error.message).at(&error.pos);
+        if let Some(key) = error.duplicate_key {
+            (own.0.code, own.0.subject) = (Code::DuplicateKey, Some(key));
+        }
+        own
+    }
+}
+
+impl FromStr for Code {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let known = Self::ALL.iter().copied();
+        known.clone().find(|code| code.as_str() == name).ok_or_else(|| {
+            Error::input(format!("unknown finding `{name}`")).suggest(name, known.map(Code::as_str))
+        })
     }
 }
 

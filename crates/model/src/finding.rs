@@ -1,9 +1,8 @@
 use std::fmt;
 
-use serde::ser::{Serialize, SerializeMap, Serializer};
 use unitsmith_yaml::Pos;
 
-use crate::{Code, ObjectId};
+use crate::{Code, FieldPath, ObjectId, Secrets};
 
 /// Ordered by weight: a note is the least.
 #[derive(
@@ -47,6 +46,21 @@ pub enum Fault {
     Environment,
 }
 
+/// Why work stopped, for the cases that a caller tells apart. No logic reads a message.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub enum Obstacle {
+    /// A server does not speak TLS.
+    NoTls,
+    /// A server's certificate is from an authority that is not trusted.
+    UnknownAuthority,
+    /// The tag to publish under holds other content.
+    TagTaken,
+    /// A file is of a format that only a newer unitsmith reads.
+    NewerFormat,
+    /// The lock lacks a source, or pins other content for it.
+    NotLocked,
+}
+
 /// One thing that a user should know. It is data; reports are views of it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -56,15 +70,20 @@ pub struct Finding {
     pub fault: Fault,
     pub unit: Option<String>,
     pub object: Option<ObjectId>,
-    /// A dotted path in the object, such as `spec.selector`.
-    pub field: Option<String>,
+    pub field: Option<FieldPath>,
+    /// What tells it from other findings with its code, unit, object and field, such as the name
+    /// of a variable. These five are its identity, which no wording and no line is part of.
+    pub subject: Option<String>,
     pub pos: Pos,
-    /// What is wrong. Never holds a secret value.
+    /// What is wrong.
     pub message: String,
     /// What to do about it.
     pub hint: Option<String>,
     /// The reason given by the waiver that covers it.
     pub waived: Option<String>,
+    pub obstacle: Option<Obstacle>,
+    /// The values that its message or its line may hold, and that a report must hide.
+    pub secrets: Secrets,
 }
 
 impl Finding {
@@ -76,10 +95,13 @@ impl Finding {
             unit: None,
             object: None,
             field: None,
+            subject: None,
             pos: Pos::default(),
             message: message.into(),
             hint: None,
             waived: None,
+            obstacle: None,
+            secrets: Secrets::default(),
         }
     }
 
@@ -103,8 +125,13 @@ impl Finding {
         Self { object: Some(object.clone()), ..self }
     }
 
-    pub fn field(self, field: impl Into<String>) -> Self {
+    pub fn field(self, field: impl Into<FieldPath>) -> Self {
         Self { field: Some(field.into()), ..self }
+    }
+
+    /// Sets its [`subject`](Self::subject).
+    pub fn about(self, subject: impl ToString) -> Self {
+        Self { subject: Some(subject.to_string()), ..self }
     }
 
     pub fn at(self, pos: &Pos) -> Self {
@@ -119,25 +146,5 @@ impl Finding {
     pub fn blocks(&self, strict: bool) -> bool {
         let least = if strict { Severity::Warning } else { Severity::Error };
         self.waived.is_none() && self.severity >= least
-    }
-}
-
-/// The JSON of the contract. Its fields are always there, as null where they do not apply.
-impl Serialize for Finding {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("code", self.code.as_str())?;
-        map.serialize_entry("severity", self.severity.as_str())?;
-        map.serialize_entry("unit", &self.unit)?;
-        map.serialize_entry("object", &self.object)?;
-        map.serialize_entry("field", &self.field)?;
-        map.serialize_entry("file", &self.pos.file())?;
-        map.serialize_entry("line", &self.pos.line())?;
-        map.serialize_entry("message", &self.message)?;
-        map.serialize_entry("hint", &self.hint)?;
-        if let Some(reason) = &self.waived {
-            map.serialize_entry("waived", reason)?;
-        }
-        map.end()
     }
 }

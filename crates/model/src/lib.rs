@@ -9,30 +9,47 @@
 //! # Ok::<(), unitsmith_model::Error>(())
 //! ```
 
+mod applier;
 mod code;
 mod digest;
 mod error;
+mod field_path;
+pub mod fields;
 mod finding;
 mod fs;
+mod graph;
+mod id;
 mod image;
 mod image_search;
 mod inventory;
+pub mod kube;
+mod marks;
 mod object;
 mod release;
-mod scope;
+mod secrets;
 pub mod stored;
 mod suggest;
 mod version;
 mod waiver;
 
+pub use applier::{
+    Applier, Carrier, ClusterId, CrdPolicy, DeletionPolicy, HelmAction, KustomizationSettings,
+    ReleaseSettings, Wait,
+};
 pub use code::Code;
 pub use digest::Digest;
 pub use error::{Error, Result};
-pub use finding::{Fault, Finding, Severity};
+pub use field_path::FieldPath;
+pub use finding::{Fault, Finding, Obstacle, Severity};
 pub use fs::{Entry, EntryKind, Fs, MemoryFs, is_absence, normalize};
+pub use graph::{Dependency, Graph, Reason};
+pub use id::ObjectId;
 pub use image::Image;
-pub use object::{Object, ObjectId};
+pub use inventory::inventory;
+pub use marks::{Marks, Role};
+pub use object::Object;
 pub use release::{FluxSettings, Parent, Release, SourceKind, Unit, UnitSource};
+pub use secrets::Secrets;
 pub use suggest::nearest;
 pub use version::{Version, VersionRange};
-pub use waiver::Waiver;
+pub use waiver::{Waiver, read_waivers};

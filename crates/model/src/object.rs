@@ -1,73 +1,14 @@
-use std::fmt;
+//! A Kubernetes object, with what its render found out about it.
+
 use std::sync::{Arc, OnceLock};
 
 use unitsmith_yaml::{Node, Pos};
 
-use crate::{Error, Result};
-
-/// What makes two objects the same one to an API server. The API version is no part of it.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ObjectId {
-    pub kind: String,
-    /// Empty for the core group.
-    pub group: String,
-    /// Empty if the object states none.
-    pub namespace: String,
-    pub name: String,
-}
-
-/// `Kind/namespace/name`, or `Kind/name`.
-impl fmt::Display for ObjectId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.namespace.as_str() {
-            "" => write!(f, "{}/{}", self.kind, self.name),
-            namespace => write!(f, "{}/{namespace}/{}", self.kind, self.name),
-        }
-    }
-}
-
-impl ObjectId {
-    /// A user's `Kind/namespace/name`, `Kind/name` or `name` means this object. The kind may be
-    /// in any case, and may carry its group as `Kind.group`.
-    pub fn matches(&self, pattern: &str) -> bool {
-        let is_kind = |kind: &str| {
-            let (kind, group) = kind.split_once('.').unwrap_or((kind, &self.group));
-            kind.eq_ignore_ascii_case(&self.kind) && group == self.group
-        };
-        match pattern.splitn(3, '/').collect::<Vec<_>>()[..] {
-            [kind, namespace, name] => {
-                is_kind(kind) && namespace == self.namespace && name == self.name
-            }
-            [kind, name] => is_kind(kind) && name == self.name,
-            _ => pattern == self.name,
-        }
-    }
-}
-
-impl serde::Serialize for ObjectId {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-/// From its [`Display`](fmt::Display), which leaves the group out.
-impl<'de> serde::Deserialize<'de> for ObjectId {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = String::deserialize(deserializer)?;
-        let (kind, rest) = text.split_once('/').unwrap_or((&text, ""));
-        let (namespace, name) = rest.split_once('/').unwrap_or(("", rest));
-        Ok(Self {
-            kind: kind.into(),
-            group: String::new(),
-            namespace: namespace.into(),
-            name: name.into(),
-        })
-    }
-}
+use crate::{Error, Marks, ObjectId, Result, Role};
 
 /// A finished Kubernetes object. Its tree is [canonical](Node::canonical), and cheap to clone.
 #[derive(Debug, Clone)]
-pub struct Object(Arc<Inner>);
+pub struct Object(Arc<Inner>, Option<Arc<Marks>>);
 
 #[derive(Debug)]
 struct Inner {
@@ -100,7 +41,49 @@ impl Object {
                 Error::input("this is no Kubernetes object: it has no `kind`").at(node.pos())
             );
         }
-        Ok(Self(Arc::new(Inner { id, node, yaml: OnceLock::new(), images: OnceLock::new() })))
+        Ok(Self(Arc::new(Inner { id, node, yaml: OnceLock::new(), images: OnceLock::new() }), None))
+    }
+
+    /// The same object with another tree. Its marks stay.
+    pub fn with_node(&self, node: &Node) -> Result<Self> {
+        Ok(Self(Self::new(node)?.0, self.1.clone()))
+    }
+
+    /// What its render found out about it, beyond its YAML.
+    pub fn marks(&self) -> &Marks {
+        self.1.as_deref().unwrap_or(Marks::NONE)
+    }
+
+    /// Changes the marks of this copy alone.
+    pub fn marks_mut(&mut self) -> &mut Marks {
+        Arc::make_mut(self.1.get_or_insert_default())
+    }
+
+    /// What the object is to a Helm release that has it.
+    pub fn role(&self) -> Role {
+        let policy = self.annotation("helm.sh/resource-policy").unwrap_or_default();
+        match self.marks().recorded_role {
+            Role::Plain if self.annotation("helm.sh/hook").is_some() => Role::Hook,
+            Role::Plain if policy.trim().eq_ignore_ascii_case("keep") => Role::Kept,
+            role => role,
+        }
+    }
+
+    /// It is a Helm hook that runs before or after `action`, such as `upgrade`.
+    pub fn runs_on(&self, action: &str) -> bool {
+        let events = self.annotation("helm.sh/hook").unwrap_or_default().split(',');
+        events
+            .filter_map(|event| event.trim().split_once('-'))
+            .any(|(_, own)| own.eq_ignore_ascii_case(action))
+    }
+
+    /// Marks each of the variables `names` as unknown, if the object still holds it as `${NAME}`.
+    pub fn mark_unknown<'a>(&mut self, names: impl IntoIterator<Item = &'a String>) {
+        for name in names {
+            if self.yaml().contains(&format!("${{{name}")) {
+                self.marks_mut().unknown.insert(name.clone());
+            }
+        }
     }
 
     pub fn id(&self) -> &ObjectId {
@@ -125,13 +108,6 @@ impl Object {
 
     pub fn is_crd(&self) -> bool {
         self.is("apiextensions.k8s.io", "CustomResourceDefinition")
-    }
-
-    /// It is from a chart's `crds/`, which Helm installs apart from the templates.
-    pub fn is_from_crds_folder(&self) -> bool {
-        self.pos()
-            .file()
-            .is_some_and(|file| file.contains("crds/") && !file.contains("/templates/"))
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
@@ -175,7 +151,7 @@ impl Object {
                 *inner = text(path).into();
             }
         }
-        Self::new(&masked)
+        self.with_node(&masked)
     }
 
     /// The objects as one YAML stream.

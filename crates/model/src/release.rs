@@ -1,9 +1,9 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use unitsmith_yaml::{Node, Pos};
+use unitsmith_yaml::Pos;
 
-use crate::{Digest, Finding, Object, ObjectId, Version, Waiver};
+use crate::{Applier, ClusterId, Digest, Finding, Object, ObjectId, Secrets, Version, Waiver};
 
 /// Everything that one cluster is given. An overlay, a kustomization, a git revision and an
 /// artifact all load into this, so that each rule and each output is written once.
@@ -40,9 +40,17 @@ impl Release {
     pub fn objects(&self) -> impl Iterator<Item = (&Unit, &Object)> {
         self.units.iter().flat_map(|unit| unit.objects.iter().map(move |object| (unit, object)))
     }
+
+    /// What its Secrets hold, and what has flowed from one or into one.
+    pub fn secrets(&self) -> Secrets {
+        let secrets = self.objects().filter(|(_, object)| object.id().kind == "Secret");
+        let held = secrets.flat_map(|(_, object)| Secrets::of_object(object.node()));
+        held.chain(self.units.iter().flat_map(|unit| unit.secrets.iter().map(String::from)))
+            .collect()
+    }
 }
 
-/// What one Flux Kustomization applies.
+/// Objects that are applied together: by one Flux Kustomization, or as one Helm release.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Unit {
@@ -53,7 +61,14 @@ pub struct Unit {
     /// Names of units in the same release.
     pub depends_on: Vec<String>,
     pub sources: Vec<UnitSource>,
+    /// The cluster that its objects go to.
+    pub cluster: ClusterId,
+    pub applier: Applier,
+    /// Its objects, as they reach that cluster.
     pub objects: Vec<Object>,
+    /// The Flux objects that a workspace makes for it: its Kustomization and, if Flux installs its
+    /// chart, the source and the HelmRelease. In a Flux repository these are its parent's objects.
+    pub definitions: Vec<Object>,
     /// What is shipped, if that is not `objects`: a HelmRelease that installs them, or the objects
     /// before the Kustomization's own patches and variables.
     pub delivered: Vec<Object>,
@@ -65,15 +80,14 @@ pub struct Unit {
     pub failed: bool,
     /// It exists only in an upgrade that crosses a version.
     pub migration: bool,
-    /// Fields for the `spec` of its Flux Kustomization, over the overlay's defaults; or null.
-    pub flux: Node,
-    /// Fields that differ between two renders of the same input, each as a path of keys and
-    /// list indices.
-    pub volatile: BTreeMap<ObjectId, Vec<Vec<String>>>,
-    /// In a Flux repository, the values that it was rendered without.
-    pub unknown_values: Vec<String>,
-    /// In a Flux repository, the variables that stay in its objects as `${NAME}`.
-    pub placeholders: Vec<String>,
+    /// Its variables were substituted at the build, so a `${` that is left was escaped, or has been reported.
+    pub is_substituted: bool,
+    /// A digest of the Flux settings that the workspace gives it, if it gives any.
+    pub settings_digest: Option<Digest>,
+    /// The ConfigMaps and Secrets whose values its chart was rendered without.
+    pub missing_values: Vec<String>,
+    /// Values from Secrets that its objects or its findings may hold.
+    pub secrets: Secrets,
     /// In a Flux repository, what applies its Kustomization or HelmRelease.
     pub parent: Option<Parent>,
     /// Where it is defined.
@@ -99,19 +113,6 @@ impl Unit {
         Self { name: name.into(), ..Self::default() }
     }
 
-    /// The source and the HelmRelease, if Flux installs the unit's chart.
-    pub fn helm_release(&self) -> Option<[&Object; 2]> {
-        match &self.delivered[..] {
-            [source, release, ..]
-                if release.is("helm.toolkit.fluxcd.io", "HelmRelease")
-                    && self.objects.iter().all(|it| it.id().kind != "HelmRelease") =>
-            {
-                Some([source, release])
-            }
-            _ => None,
-        }
-    }
-
     /// Every image that it needs, with repeats.
     pub fn images(&self) -> impl Iterator<Item = &str> {
         self.objects
@@ -119,37 +120,6 @@ impl Unit {
             .flat_map(Object::all_images)
             .chain(&self.extra_images)
             .map(String::as_str)
-    }
-
-    /// Helm installs its objects, and not a Kustomization.
-    pub fn is_helm_release(&self) -> bool {
-        self.helm_release().is_some()
-            || self.parent.as_ref().is_some_and(|parent| parent.object.kind == "HelmRelease")
-    }
-
-    /// `object` is one of the chart's, and not one that its Kustomization applies beside them.
-    pub fn helm_owns(&self, object: &Object) -> bool {
-        self.is_helm_release() && self.delivered.iter().all(|own| own.id() != object.id())
-    }
-
-    /// Helm never deletes `object`: it is a hook, asks to be kept, or is in the chart's `crds/`.
-    pub fn helm_keeps(&self, object: &Object) -> bool {
-        self.helm_owns(object)
-            && (object.annotation("helm.sh/resource-policy") == Some("keep")
-                || object.annotation("helm.sh/hook").is_some()
-                || object.is_from_crds_folder())
-    }
-
-    /// Flux deletes what leaves this unit.
-    pub fn prunes(&self) -> bool {
-        self.flux.get("prune").and_then(Node::as_bool).unwrap_or(true)
-    }
-
-    /// Flux deletes and recreates `object` when the API server refuses a change to it.
-    pub fn forces(&self, object: &Object) -> bool {
-        self.flux.get("force").and_then(Node::as_bool) == Some(true)
-            || object.tells_flux("force", "enabled")
-            || self.is_helm_release() && object.annotation("helm.sh/hook").is_some()
     }
 }
 
@@ -205,15 +175,6 @@ pub struct FluxSettings {
     /// Flux is told never to prune CRDs and namespaces.
     #[serde(default)]
     pub protect: bool,
-}
-
-impl FluxSettings {
-    /// It is kept from pruning by these settings. An object that has a say of its own is not.
-    pub fn protects(&self, object: &Object) -> bool {
-        self.protect
-            && (object.is_crd() || object.is("", "Namespace"))
-            && object.annotation("kustomize.toolkit.fluxcd.io/prune").is_none()
-    }
 }
 
 impl Default for FluxSettings {

@@ -1,5 +1,5 @@
-//! Findings and identities with nothing left out, for `#[serde(with = …)]`. Their own JSON is that
-//! of the contract, which cannot be read back.
+//! Findings and identities for `#[serde(with = …)]`, in a form that can be read back. The JSON
+//! of the contract cannot. A finding's secrets are not stored.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use unitsmith_yaml::{Origin, Pos};
 
-use crate::{Fault, Finding, ObjectId, Severity};
+use crate::{Fault, FieldPath, Finding, ObjectId, Obstacle, Secrets, Severity};
 
 /// A file's name, the step that its values went through, and whether it is upstream's.
 #[derive(Serialize, Deserialize)]
@@ -53,7 +53,9 @@ struct Whole {
     fault: Fault,
     unit: Option<String>,
     object: Option<Id>,
-    field: Option<String>,
+    field: Option<FieldPath>,
+    subject: Option<String>,
+    obstacle: Option<Obstacle>,
     place: Option<(File, u32, u32)>,
     message: String,
     hint: Option<String>,
@@ -69,12 +71,38 @@ pub mod findings {
         serializer: S,
     ) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(findings.iter().cloned().map(|finding| {
-            let Finding { code, severity, fault, unit, object, field, pos, message, hint, waived } =
-                finding;
+            let Finding {
+                code,
+                severity,
+                fault,
+                unit,
+                object,
+                field,
+                subject,
+                obstacle,
+                pos,
+                message,
+                hint,
+                waived,
+                ..
+            } = finding;
             let place = File::of(&pos)
                 .map(|file| (file, pos.line().unwrap_or(0), pos.column().unwrap_or(0)));
             let (code, object) = (code.to_string(), object.as_ref().map(Id::from));
-            Whole { code, severity, fault, unit, object, field, place, message, hint, waived }
+            Whole {
+                code,
+                severity,
+                fault,
+                unit,
+                object,
+                field,
+                subject,
+                obstacle,
+                place,
+                message,
+                hint,
+                waived,
+            }
         }))
     }
 
@@ -82,8 +110,20 @@ pub mod findings {
         deserializer: D,
     ) -> Result<Vec<Finding>, D::Error> {
         let finding = |whole| {
-            let Whole { code, severity, fault, unit, object, field, place, message, hint, waived } =
-                whole;
+            let Whole {
+                code,
+                severity,
+                fault,
+                unit,
+                object,
+                field,
+                subject,
+                obstacle,
+                place,
+                message,
+                hint,
+                waived,
+            } = whole;
             let pos = place.map(|(file, line, column)| Pos::new(&file.into_origin(), line, column));
             let (code, pos) =
                 (code.parse().map_err(serde::de::Error::custom)?, pos.unwrap_or_default());
@@ -94,6 +134,9 @@ pub mod findings {
                 unit,
                 object: object.map(Into::into),
                 field,
+                subject,
+                obstacle,
+                secrets: Secrets::default(),
                 pos,
                 message,
                 hint,
@@ -101,28 +144,5 @@ pub mod findings {
             })
         };
         Vec::deserialize(deserializer)?.into_iter().map(finding).collect()
-    }
-}
-
-/// For a `BTreeMap<ObjectId, _>`.
-pub mod by_object {
-    use std::collections::BTreeMap;
-
-    use super::*;
-
-    pub fn serialize<T: Serialize, S: Serializer>(
-        map: &BTreeMap<ObjectId, T>,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(map.iter().map(|(id, value)| (Id::from(id), value)))
-    }
-
-    pub fn deserialize<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
-        deserializer: D,
-    ) -> Result<BTreeMap<ObjectId, T>, D::Error> {
-        Ok(Vec::<(Id, T)>::deserialize(deserializer)?
-            .into_iter()
-            .map(|(id, value)| (id.into(), value))
-            .collect())
     }
 }

@@ -1,6 +1,13 @@
-use unitsmith_yaml::Pos;
+//! Waivers: how they are written, and which findings one covers.
 
-use crate::{Code, Finding, Version};
+use unitsmith_yaml::{Node, Pos};
+
+use crate::fields::{Fields, list, parsed};
+use crate::{Code, Error, FieldPath, Finding, Result, Version};
+
+/// In format 1, a waiver of these may name its field by the end of the path, such as `image`.
+const TAKE_A_TAIL: [Code; 4] =
+    [Code::FloatingImage, Code::StaleOverride, Code::VersionDowngrade, Code::EmptyValue];
 
 /// An `allow` entry: a finding that a person has looked at and accepts.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -28,13 +35,17 @@ impl Waiver {
     /// `version` is that of the finding's unit.
     pub fn covers(&self, finding: &Finding, version: Option<&Version>) -> bool {
         let is_object = |wanted: &String| match &finding.object {
-            Some(id) => id.matches(wanted),
-            // A finding about a whole unit has the unit as its object.
-            None => finding.unit.as_ref() == Some(wanted),
+            Some(id) if id.matches(wanted) => true,
+            Some(id) if !id.group.ends_with(".toolkit.fluxcd.io") => false,
+            // A finding about a whole unit, or about a Flux object of it, goes by the unit's name.
+            _ => finding.unit.as_ref() == Some(wanted),
         };
         let is_field = |wanted: &String| {
-            let rest = finding.field.as_deref().and_then(|field| field.strip_prefix(wanted));
-            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+            let names = |field: &FieldPath| field.is_under(wanted);
+            finding.field.as_ref().is_some_and(|field| {
+                names(field)
+                    || TAKE_A_TAIL.contains(&self.code) && field.tails().any(|tail| names(&tail))
+            })
         };
         self.code == finding.code
             && (self.unit.is_none() || self.unit == finding.unit)
@@ -42,4 +53,29 @@ impl Waiver {
             && self.field.as_ref().is_none_or(is_field)
             && self.to_version.as_ref().is_none_or(|wanted| Some(wanted) == version)
     }
+}
+
+/// Reads an `allow` list. One that belongs to a `unit` is confined to it.
+pub fn read_waivers(allow: &Node, unit: Option<&str>) -> Result<Vec<Waiver>> {
+    list(allow, "allow")?.iter().map(|node| read(node, unit)).collect()
+}
+
+fn read(node: &Node, unit: Option<&str>) -> Result<Waiver> {
+    let keys = ["finding", "because", "object", "field", "toVersion", "unit"];
+    let fields = Fields::new(node, "a waiver", &keys[..keys.len() - usize::from(unit.is_some())])?;
+    let code: Code = parsed(fields.required("finding")?, "finding")?;
+    let mut waiver = Waiver::new(code, fields.required_text("because")?.trim(), node.pos());
+    waiver.unit = unit.map(String::from).or(fields.text("unit")?);
+    waiver.object = fields.text("object")?;
+    waiver.field = fields.text("field")?;
+    waiver.to_version = fields.parsed("toVersion")?;
+    if matches!(code, Code::BuildFailed | Code::DependencyCycle) {
+        return Err(Error::input(format!("`{code}` cannot be waived")).at(node.pos()));
+    } else if (code.is_upgrade() || code.needs_server()) && waiver.object.is_none() {
+        let hint = "name the object as `Kind/name`, so that the waiver cannot hide the next hazard";
+        return Err(Error::input(format!("a waiver of `{code}` needs `object`"))
+            .at(node.pos())
+            .hint(hint));
+    }
+    Ok(waiver)
 }

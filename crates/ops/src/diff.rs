@@ -47,7 +47,7 @@ impl Loader {
                 revision: revision.clone(),
             };
             if !news.contains(name) {
-                return Ok(removed(name));
+                return Ok(Review::of_removed(name));
             } else if !olds.contains(name) {
                 let release = self.release(&side(new), None)?;
                 return Ok(Review::of(&release).titled(format!("{name} (new overlay)")));
@@ -229,13 +229,4 @@ fn narrowed(side: &Side, other: &Side) -> Side {
         }
         _ => side.clone(),
     }
-}
-
-/// Nothing is pruned: its clusters keep the last artifact that was published.
-fn removed(overlay: &str) -> Review {
-    let message =
-        format!("the overlay `{overlay}` is gone, so its clusters get no further release");
-    let mut review = Review::new(format!("{overlay} (overlay removed)"));
-    review.findings.push(Finding::warning(Code::OutputShrunk, message));
-    review
 }

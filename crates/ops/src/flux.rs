@@ -1,15 +1,21 @@
 //! Flux repositories as sides, and their import.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use unitsmith_model::{Error, Release, Result};
-use unitsmith_render::{FluxOptions, FluxRenderer, FluxRepository, Imported, flux_entry_points};
-use unitsmith_source::{DiskFs, Revision, Sources, remote_url, repository_root, write_atomically};
-use unitsmith_workspace::WORKSPACE_FILES;
+use unitsmith_flux::{
+    FluxOptions, FluxRenderer, FluxRepository, Imported, Proof, flux_entry_points,
+};
+use unitsmith_model::{Error, Finding, MemoryFs, Release, Result};
+use unitsmith_render::Renderer;
+use unitsmith_source::{
+    DiskFs, Lock, LockMode, Revision, Sources, remote_url, repository_root, write_atomically,
+};
+use unitsmith_workspace::{WORKSPACE_FILES, Workspace};
 
-use crate::{Loader, Side};
+use crate::{Context, Loader, Side};
 
 pub(crate) struct Flux {
     options: FluxOptions,
@@ -19,8 +25,10 @@ pub(crate) struct Flux {
 impl Loader {
     /// A folder, `FOLDER@GITREV` and `@GITREV` then name a Flux repository.
     pub fn with_flux(mut self, options: FluxOptions) -> Self {
-        let renderer =
-            FluxRenderer::new(Sources::unlocked(&self.context.fetcher), &self.context.tools);
+        let renderer = FluxRenderer::new(
+            Sources::unlocked(&self.context.fetcher),
+            &self.context.tools.engines,
+        );
         self.flux = Some(Flux { options, renderer });
         self
     }
@@ -108,7 +116,7 @@ impl Loader {
         };
         check()?;
         let repository = self.repository(folder, revision.as_deref())?;
-        let imported = renderer.import(&repository, options, unitsmith_review::check)?;
+        let imported = renderer.import(&repository, options, &self.context)?;
         // The file that marks a workspace comes last, so that an interrupted run leaves none.
         let mut files: Vec<_> = imported.files.iter().collect();
         files.sort_by_key(|(path, _)| *path == Path::new(WORKSPACE_FILES[0]));
@@ -118,5 +126,19 @@ impl Loader {
             })?;
         }
         Ok(imported)
+    }
+}
+
+impl Proof for Context {
+    fn build(&self, files: &BTreeMap<PathBuf, Vec<u8>>, overlay: &str) -> Result<(Release, Lock)> {
+        let fs = Arc::new(MemoryFs::from_iter(files.clone()));
+        let plan = Workspace::load(fs.clone(), Path::new("/"))?.plan(overlay, None)?;
+        let sources = Sources::new(&self.fetcher, Lock::default(), LockMode::Extend);
+        let release = Renderer::new(fs, sources.clone(), &self.tools).release(&plan);
+        Ok((release, sources.used()))
+    }
+
+    fn check(&self, release: &Release) -> Vec<Finding> {
+        unitsmith_review::check(release)
     }
 }

@@ -46,5 +46,5 @@ pub use ship::Shipment;
 pub use side::Side;
 pub use snapshot::{SnapshotChange, Snapshots};
 pub use transaction::take_turn;
-pub use unitsmith_render::{FluxOptions, SourceMapping};
+pub use unitsmith_flux::{FluxOptions, SourceMapping};
 pub use versions::{Newer, VersionScope};

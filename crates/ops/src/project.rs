@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use unitsmith_artifact::{Cosign, Signer};
-use unitsmith_model::{Error, Fs, Result};
+use unitsmith_model::{Error, Fs, Obstacle, Result};
 use unitsmith_render::{Renderer, Tools};
 use unitsmith_source::{
     DiskFs, Fetcher, Lock, LockMode, Revision, Settings, Sources, repository_root,
@@ -153,9 +153,11 @@ impl Project {
     }
 
     pub fn lock(&self) -> Result<&Lock> {
-        Result::as_ref(&self.lock).map_err(|error| match Lock::is_newer(error) {
-            true => error.clone(),
-            false => error.clone().hint("`unitsmith lock` writes it anew"),
+        Result::as_ref(&self.lock).map_err(|error| {
+            match error.finding().obstacle == Some(Obstacle::NewerFormat) {
+                true => error.clone(),
+                false => error.clone().hint("`unitsmith lock` writes it anew"),
+            }
         })
     }
 

@@ -1,16 +1,18 @@
 //! Releases of one unit, from files that are no part of a workspace.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
+use unitsmith_engines::emptiness;
+use unitsmith_flux::{mark_appliers, unexpanded};
 use unitsmith_kustomize::{KUSTOMIZATION_FILES, kustomization_file};
-use unitsmith_model::{Code, EntryKind, Error, Fs, Object, Release, Result, Severity, Unit};
+use unitsmith_model::{Code, EntryKind, Object, Release, Result, Severity, Unit};
 use unitsmith_yaml::{Node, Pos};
 
 use crate::Renderer;
+use crate::manifests::manifests;
+use crate::rendered::Rendered;
 use crate::renderer::add_unit;
-use crate::substitute::unexpanded;
-use crate::unit::{self, Rendered};
+use crate::unit;
 
 impl Renderer {
     /// A kustomization folder, a folder of manifests or one file of them, as the unit `name`.
@@ -18,14 +20,14 @@ impl Renderer {
         let is_kustomization =
             path.file_name().is_some_and(|name| KUSTOMIZATION_FILES.iter().any(|it| name == *it));
         let path = path.parent().filter(|_| is_kustomization).unwrap_or(path);
-        let file = kustomization_file(&*self.fs, path).ok().flatten();
+        let file = kustomization_file(&*self.inputs.fs, path).ok().flatten();
         let mut unit = Unit::new(name);
-        unit.pos = Pos::new(&self.fs.origin(file.as_deref().unwrap_or(path)), 0, 0);
+        unit.pos = Pos::new(&self.inputs.fs.origin(file.as_deref().unwrap_or(path)), 0, 0);
         let rendered = self.entry(path, charts).map(|mut rendered| {
             if rendered.objects.is_empty()
                 && !rendered.findings.iter().any(|it| it.code == Code::EmptyOutput)
             {
-                rendered.findings.extend(unit::emptiness(true, &[]));
+                rendered.findings.extend(emptiness(true, &[]));
             }
             // Whoever applies these files may substitute them, and a script is likely meant.
             let left = unexpanded(&rendered.objects, |_| true).into_iter();
@@ -39,18 +41,19 @@ impl Renderer {
         });
         let mut release = Release::new(name);
         release.plain = true;
-        add_unit(&mut release, unit, &rendered.unwrap_or_else(Rendered::from));
+        let unit = add_unit(&mut release, unit, &rendered.unwrap_or_else(Rendered::from));
+        mark_appliers(&mut unit.objects);
         release
     }
 
     fn entry(&self, path: &Path, charts: bool) -> Result<Rendered> {
-        let (fs, mut all) = (&*self.fs, Rendered::default());
+        let (fs, mut all) = (&*self.inputs.fs, Rendered::default());
         if fs.kind(path) != Some(EntryKind::Folder) {
             fs.read_yaml(path)?
                 .iter()
                 .try_for_each(|document| add_objects(document, &mut all.objects))?;
         } else if kustomization_file(fs, path)?.is_some() {
-            all = unit::run(self, |host| host.engine(charts).build(path))?;
+            all = unit::run(&self.inputs, |host| host.engine(charts).build(path))?;
             // There is no `allow` here, and a base may be an empty hook for overlays to fill.
             let entries = all
                 .findings
@@ -73,7 +76,6 @@ impl Renderer {
                 let part = self.entry(&entry, charts)?;
                 all.objects.extend(part.objects);
                 all.entries.extend(part.entries);
-                all.volatile.extend(part.volatile);
                 all.findings.extend(part.findings);
             }
         }
@@ -90,42 +92,4 @@ fn add_objects(document: &Node, objects: &mut Vec<Object>) -> Result<()> {
         None if *document == Node::empty_map() => Ok(()),
         None => Object::new(document).map(|object| objects.push(object)),
     }
-}
-
-/// The manifests below a folder, as Flux finds them: YAML files at any depth, with a subfolder
-/// that has a kustomization taken as a whole. Hidden names are passed over.
-pub(crate) fn manifests(fs: &dyn Fs, root: &Path) -> Result<Vec<String>> {
-    let (mut found, mut pending, mut visited) = (Vec::new(), vec![String::new()], BTreeSet::new());
-    while let Some(prefix) = pending.pop() {
-        let folder = root.join(&prefix);
-        let unreadable = |cause| {
-            Error::input(format!("cannot read the folder: {cause}")).at(&Pos::new(
-                &fs.origin(&folder),
-                0,
-                0,
-            ))
-        };
-        if !visited.insert(fs.resolve(&folder).map_err(unreadable)?.path) {
-            continue;
-        }
-        for name in
-            fs.list(&folder).map_err(unreadable)?.iter().filter(|name| !name.starts_with('.'))
-        {
-            let path = folder.join(name);
-            let kind = fs.kind(&path);
-            let is_yaml = name.ends_with(".yaml") || name.ends_with(".yml");
-            if kind.is_none() && !is_yaml && fs.exists(&path) {
-                // It may be a folder of manifests, so the attempt to read it has to fail.
-                pending.push(format!("{prefix}{name}/"));
-            } else if kind != Some(EntryKind::Folder) {
-                found.extend(is_yaml.then(|| format!("{prefix}{name}")));
-            } else if kustomization_file(fs, &path)?.is_some() {
-                found.push(format!("{prefix}{name}"));
-            } else {
-                pending.push(format!("{prefix}{name}/"));
-            }
-        }
-    }
-    found.sort();
-    Ok(found)
 }

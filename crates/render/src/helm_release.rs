@@ -3,27 +3,72 @@
 //! Whatever the unit and its overlays do to the chart's objects becomes the HelmRelease's
 //! post-render patches, so that the cluster gets what was reviewed.
 
-use unitsmith_model::{Code, Error, Finding, FluxSettings, Object, Result, SourceKind};
+use unitsmith_engines::ChartFiles;
+use unitsmith_flux::ChartRelease;
+use unitsmith_model::fields::merge;
+use unitsmith_model::{
+    Code, Digest, Error, Finding, FluxSettings, Object, Result, Role, SourceKind,
+};
 use unitsmith_source::{LockEntry, archive};
-use unitsmith_workspace::{Chart, ChartLocation, HelmRelease, merge};
+use unitsmith_workspace::{Chart, ChartLocation, HelmRelease};
 use unitsmith_yaml::{Node, Origin, emit, parse};
 
-use crate::chart::{HOOK, Installed};
-use crate::helm::ChartFiles;
-use crate::unit::Rendered;
+use crate::chart::Installed;
+use crate::rendered::Rendered;
 
-const PATCHES: [&str; 2] = ["kustomize", "patches"];
-
-/// The source and the HelmRelease, as yet without names, and then the objects that are no part of
-/// the chart. `plain` is the chart's objects before any change.
+/// Ships the source and the HelmRelease, and then the objects that are no part of the chart, and
+/// gives each object its role. `plain` is the chart's objects before any change.
 pub(crate) fn deliver(
     (chart, given): (&Chart, &HelmRelease),
+    (settings, unit): (&FluxSettings, &str),
     installed: &Installed,
     plain: &[Object],
     rendered: &mut Rendered,
-) -> Result<Vec<Object>> {
+) -> Result<()> {
     let added = rendered.objects.iter().filter(|it| plain.iter().all(|old| old.id() != it.id()));
     let added: Vec<_> = added.cloned().collect();
+    let patches = post_render_patches(chart, installed, plain, &added, rendered)?;
+    let mut release = pin(chart, installed, &rendered.entries)?;
+    for (key, value) in [
+        ("releaseName", chart.release_name.as_str().into()),
+        ("targetNamespace", installed.namespace.as_str().into()),
+        ("storageNamespace", installed.namespace.as_str().into()),
+        ("values", values(&installed.request.values)?),
+    ] {
+        release.release.set(key, value);
+    }
+    (release.patches, release.given) = (patches, [given.source.clone(), given.release.clone()]);
+    rendered.delivered = release.objects(settings, unit, &rendered.objects)?.into();
+    for object in &mut rendered.objects {
+        if added.iter().any(|new| new.id() == object.id()) {
+            object.marks_mut().recorded_role = Role::Beside;
+        } else if installed.from_crds.contains(object.id()) {
+            object.marks_mut().recorded_role = Role::CrdFolder;
+        }
+    }
+    rendered.delivered.extend(added);
+    rendered.chart = installed.request.chart.name();
+    Ok(())
+}
+
+/// The values files as one map. Helm reads YAML 1.1, in which `yes` is true and a date is text.
+fn values(files: &[Vec<u8>]) -> Result<Node> {
+    let mut values = Node::empty_map();
+    for file in files {
+        let documents = parse(file, &Origin::local(""))?.into_iter().filter(Node::is_map);
+        documents.for_each(|document| merge(&mut values, &document.as_yaml_1_1()));
+    }
+    Ok(values)
+}
+
+/// The patches that turn `plain` into the chart's part of the rendered objects.
+fn post_render_patches(
+    chart: &Chart,
+    installed: &Installed,
+    plain: &[Object],
+    added: &[Object],
+    rendered: &mut Rendered,
+) -> Result<Vec<Node>> {
     let mut patches = Vec::new();
     for old in plain {
         let id = old.id();
@@ -46,7 +91,7 @@ pub(crate) fn deliver(
                 deletion
             }
         };
-        if old.node().at(&HOOK).is_some() || old.is_from_crds_folder() {
+        if old.role() == Role::Hook || installed.from_crds.contains(id) {
             let message = format!(
                 "{id} is changed after rendering, which Flux may not do to a hook or to a file of `crds/`"
             );
@@ -73,58 +118,28 @@ pub(crate) fn deliver(
         }
         patches.push(Node::map([("target", target), ("patch", emit(&patch)?.into())]));
     }
-
-    let (kind, mut source, mut spec) = pin(chart, installed, &rendered.entries)?;
-    let mut values = Node::empty_map();
-    for file in &installed.request.values {
-        parse(file, &Origin::local(""))?.iter().for_each(|document| merge(&mut values, document));
-    }
-    let crds = Node::map([("crds", "CreateReplace".into())]);
-    source.set("interval", "1h");
-    for (key, value) in [
-        ("interval", "10m".into()),
-        ("releaseName", chart.release_name.as_str().into()),
-        ("targetNamespace", installed.namespace.as_str().into()),
-        ("storageNamespace", installed.namespace.as_str().into()),
-        ("install", crds.clone()),
-        ("upgrade", crds),
-        ("values", values),
-    ] {
-        spec.set(key, value);
-    }
-    patches.into_iter().for_each(|patch| post_render(&mut spec, patch));
-    let object = |api_version, kind, mut spec: Node, given: &Node| {
-        if given.is_map() {
-            merge(&mut spec, given);
-        }
-        let mut node = stub(api_version, kind, Node::empty_map());
-        node.set("spec", spec);
-        Object::new(&node)
-    };
-    let own = [
-        object("source.toolkit.fluxcd.io/v1", kind, source, &given.source)?,
-        object("helm.toolkit.fluxcd.io/v2", "HelmRelease", spec, &given.release)?,
-    ];
-    Ok(own.into_iter().chain(added).collect())
+    Ok(patches)
 }
 
 fn stub(api_version: &str, kind: &str, metadata: Node) -> Node {
     Node::map([("apiVersion", api_version.into()), ("kind", kind.into()), ("metadata", metadata)])
 }
 
-fn post_render(spec: &mut Node, patch: Node) {
-    let mut renderer = spec.items_at(&["postRenderers"]).first().cloned().unwrap_or_default();
-    let patches = renderer.items_at(&PATCHES).iter().cloned().chain([patch]);
-    renderer.set_at(&PATCHES, Node::seq(patches.collect::<Vec<_>>()));
-    spec.set("postRenderers", Node::seq([renderer]));
-}
-
-/// The kind and the `spec` of the source, and the part of the HelmRelease's that names the chart.
-fn pin(
-    chart: &Chart,
-    installed: &Installed,
-    entries: &[LockEntry],
-) -> Result<(&'static str, Node, Node)> {
+/// The source, and the part of the HelmRelease that names the chart.
+fn pin(chart: &Chart, installed: &Installed, entries: &[LockEntry]) -> Result<ChartRelease> {
+    let finish = |source_kind, source, release, pin| ChartRelease {
+        source_kind,
+        source,
+        pin,
+        release,
+        patches: Vec::new(),
+        given: Default::default(),
+    };
+    // A tag that was moved and locked again is another chart too.
+    let pin_of = |source: &Node, entry: Option<&LockEntry>| -> Result<_> {
+        let content = entry.map(|entry| entry.source.digest.hex()).unwrap_or_default();
+        Ok(Some(Digest::of_parts([emit(source)?, content])))
+    };
     let (mut source, mut release) = (Node::empty_map(), Node::empty_map());
     let locked = |kind, url: &str, reference: &str| -> Result<_> {
         let url =
@@ -136,7 +151,7 @@ fn pin(
         };
         Ok((entries.iter().find(is_it), url))
     };
-    let kind = match (&chart.location, &installed.request.chart) {
+    let (kind, pin) = match (&chart.location, &installed.request.chart) {
         (ChartLocation::Repository { repo, name, version }, ChartFiles::Archive(bytes)) => {
             let (entry, url) = locked(SourceKind::Chart, repo, version)?;
             let version = archive::chart_version(bytes).unwrap_or_else(|| version.clone());
@@ -152,14 +167,15 @@ fn pin(
                     Node::map([("mediaType", layer.into()), ("operation", "copy".into())]),
                 );
                 release.set_at(&["chartRef", "kind"], "OCIRepository");
-                return Ok(("OCIRepository", source, release));
+                let pin = pin_of(&source, entry)?;
+                return Ok(finish("OCIRepository", source, release, pin));
             }
             source.set("url", url);
             release.set_at(
                 &["chart", "spec"],
                 Node::map([("chart", name.as_str().into()), ("version", version.into())]),
             );
-            "HelmRepository"
+            ("HelmRepository", None)
         }
         (ChartLocation::Git { url, reference, path }, _) => {
             let (entry, _) = locked(SourceKind::Git, url, reference)?;
@@ -183,12 +199,12 @@ fn pin(
             let fields =
                 [("chart", format!("./{path}").into()), ("reconcileStrategy", "Revision".into())];
             release.set_at(&["chart", "spec"], Node::map(fields));
-            "GitRepository"
+            ("GitRepository", pin_of(&source, entry)?)
         }
         _ => return Err(Error::input("Flux cannot reach this chart")),
     };
     release.set_at(&["chart", "spec", "sourceRef", "kind"], kind);
-    Ok((kind, source, release))
+    Ok(finish(kind, source, release, pin))
 }
 
 /// The JSON patch that turns `old` into `new`.
@@ -219,42 +235,4 @@ fn operations(path: &str, old: &Node, new: &Node) -> Vec<Node> {
     } else {
         vec![operation("replace", path, Some(new))]
     }
-}
-
-/// Gives the source and the HelmRelease of a unit their place in one release.
-pub(crate) fn place(flux: &FluxSettings, unit: &str, rendered: &mut Rendered) -> Result<()> {
-    let [source, release, ..] = &mut rendered.delivered[..] else { return Ok(()) };
-    let name = format!("{}{unit}", flux.prefix);
-    // The artifact's own source may have the unit's name.
-    let source_name = format!("{name}-chart");
-    let mut nodes = [source.node().clone(), release.node().clone()];
-    let spec = nodes[1].entry("spec");
-    match spec.get("chartRef").is_some() {
-        true => spec.set_at(&["chartRef", "name"], source_name.as_str()),
-        false => spec.set_at(&["chart", "spec", "sourceRef", "name"], source_name.as_str()),
-    }
-    for kind in ["CustomResourceDefinition", "Namespace"] {
-        if rendered.objects.iter().any(|it| it.id().kind == kind && flux.protects(it)) {
-            let annotations = Node::map([("helm.sh/resource-policy", "keep".into())]);
-            let keep =
-                stub("v1", kind, Node::map([("name", "any".into()), ("annotations", annotations)]));
-            post_render(
-                spec,
-                Node::map([
-                    ("target", Node::map([("kind", kind.into())])),
-                    ("patch", emit(&keep)?.into()),
-                ]),
-            );
-        }
-    }
-    for ((object, mut node), name) in
-        [source, release].into_iter().zip(nodes).zip([source_name, name])
-    {
-        node.set(
-            "metadata",
-            Node::map([("name", name.into()), ("namespace", flux.namespace.as_str().into())]),
-        );
-        *object = Object::new(&node)?;
-    }
-    Ok(())
 }

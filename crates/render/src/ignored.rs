@@ -53,6 +53,7 @@ pub(crate) fn files(fs: &dyn Fs, recipe: &Recipe) -> Vec<Finding> {
         let finding = Finding::warning(Code::IgnoredFile, format!("`{name}` is left out: {why}"));
         Some(
             finding
+                .about(&name)
                 .at(&Pos::new(&fs.origin(&path), 0, 0))
                 .hint("use `kustomize` in unit.yaml to say what belongs to the unit"),
         )
@@ -98,7 +99,7 @@ pub(crate) fn variables(
             nearest(name, others()).is_some_and(|near| near.len().abs_diff(name.len()) <= 2);
         let finding =
             Finding::warning(Code::UnusedValue, format!("no manifest has the variable `{name}`"))
-                .field(name);
+                .field(name.as_str());
         (!is_remote || is_typo).then(|| Error::from(finding).suggest(name, others()).into_finding())
     };
     given.keys().filter(|name| !used.contains(name.as_str())).filter_map(judge).collect()

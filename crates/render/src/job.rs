@@ -2,12 +2,16 @@
 
 use std::path::Path;
 
-use unitsmith_model::{Digest, FluxSettings, Object, Result};
+use unitsmith_engines::Inputs;
+use unitsmith_flux::{
+    check_unit_fields, install_chart, reaching_cluster, reaching_cluster_with_chart, unexpanded,
+};
+use unitsmith_model::{Digest, FluxSettings, Object, Result, inventory};
 use unitsmith_workspace::{PlannedUnit, Recipe};
 use unitsmith_yaml::Node;
 
-use crate::unit::{self, Rendered};
-use crate::{Renderer, flux_edits, helm_release};
+use crate::rendered::Rendered;
+use crate::unit::{self, Placement};
 
 /// Fields of a Flux Kustomization that have no bearing on its objects.
 const OPERATIONAL: &str = "decryption deletionPolicy dependsOn force healthCheckExprs healthChecks \
@@ -17,30 +21,31 @@ pub(crate) struct Job<'a> {
     recipe: &'a Recipe,
     /// The unit's Flux fields, less the operational ones.
     flux: Node,
-    /// For a HelmRelease: the overlay's settings, and the unit's name.
-    placement: Option<(&'a FluxSettings, &'a str)>,
+    placement: Placement<'a>,
     pub(crate) digest: Digest,
 }
 
 impl<'a> Job<'a> {
-    /// None if the unit's definition is broken.
+    /// None if the plan has found the unit's definition broken.
     pub(crate) fn new(
         root: &Path,
         settings: &'a FluxSettings,
         unit: &'a PlannedUnit,
-    ) -> Option<Self> {
-        let recipe = unit.recipe.as_ref()?;
+    ) -> Result<Option<Self>> {
+        let Some(recipe) = &unit.recipe else { return Ok(None) };
+        check_unit_fields(&unit.flux).map_err(|error| error.at(&unit.pos))?;
         let bears = |(key, _): &(Node, Node)| {
             !OPERATIONAL.split_ascii_whitespace().any(|it| key.text() == Some(it))
         };
         let flux = Node::map(unit.flux.pairs().iter().filter(|pair| bears(pair)).cloned());
         let is_release = recipe.chart.as_ref().is_some_and(|chart| chart.helm_release.is_some());
-        let placement = is_release.then_some((settings, unit.name.as_str()));
-        let placed = placement
+        let placement = (settings, unit.name.as_str());
+        let placed = is_release
+            .then_some(placement)
             .map(|(it, name)| format!("{} {}{name} {}", it.namespace, it.prefix, it.protect));
         let digest =
             recipe.digest(root, &Node::seq([flux.clone(), placed.unwrap_or_default().into()]));
-        Some(Self { recipe, flux, placement, digest })
+        Ok(Some(Self { recipe, flux, placement, digest }))
     }
 
     /// The text in which it can name files.
@@ -49,21 +54,35 @@ impl<'a> Job<'a> {
         format!("{:?}", (&self.recipe.kustomize, &self.recipe.chart, layers, &self.flux))
     }
 
-    pub(crate) fn render(&self, renderer: &Renderer) -> Rendered {
-        let mut rendered = unit::render(renderer, self.recipe);
-        self.finish(renderer, &mut rendered).map_or_else(Rendered::from, |()| rendered)
+    pub(crate) fn render(&self, inputs: &Inputs) -> Rendered {
+        let mut rendered = unit::render(inputs, self.recipe, self.placement);
+        if rendered.failed {
+            return rendered;
+        }
+        self.finish(&mut rendered).map_or_else(Rendered::from, |()| rendered)
     }
 
-    fn finish(&self, renderer: &Renderer, rendered: &mut Rendered) -> Result<()> {
-        if let Some((settings, name)) = self.placement {
-            helm_release::place(settings, name, rendered)?;
+    /// Makes `objects` what reaches the cluster, so that the rules see that. What is shipped stays
+    /// as it is, in `delivered`.
+    fn finish(&self, rendered: &mut Rendered) -> Result<()> {
+        let Rendered { objects, delivered, installers, findings, .. } = rendered;
+        if delivered.is_empty() {
+            let applied = reaching_cluster(&self.flux, objects, findings)?;
+            let shipped = std::mem::replace(objects, applied);
+            if !objects.iter().map(Object::node).eq(shipped.iter().map(Object::node)) {
+                *delivered = shipped;
+            }
+        } else {
+            *installers = reaching_cluster_with_chart(&self.flux, delivered, objects, findings)?;
+            install_chart(&self.flux, [&delivered[1], &installers[1]], objects, findings)?;
         }
-        flux_edits::apply(renderer, self.recipe, &self.flux, rendered)?;
-        let texts = rendered.objects.iter().chain(&rendered.delivered).map(Object::yaml);
-        rendered.content = Some(Digest::of_parts(texts));
-        let mut unit = unitsmith_model::Unit::default();
-        rendered.fill(&mut unit);
-        rendered.inventory = unit.inventory()?.into();
+        if self.recipe.substitute.is_none() && !unitsmith_flux::substitutes(&self.flux) {
+            findings.extend(unexpanded(objects, |_| true));
+        }
+        rendered.content =
+            Some(Digest::of_parts(objects.iter().chain(&*delivered).map(Object::yaml)));
+        rendered.inventory =
+            inventory(objects.iter().chain(&delivered[..installers.len()]))?.into();
         Ok(())
     }
 }

@@ -24,23 +24,14 @@
 
 mod cache;
 mod chart;
-mod flux;
-mod flux_edits;
 mod folder;
-mod helm;
 mod helm_release;
-mod host;
 mod ignored;
 mod job;
-mod reads;
+mod manifests;
 mod registries;
+mod rendered;
 mod renderer;
-mod substitute;
 mod unit;
-mod volatile;
 
-pub use flux::{
-    FluxOptions, FluxRenderer, FluxRepository, Imported, LeftOut, SourceMapping, flux_entry_points,
-};
 pub use renderer::{Outline, Renderer, Tools};
-pub use substitute::{Expansion, Unset, expand, substitute};

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use unitsmith_model::{Object, Result};
+use unitsmith_model::Result;
 use unitsmith_workspace::Recipe;
 use unitsmith_yaml::Node;
 
-use crate::unit::Rendered;
+use crate::rendered::Rendered;
 
 pub(crate) fn apply(recipe: &Recipe, rendered: &mut Rendered) -> Result<()> {
     let mut origins = BTreeMap::new();
@@ -36,7 +36,7 @@ pub(crate) fn apply(recipe: &Recipe, rendered: &mut Rendered) -> Result<()> {
         if found.is_some() || !declared.is_empty() {
             let mut node = found.unwrap_or_else(|| object.node().clone());
             replace_words(&mut node, &declared);
-            *object = Object::new(&node)?;
+            *object = object.with_node(&node)?;
         }
     }
     rendered.image_origins = origins;

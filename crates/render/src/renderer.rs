@@ -1,31 +1,31 @@
+//! Renders plans: each distinct unit once, in parallel, and then one release for each plan.
+
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, RwLock};
 
 use rayon::prelude::*;
-use unitsmith_kustomize::{Engine, ParsedFiles};
+use unitsmith_engines::{Host, Inputs, Pass};
+use unitsmith_kustomize::Engine;
 use unitsmith_model::{Digest, Finding, Fs, Release, Result, Unit};
 use unitsmith_source::Sources;
 use unitsmith_workspace::{Plan, PlannedUnit};
 
-use crate::cache::{Answers, Store};
-use crate::helm::Helm;
-use crate::host::{Host, Pass};
+use crate::cache::{Cached, Store};
 use crate::job::Job;
-use crate::unit::Rendered;
+use crate::rendered::Rendered;
 
-/// What the renderers of one run share: helm, and the files that have been parsed.
+/// What the renderers of one run share.
 #[derive(Clone)]
 pub struct Tools {
-    pub(crate) helm: Arc<Helm>,
-    pub(crate) parsed: Arc<ParsedFiles>,
-    pub(crate) store: Option<Arc<Store>>,
+    pub engines: unitsmith_engines::Tools,
+    store: Option<Arc<Store>>,
 }
 
 impl Tools {
     /// Without `helm`, a chart is an error.
     pub fn new(helm: Option<PathBuf>) -> Self {
-        Self { helm: Arc::new(Helm::new(helm)), parsed: Arc::default(), store: None }
+        Self { engines: unitsmith_engines::Tools::new(helm), store: None }
     }
 
     /// Keeps renders between runs of `program`, which is the running binary.
@@ -37,12 +37,8 @@ impl Tools {
 /// Renders from one file system under one lock. A unit is rendered once, however many overlays
 /// have the same recipe for it.
 pub struct Renderer {
-    pub(crate) fs: Arc<dyn Fs>,
-    pub(crate) sources: Sources,
-    pub(crate) tools: Tools,
-    /// Renders are cached by their paths from here.
-    pub(crate) root: PathBuf,
-    pub(crate) answers: Answers,
+    pub(crate) inputs: Inputs,
+    cached: Cached,
     /// With whether its objects were loaded.
     rendered: RwLock<HashMap<Digest, (Arc<Rendered>, bool)>>,
 }
@@ -52,7 +48,7 @@ pub struct Renderer {
 #[non_exhaustive]
 pub struct Outline {
     pub release: Release,
-    /// The [`inventory`](Unit::inventory) of each unit.
+    /// The [`inventory`](unitsmith_model::inventory) of each unit.
     pub inventories: Vec<Arc<str>>,
     /// For each unit that rendered, a digest of its objects.
     pub contents: Vec<Option<Digest>>,
@@ -60,17 +56,18 @@ pub struct Outline {
 
 impl Renderer {
     pub fn new(fs: Arc<dyn Fs>, sources: Sources, tools: &Tools) -> Self {
-        let (root, answers, rendered) = ("/".into(), Answers::default(), RwLock::default());
-        Self { fs, sources, tools: tools.clone(), root, answers, rendered }
+        let inputs = Inputs { fs, sources, tools: tools.engines.clone() };
+        Self { inputs, cached: Cached::new(tools.store.clone()), rendered: RwLock::default() }
     }
 
     /// Lets a copy of the workspace at another path, or in git, share cached renders with this one.
-    pub fn in_workspace(self, root: &Path) -> Self {
-        Self { root: root.into(), ..self }
+    pub fn in_workspace(mut self, root: &Path) -> Self {
+        self.cached.root = root.into();
+        self
     }
 
     pub fn sources(&self) -> &Sources {
-        &self.sources
+        &self.inputs.sources
     }
 
     /// Runs `build` with an engine that can reach remote sources and, if `charts`, helm.
@@ -79,7 +76,7 @@ impl Renderer {
         charts: bool,
         build: impl FnOnce(Engine<'_>) -> Result<T>,
     ) -> Result<T> {
-        let host = Host::new(self, Pass::First);
+        let host = Host::new(&self.inputs, Pass::First);
         let built = build(host.engine(charts));
         Ok(host.finish(built)?.0)
     }
@@ -99,22 +96,24 @@ impl Renderer {
 
     fn run<'a>(&self, plans: &'a [Plan], with_objects: bool) -> Vec<Outline> {
         let jobs = |plan: &'a Plan| {
-            Vec::from_iter(plan.units.iter().map(|unit| Job::new(&self.root, &plan.flux, unit)))
+            Vec::from_iter(
+                plan.units.iter().map(|unit| Job::new(&self.cached.root, &plan.flux, unit)),
+            )
         };
         let jobs: Vec<_> = plans.par_iter().map(jobs).collect();
         let mut missing: BTreeMap<_, _> =
-            jobs.iter().flatten().flatten().map(|job| (job.digest, job)).collect();
+            jobs.iter().flatten().flatten().flatten().map(|job| (job.digest, job)).collect();
         let known = self.rendered.read().unwrap();
         missing.retain(|digest, _| {
             known.get(digest).is_none_or(|(_, loaded)| with_objects && !loaded)
         });
         drop(known);
         Vec::from_iter(missing).into_par_iter().with_max_len(1).for_each(|(digest, job)| {
-            let mut rendered = self.through_cache(job, with_objects);
-            if !with_objects && self.tools.store.is_some() {
-                (rendered.objects, rendered.delivered) = Default::default();
+            let mut rendered = self.cached.render(&self.inputs, job, with_objects);
+            if !with_objects && self.cached.store.is_some() {
+                rendered.set_lists(Default::default());
             }
-            let loaded = with_objects || self.tools.store.is_none();
+            let loaded = with_objects || self.cached.store.is_none();
             let mut known = self.rendered.write().unwrap();
             if known.get(&digest).is_none_or(|(_, was_loaded)| !was_loaded) {
                 known.insert(digest, (Arc::new(rendered), loaded));
@@ -127,7 +126,7 @@ impl Renderer {
             .collect()
     }
 
-    fn assemble(&self, plan: &Plan, jobs: &[Option<Job>], with_objects: bool) -> Outline {
+    fn assemble(&self, plan: &Plan, jobs: &[Result<Option<Job>>], with_objects: bool) -> Outline {
         let mut release = Release::new(&plan.overlay);
         release.from = plan.from.clone();
         release.kubernetes = plan.kubernetes.clone();
@@ -138,8 +137,28 @@ impl Renderer {
         let (known, broken) =
             (self.rendered.read().unwrap(), Rendered { failed: true, ..Rendered::default() });
         for (planned, job) in plan.units.iter().zip(jobs) {
-            let rendered = job.as_ref().map_or(&broken, |job| &known[&job.digest].0);
-            add_unit(&mut release, describe(planned), rendered);
+            let refused;
+            let rendered = match job {
+                Ok(Some(job)) => &known[&job.digest].0,
+                Ok(None) => &broken,
+                Err(error) => {
+                    refused = Rendered::from(error.clone());
+                    &refused
+                }
+            };
+            let unit = add_unit(&mut release, describe(planned), rendered);
+            if with_objects && !unit.failed {
+                match unitsmith_flux::unit_kustomization(&plan.flux, unit, &planned.flux) {
+                    Ok(kustomization) => {
+                        unit.definitions = [&[kustomization], &rendered.installers[..]].concat();
+                        unitsmith_flux::describe(unit, rendered.chart.clone());
+                    }
+                    Err(error) => {
+                        unit.failed = true;
+                        release.findings.push(error.into_finding().in_unit(&planned.name));
+                    }
+                }
+            }
             inventories.push(rendered.inventory.clone());
             contents.push(rendered.content);
         }
@@ -155,13 +174,19 @@ fn describe(planned: &PlannedUnit) -> Unit {
     unit.version = planned.version.clone();
     unit.previous_version = planned.previous_version.clone();
     unit.depends_on = planned.depends_on.iter().map(|edge| edge.unit.clone()).collect();
+    unit.is_substituted = planned.recipe.as_ref().is_some_and(|recipe| recipe.substitute.is_some());
     unit.migration = planned.migration;
-    unit.flux = planned.flux.clone();
+    let given = planned.flux.is_map().then(|| unitsmith_yaml::emit(&planned.flux).ok());
+    unit.settings_digest = given.flatten().map(Digest::of);
     unit.pos = planned.pos.clone();
     unit
 }
 
-pub(crate) fn add_unit(release: &mut Release, mut unit: Unit, rendered: &Rendered) {
+pub(crate) fn add_unit<'a>(
+    release: &'a mut Release,
+    mut unit: Unit,
+    rendered: &Rendered,
+) -> &'a mut Unit {
     rendered.fill(&mut unit);
     let placed = |finding: Finding| {
         if finding.pos.file().is_some() { finding } else { finding.at(&unit.pos) }
@@ -169,5 +194,5 @@ pub(crate) fn add_unit(release: &mut Release, mut unit: Unit, rendered: &Rendere
     release.findings.extend(
         rendered.findings.iter().cloned().map(|finding| placed(finding).in_unit(&unit.name)),
     );
-    release.units.push(unit);
+    release.units.push_mut(unit)
 }

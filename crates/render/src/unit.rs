@@ -1,68 +1,30 @@
 //! One recipe to its objects. The result depends only on the recipe, the files and the lock.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
+use unitsmith_engines::{Host, Inputs, Pass, emptiness, volatile};
+use unitsmith_flux::substitute;
 use unitsmith_kustomize::{Build, Engine, Layer, kustomization_file};
-use unitsmith_model::{
-    Code, Digest, Error, Fault, Finding, Fs, Object, Result, Severity, Unit, stored,
-};
-use unitsmith_source::{LockEntry, Url};
+use unitsmith_model::{Code, Fault, Finding, FluxSettings, Fs, Object, Result, Severity};
 use unitsmith_workspace::Recipe;
 use unitsmith_yaml::{Node, Pos};
 
-use crate::folder::manifests;
-use crate::host::{Host, Pass};
-use crate::volatile::{self, Volatile};
-use crate::{Renderer, chart, helm_release, ignored, registries, substitute};
+use crate::manifests::manifests;
+use crate::rendered::Rendered;
+use crate::{chart, helm_release, ignored, registries};
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Rendered {
-    #[serde(skip)]
-    pub(crate) objects: Vec<Object>,
-    #[serde(skip)]
-    pub(crate) delivered: Vec<Object>,
-    pub(crate) extra_images: Vec<String>,
-    pub(crate) image_origins: BTreeMap<String, String>,
-    pub(crate) entries: Vec<LockEntry>,
-    #[serde(with = "stored::by_object")]
-    pub(crate) volatile: Volatile,
-    #[serde(with = "stored::findings")]
-    pub(crate) findings: Vec<Finding>,
-    /// Its objects are unknown, and the findings say why.
-    pub(crate) failed: bool,
-    pub(crate) ran_helm: bool,
-    pub(crate) inventory: Arc<str>,
-    pub(crate) content: Option<Digest>,
-}
+/// The overlay's settings and the unit's name, which name the objects that install a chart.
+pub(crate) type Placement<'a> = (&'a FluxSettings, &'a str);
 
-impl Rendered {
-    pub(crate) fn fill(&self, unit: &mut Unit) {
-        (unit.objects, unit.delivered) = (self.objects.clone(), self.delivered.clone());
-        (unit.extra_images, unit.image_origins) =
-            (self.extra_images.clone(), self.image_origins.clone());
-        (unit.volatile, unit.failed) = (self.volatile.clone(), self.failed);
-        unit.sources = self.entries.iter().map(|entry| entry.source.clone()).collect();
-    }
-}
-
-impl From<Error> for Rendered {
-    fn from(error: Error) -> Self {
-        Self { findings: vec![error.into_finding()], failed: true, ..Self::default() }
-    }
-}
-
-pub(crate) fn render(renderer: &Renderer, recipe: &Recipe) -> Rendered {
-    let mut rendered = build(renderer, recipe).unwrap_or_else(Rendered::from);
+pub(crate) fn render(inputs: &Inputs, recipe: &Recipe, placement: Placement) -> Rendered {
+    let mut rendered = build(inputs, recipe, placement).unwrap_or_else(Rendered::from);
     if rendered.failed && rendered.findings.iter().all(|it| it.fault == Fault::Input) {
-        rendered.findings.extend(empty_inputs(renderer, recipe).unwrap_or_default());
+        rendered.findings.extend(empty_inputs(inputs, recipe).unwrap_or_default());
     }
     for finding in &mut rendered.findings {
         if finding.pos.file().is_none() {
             let is_named = |(text, _): &(&str, _)| {
-                text.contains("://")
-                    && text.split('?').next().is_some_and(|it| finding.message.starts_with(it))
+                finding.subject.as_ref().is_some_and(|url| text.starts_with(url))
             };
             finding.pos = ignored::listed(recipe)
                 .find(is_named)
@@ -89,9 +51,9 @@ pub(crate) fn render(renderer: &Renderer, recipe: &Recipe) -> Rendered {
     rendered
 }
 
-fn build(renderer: &Renderer, recipe: &Recipe) -> Result<Rendered> {
+fn build(inputs: &Inputs, recipe: &Recipe, placement: Placement) -> Result<Rendered> {
     let installed = OnceLock::new();
-    let mut rendered = run(renderer, |host| {
+    let mut rendered = run(inputs, |host| {
         let mut build = kustomize(host, recipe, &installed)?;
         if let Some(variables) = &recipe.substitute {
             let is_remote = build.objects.iter().any(|object| object.pos().is_upstream());
@@ -100,7 +62,7 @@ fn build(renderer: &Renderer, recipe: &Recipe) -> Result<Rendered> {
         }
         Ok(build)
     })?;
-    rendered.findings.extend(ignored::files(&*renderer.fs, recipe));
+    rendered.findings.extend(ignored::files(&*inputs.fs, recipe));
     rendered.findings.extend(ignored::parameters(recipe, &rendered.entries));
     registries::apply(recipe, &mut rendered)?;
     rendered.findings.extend(rendered.objects.iter().filter_map(undecryptable));
@@ -112,15 +74,14 @@ fn build(renderer: &Renderer, recipe: &Recipe) -> Result<Rendered> {
             .findings
             .retain(|it| !matches!(it.code, Code::ChartHook | Code::NondeterministicRender));
         let nothing = Node::map([("resources", Node::seq([]))]);
-        let plain = Engine::new(renderer.fs.clone()).build_inline(
+        let plain = Engine::new(inputs.fs.clone()).build_inline(
             &recipe.folder,
             &nothing,
             installed.nodes.clone(),
         )?;
-        let delivered =
-            helm_release::deliver((chart, given), installed, &plain.objects, &mut rendered);
-        rendered.delivered = delivered.map_err(|error| error.at(&chart.pos))?;
-        volatile::blank(&mut rendered.objects, &mut rendered.volatile)?;
+        helm_release::deliver((chart, given), placement, installed, &plain.objects, &mut rendered)
+            .map_err(|error| error.at(&chart.pos))?;
+        volatile::blank(&mut rendered.objects)?;
     }
     Ok(rendered)
 }
@@ -135,8 +96,8 @@ fn undecryptable(object: &Object) -> Option<Finding> {
 }
 
 /// A patch fails when its target is gone. If that is because an input is empty, this is the cause.
-fn empty_inputs(renderer: &Renderer, recipe: &Recipe) -> Option<Vec<Finding>> {
-    let (fs, mut bare) = (&*renderer.fs, recipe.clone());
+fn empty_inputs(inputs: &Inputs, recipe: &Recipe) -> Option<Vec<Finding>> {
+    let (fs, mut bare) = (&*inputs.fs, recipe.clone());
     let file = || fs.read_yaml(&kustomization_file(fs, &recipe.folder).ok()??).ok()?.pop();
     bare.kustomize = own_kustomization(fs, recipe).ok()?.or_else(file);
     let gives_objects = |key: &str| {
@@ -149,31 +110,28 @@ fn empty_inputs(renderer: &Renderer, recipe: &Recipe) -> Option<Vec<Finding>> {
         .as_mut()?
         .edit_pairs(|pairs| pairs.retain(|(key, _)| key.text().is_some_and(gives_objects)));
     bare.layers.clear();
-    let mut findings =
-        run(renderer, |host| kustomize(host, &bare, &OnceLock::new())).ok()?.findings;
+    let mut findings = run(inputs, |host| kustomize(host, &bare, &OnceLock::new())).ok()?.findings;
     findings.retain(|finding| finding.code == Code::EmptyOutput);
     Some(findings)
 }
 
 /// Runs `build`, and again if a chart's renders differ, to see whether that reaches the result.
-pub(crate) fn run(renderer: &Renderer, build: impl Fn(&Host) -> Result<Build>) -> Result<Rendered> {
+pub(crate) fn run(inputs: &Inputs, build: impl Fn(&Host) -> Result<Build>) -> Result<Rendered> {
     let pass = |pass| {
-        let host = Host::new(renderer, pass);
+        let host = Host::new(inputs, pass);
         let built = build(&host);
         host.finish(built)
     };
-    let (Build { objects, mut findings, empty_entries, .. }, reached) = pass(Pass::First)?;
+    let (Build { mut objects, mut findings, empty_entries, .. }, reached) = pass(Pass::First)?;
     findings.extend(emptiness(objects.is_empty(), &empty_entries));
     findings.extend(reached.ran_helm.then(|| chart::hooks(&objects)).flatten());
-    let volatile = match reached.varies {
-        true => volatile::compare(&objects, &pass(Pass::Second)?.0.objects, &mut findings),
-        false => Volatile::new(),
-    };
+    if reached.varies {
+        volatile::mark(&mut objects, &pass(Pass::Second)?.0.objects, &mut findings);
+    }
     Ok(Rendered {
         objects,
         entries: reached.entries,
         ran_helm: reached.ran_helm,
-        volatile,
         findings,
         ..Rendered::default()
     })
@@ -185,7 +143,7 @@ fn kustomize(
     recipe: &Recipe,
     installed: &OnceLock<chart::Installed>,
 ) -> Result<Build> {
-    let (fs, mut findings) = (&*host.renderer.fs, Vec::new());
+    let (fs, mut findings) = (&*host.inputs.fs, Vec::new());
     let mut seed = Vec::new();
     if let Some(chart) = &recipe.chart {
         let namespace = recipe.kustomize.as_ref().and_then(|it| it.str_at(&["namespace"]));
@@ -244,29 +202,4 @@ fn own_kustomization(fs: &dyn Fs, recipe: &Recipe) -> Result<Option<Node>> {
         Node::from(path).placed(&whole_file)
     };
     Ok(listing(entries.map(entry).collect()))
-}
-
-pub(crate) fn emptiness(is_empty: bool, entries: &[(String, Pos)]) -> Vec<Finding> {
-    let shown =
-        |entry: &str| entry.parse::<Url>().map_or_else(|_| entry.into(), |url| url.to_string());
-    if !is_empty {
-        let finding = |(entry, pos): &(String, Pos)| {
-            let finding = Finding::error(
-                Code::EmptyOutput,
-                format!("`{}` contributes no objects", shown(entry)),
-            );
-            finding.at(pos).hint("remove it, or waive this with `allow` if it is meant to be empty")
-        };
-        return entries.iter().map(finding).collect();
-    }
-    let names: Vec<_> = entries.iter().map(|(entry, _)| format!("`{}`", shown(entry))).collect();
-    let cause = if names.is_empty() {
-        String::new()
-    } else {
-        format!(": there are none in {}", names.join(", "))
-    };
-    let finding = Finding::error(Code::EmptyOutput, format!("the unit renders no objects{cause}"))
-        .at(&entries.first().map(|(_, pos)| pos.clone()).unwrap_or_default())
-        .hint("Flux would delete all that the unit owned; if that is meant, disable the unit or waive this with `allow`");
-    vec![finding]
 }

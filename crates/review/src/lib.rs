@@ -1,37 +1,41 @@
-//! Rules over one [`Release`](unitsmith_model::Release) or two, the structural diff, and the
-//! reports that show them. Everything here is a pure function.
+//! Every rule over one [`Release`](unitsmith_model::Release) or two, and the structural diff.
+//! Everything here is a pure function. What Flux and Helm do comes from the `delivery` crate, and
+//! the `report` crate shows the result.
 //!
 //! ```
-//! use unitsmith_model::{Finding, Code, Release};
+//! use unitsmith_model::{Code, Finding, Release};
 //!
 //! let mut release = Release::new("edge");
 //! release.findings.push(Finding::error(Code::EmptyOutput, "the unit renders nothing"));
-//! let findings = unitsmith_review::check(&release);
-//! let text = unitsmith_review::Terminal::plain().findings(&findings);
-//! assert!(text.starts_with("error[empty-output]: the unit renders nothing"));
+//! assert_eq!(unitsmith_review::tally(&unitsmith_review::check(&release)), "1 error");
 //! ```
 
 mod baseline;
 mod diff;
+mod escalation;
 mod findings;
 mod grants;
+mod identity;
 mod index;
 mod kube;
+mod loss;
 mod references;
-mod report;
 mod review;
 mod rules;
 mod schema;
+pub mod secrecy;
 #[cfg(test)]
 mod testing;
 pub mod text;
 mod upgrade;
 
 pub use baseline::Baseline;
-pub use diff::{Action, CrdChange, FieldChange, ImageChange, Noise, ObjectChange, UnitChange};
-pub use diff::{Credit, blame};
-pub use findings::{check, fingerprint, render_findings, tally};
-pub use report::{MARKDOWN_LIMIT, Part, Report, Terminal};
+pub use diff::{
+    Action, CrdChange, Credit, FieldChange, ImageChange, Noise, ObjectChange, Outcome, UnitChange,
+    Values, blame,
+};
+pub use findings::{check, render_findings, sorted, tally};
+pub use identity::fingerprints;
+pub use loss::loss;
 pub use review::{Changes, Review};
-pub use rules::{Explanation, explain, loss};
-pub use upgrade::pruned;
+pub use rules::{Explanation, explain};

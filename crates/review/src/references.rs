@@ -1,5 +1,6 @@
 //! The objects that an object names, and does not work without.
 
+use unitsmith_model::ClusterId;
 use unitsmith_yaml::Node;
 
 use crate::index::{Key, Placed};
@@ -39,26 +40,32 @@ pub(crate) fn backends<'a>(placed: &Placed<'a>) -> Vec<&'a Node> {
     named.chain(at(placed.node(), "spec.defaultBackend.service")).collect()
 }
 
-fn core<'a>(kind: &'a str, namespace: &'a str, name: &'a str) -> Key<'a> {
-    Key { group: "", kind, namespace, name }
+/// An object of the core group, in the cluster and the namespace of `user`.
+fn core<'a>(user: &Placed<'a>, kind: &'a str, name: &'a str) -> Key<'a> {
+    Key { group: "", kind, name, ..user.key }
 }
 
 /// What the pods of a workload cannot start without.
 pub(crate) fn of_pods<'a>(placed: &Placed<'a>) -> Vec<Key<'a>> {
     let Some(template) = pod_template(placed.object) else { return Vec::new() };
-    let namespace = placed.key.namespace;
     let named = |holder: &'a Node| {
         POD_REFERENCES.iter().filter_map(move |(kind, [field, name])| {
             let reference = holder.get(field).filter(|it| !is_true(it, "optional"))?;
-            Some(core(kind, namespace, text(reference, name)))
+            Some(core(placed, kind, text(reference, name)))
         })
     };
     let mut keys: Vec<_> = holders(template).flat_map(named).collect();
     // The cluster makes `default` again.
     let account = Some(text(template, "spec.serviceAccountName")).filter(|it| *it != "default");
-    keys.extend(account.map(|name| core("ServiceAccount", namespace, name)));
+    keys.extend(account.map(|name| core(placed, "ServiceAccount", name)));
     let name = text(template, "spec.priorityClassName");
-    keys.push(Key { group: "scheduling.k8s.io", kind: "PriorityClass", namespace: "", name });
+    keys.push(Key {
+        group: "scheduling.k8s.io",
+        kind: "PriorityClass",
+        namespace: "",
+        name,
+        ..placed.key
+    });
     keys
 }
 
@@ -69,6 +76,7 @@ pub(crate) fn of_flux<'a>(placed: &Placed<'a>) -> Vec<Key<'a>> {
     }
     let (node, own) = (placed.node(), placed.key.namespace);
     let named = |group, reference: &'a Node| Key {
+        cluster: placed.key.cluster,
         group,
         kind: text(reference, "kind"),
         namespace: reference.str_at(&["namespace"]).filter(|_| group == SOURCES).unwrap_or(own),
@@ -104,17 +112,21 @@ pub(crate) fn made_secret<'a>(placed: &Placed<'a>) -> Option<Key<'a>> {
     };
     let name =
         Some(text(placed.node(), path)).filter(|it| !it.is_empty()).unwrap_or(placed.key.name);
-    Some(core("Secret", placed.key.namespace, name))
+    Some(core(placed, "Secret", name))
 }
 
 /// The Service that a `clientConfig` names.
-pub(crate) fn called_service(config: &Node) -> Key<'_> {
-    core("Service", text(config, "service.namespace"), text(config, "service.name"))
+pub(crate) fn called_service<'a>(cluster: &'a ClusterId, config: &'a Node) -> Key<'a> {
+    let [namespace, name] = ["service.namespace", "service.name"].map(|path| text(config, path));
+    Key { cluster, group: "", kind: "Service", namespace, name }
 }
 
 /// The Services that the API server calls for a webhook or an APIService.
 pub(crate) fn called_services<'a>(placed: &Placed<'a>) -> Vec<Key<'a>> {
-    client_configs(placed.object).into_iter().map(|(_, config)| called_service(config)).collect()
+    client_configs(placed.object)
+        .into_iter()
+        .map(|(_, config)| called_service(placed.key.cluster, config))
+        .collect()
 }
 
 /// The templates from which Cluster API makes machines.
@@ -129,6 +141,7 @@ fn of_machines<'a>(placed: &Placed<'a>) -> impl Iterator<Item = Key<'a>> {
     PATHS.into_iter().filter_map(|path| at(placed.node(), path)).map(|reference| {
         let in_version = || text(reference, "apiVersion").split('/').next().unwrap_or_default();
         Key {
+            cluster: placed.key.cluster,
             group: reference.str_at(&["apiGroup"]).unwrap_or_else(in_version),
             kind: text(reference, "kind"),
             namespace: reference.str_at(&["namespace"]).unwrap_or(placed.key.namespace),
@@ -141,12 +154,12 @@ fn of_machines<'a>(placed: &Placed<'a>) -> impl Iterator<Item = Key<'a>> {
 pub(crate) fn role<'a>(binding: &Placed<'a>) -> Key<'a> {
     let [kind, name] = ["roleRef.kind", "roleRef.name"].map(|path| text(binding.node(), path));
     let namespace = if kind == "Role" { binding.key.namespace } else { "" };
-    Key { group: RBAC, kind, namespace, name }
+    Key { group: RBAC, kind, namespace, name, ..binding.key }
 }
 
 /// Some of these have no name, and so match no object.
 pub(crate) fn all<'a>(placed: &Placed<'a>) -> impl Iterator<Item = Key<'a>> {
-    let service = |it| core("Service", placed.key.namespace, text(it, "name"));
+    let service = |it| core(placed, "Service", text(it, "name"));
     let listed = [of_pods(placed), of_flux(placed), called_services(placed)].into_iter().flatten();
     let backends = backends(placed).into_iter().map(service);
     listed.chain(backends).chain(of_machines(placed)).chain(issuer(placed)).chain([role(placed)])

@@ -1,47 +1,59 @@
 //! A review: the findings for one release or one upgrade, and what the upgrade changes.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
-use unitsmith_model::{Code, Error, Finding, Release, Severity, Waiver};
+use unitsmith_model::{Code, Error, Finding, Release, Secrets, Severity, Waiver};
 use unitsmith_yaml::{Origin, Pos};
 
-use crate::diff::{self, Action, CrdChange, ImageChange, ObjectChange, UnitChange};
-use crate::findings::{check, fingerprint, sorted, unused_waiver, waive};
+use crate::diff::{self, Action, CrdChange, FieldChange, ImageChange, ObjectChange, UnitChange};
+use crate::escalation::escalate;
+use crate::findings::{check, settle, sorted, unused_waiver, unwaived, waive};
+use crate::identity::identity;
 use crate::index::Index;
 use crate::rules;
 use crate::upgrade::Upgrade;
 
+/// `Field` is a changed field with its real values, until a report masks them.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Review {
+pub struct Review<Field = FieldChange> {
     pub title: String,
     /// With waivers applied, the gravest first.
     #[serde(with = "unitsmith_model::stored::findings")]
     pub findings: Vec<Finding>,
     /// `None` if it is not a diff.
-    pub changes: Option<Changes>,
+    pub changes: Option<Changes<Field>>,
     /// Sentences on how it was made, and on what it leaves out.
     pub remarks: Vec<String>,
     /// It is one overlay's, among those of others that may share its changes.
-    pub(crate) is_of_many: bool,
+    pub is_of_many: bool,
+    /// The secret values of its releases, which its changes may hold.
+    #[serde(skip)]
+    pub secrets: Secrets,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// What differs between two releases.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Changes {
+pub struct Changes<Field = FieldChange> {
     /// The old and the new Kubernetes version, if they differ.
     pub kubernetes: Option<(String, String)>,
     /// Every unit, changed or not.
-    pub units: Vec<UnitChange>,
+    pub units: Vec<UnitChange<Field>>,
     pub images: Vec<ImageChange>,
     pub crds: Vec<CrdChange>,
-    pub objects: Vec<ObjectChange>,
+    pub objects: Vec<ObjectChange<Field>>,
     /// How many one-release findings both sides have. They are not among the review's findings.
     pub standing_findings: usize,
 }
 
-impl Changes {
+impl<Field> Default for Changes<Field> {
+    fn default() -> Self {
+        let (units, images, crds, objects) = Default::default();
+        Self { kubernetes: None, units, images, crds, objects, standing_findings: 0 }
+    }
+}
+
+impl<Field> Changes<Field> {
     pub fn is_empty(&self) -> bool {
         self.kubernetes.is_none()
             && self.units.iter().all(|unit| unit.action == Action::Unchanged)
@@ -49,7 +61,7 @@ impl Changes {
     }
 }
 
-impl Review {
+impl<Field> Review<Field> {
     pub fn new(title: impl Into<String>) -> Self {
         Self {
             title: title.into(),
@@ -57,14 +69,32 @@ impl Review {
             changes: None,
             remarks: Vec::new(),
             is_of_many: false,
+            secrets: Secrets::default(),
         }
+    }
+
+    /// It has neither a finding nor a change.
+    pub fn is_quiet(&self) -> bool {
+        self.findings.is_empty() && self.changes.as_ref().is_none_or(Changes::is_empty)
+    }
+}
+
+impl Review {
+    /// Stands for an overlay that the new side lacks. Nothing is pruned: its clusters keep the last
+    /// artifact that was published.
+    pub fn of_removed(overlay: &str) -> Self {
+        let message =
+            format!("the overlay `{overlay}` is gone, so its clusters get no further release");
+        let finding = Finding::warning(Code::OutputShrunk, message).about(overlay);
+        Self { findings: vec![finding], ..Self::new(format!("{overlay} (overlay removed)")) }
     }
 
     /// Adds findings that were made elsewhere, under the waivers of `release`.
     pub fn with_findings(mut self, release: &Release, mut findings: Vec<Finding>) -> Self {
         waive(release, &mut findings);
         findings.append(&mut self.findings);
-        Self { findings: sorted(findings), ..self }
+        let secrets = Secrets::union([&self.secrets, &release.secrets()]);
+        Self { findings: sorted(findings), secrets, ..self }
     }
 
     pub fn with_remarks(self, remarks: impl IntoIterator<Item = String>) -> Self {
@@ -109,11 +139,7 @@ impl Review {
             objects,
             standing_findings,
         };
-        Self {
-            findings: sorted(findings),
-            changes: Some(changes),
-            ..Self::new(title(before, after))
-        }
+        Self { findings: sorted(findings), changes: Some(changes), ..Self::of_sides(before, after) }
     }
 
     /// The review of `release`, then the findings of each way to reach it. A path is an older
@@ -124,7 +150,7 @@ impl Review {
         for (before, after) in paths {
             let (findings, _, unused) = compare(&Upgrade::new(before, after), release);
             idle.retain(|waiver| unused.contains(waiver));
-            reviews.push(Self { findings: sorted(findings), ..Self::new(title(before, after)) });
+            reviews.push(Self { findings: sorted(findings), ..Self::of_sides(before, after) });
         }
         let own = &mut reviews[0].findings;
         own.extend(idle.into_iter().map(|waiver| unused_waiver(waiver, Severity::Note)));
@@ -132,14 +158,14 @@ impl Review {
         reviews
     }
 
+    fn of_sides(before: &Release, after: &Release) -> Self {
+        let secrets = Secrets::union([&before.secrets(), &after.secrets()]);
+        Self { secrets, ..Self::new(format!("{} → {}", before.name, after.name)) }
+    }
+
     /// What stands for a review that could not be made.
     pub fn failed(title: impl Into<String>, error: Error) -> Self {
         Self { findings: vec![error.into_finding()], ..Self::new(title) }
-    }
-
-    /// It has neither a finding nor a change.
-    pub fn is_quiet(&self) -> bool {
-        self.findings.is_empty() && self.changes.as_ref().is_none_or(Changes::is_empty)
     }
 
     pub fn titled(self, title: impl Into<String>) -> Self {
@@ -152,10 +178,6 @@ impl Review {
     }
 }
 
-fn title(before: &Release, after: &Release) -> String {
-    format!("{} → {}", before.name, after.name)
-}
-
 /// The findings of an upgrade, less those that `known` has; how many those are; and the waivers
 /// for upgrade findings that covered none.
 fn compare<'a>(upgrade: &Upgrade<'a>, known: &Release) -> (Vec<Finding>, usize, Vec<&'a Waiver>) {
@@ -164,23 +186,36 @@ fn compare<'a>(upgrade: &Upgrade<'a>, known: &Release) -> (Vec<Finding>, usize, 
     let mut unused = waive(after, &mut findings);
     unused.retain(|waiver| waiver.code.is_upgrade());
 
-    // A finding whose waiver goes, or whose weight grows, is news.
-    let identity =
-        |finding: &Finding| (fingerprint(finding), finding.severity, finding.waived.is_some());
-    let known: FxHashSet<_> = check(known).iter().map(identity).collect();
-    let is_news = |finding: &Finding| {
-        is_failure(&upgrade.after, finding) || !known.contains(&identity(finding))
-    };
-    let (news, standing): (Vec<_>, Vec<_>) = check(after).into_iter().partition(is_news);
+    let mut own = unwaived(&upgrade.after);
+    escalate(upgrade, &mut own);
+    let (mut news, mut standing) = new_and_standing(settle(after, own), &check(known));
+    news.extend(standing.extract_if(.., |finding| is_failure(&upgrade.after, finding)));
 
-    let reported: FxHashSet<_> = news.iter().map(fingerprint).collect();
-    let failures = before
-        .findings
-        .iter()
-        .filter(|it| is_failure(&upgrade.before, it) && !reported.contains(&fingerprint(it)));
+    let reported: FxHashSet<_> =
+        news.iter().map(|finding| (&finding.unit, &finding.message)).collect();
+    let failures = before.findings.iter().filter(|finding| {
+        is_failure(&upgrade.before, finding)
+            && !reported.contains(&(&finding.unit, &finding.message))
+    });
     findings.extend(failures.map(|failure| of_old_side(before, failure.clone())));
     findings.extend(news);
     (findings, standing.iter().filter(|it| it.waived.is_none()).count(), unused)
+}
+
+/// Splits `findings` by whether `known` has them. Each known one stands for one only.
+fn new_and_standing(findings: Vec<Finding>, known: &[Finding]) -> (Vec<Finding>, Vec<Finding>) {
+    // A finding whose waiver goes, or whose weight grows, is news.
+    let key = |finding: &Finding| (identity(finding), finding.severity, finding.waived.is_some());
+    let mut left = FxHashMap::<_, usize>::default();
+    known.iter().for_each(|finding| *left.entry(key(finding)).or_default() += 1);
+    // Where two share an identity, the one that reads as before is the old one.
+    let wordings: FxHashSet<_> = known.iter().map(|finding| &finding.message).collect();
+    let (alike, reworded): (Vec<_>, Vec<_>) =
+        findings.into_iter().partition(|finding| wordings.contains(&finding.message));
+    alike.into_iter().chain(reworded).partition(|finding| {
+        let count = left.get_mut(&key(finding)).filter(|count| **count > 0);
+        count.map(|count| *count -= 1).is_none()
+    })
 }
 
 /// It is why objects are missing from the side.

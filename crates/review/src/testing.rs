@@ -64,6 +64,7 @@ pub(crate) fn units(units: &[(&str, &str)]) -> Release {
         unit.depends_on = names.collect();
         let nodes = parse(yaml.as_bytes(), &Origin::local("test.yaml")).unwrap();
         unit.objects = nodes.iter().map(|node| Object::new(node).unwrap()).collect();
+        unitsmith_flux::mark_appliers(&mut unit.objects);
         release.units.push(unit);
     }
     release
@@ -72,6 +73,14 @@ pub(crate) fn units(units: &[(&str, &str)]) -> Release {
 /// A release of one unit, `app`.
 pub(crate) fn release(yaml: &str) -> Release {
     units(&[("app", yaml)])
+}
+
+/// Gives the release's first unit the Kustomization that a workspace would, with these fields.
+pub(crate) fn set_flux(release: &mut Release, fields: &str) {
+    let unit = &mut release.units[0];
+    unit.definitions =
+        vec![unitsmith_flux::unit_kustomization(&release.flux, unit, &node(fields)).unwrap()];
+    unitsmith_flux::describe(unit, None);
 }
 
 pub(crate) fn versioned(version: &str, yaml: &str) -> Release {

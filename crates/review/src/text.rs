@@ -1,7 +1,5 @@
 //! Pieces of text for messages and reports.
 
-pub use crate::diff::{concealed, concealed_line};
-
 /// "1 error", "2 errors".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -22,10 +20,7 @@ pub fn list(items: impl IntoIterator<Item = impl ToString>, most: usize) -> Stri
 }
 
 /// [`list`], with each item in backticks.
-pub(crate) fn quoted(
-    items: impl IntoIterator<Item = impl std::fmt::Display>,
-    most: usize,
-) -> String {
+pub fn quoted(items: impl IntoIterator<Item = impl std::fmt::Display>, most: usize) -> String {
     list(items.into_iter().map(|item| format!("`{item}`")), most)
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use unitsmith_model::{Error, Result};
+use unitsmith_model::{Error, Obstacle, Result};
 use ureq::Agent;
 use ureq::http::{HeaderMap, StatusCode};
 use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig, parse_pem};
@@ -211,7 +211,10 @@ fn classify(cause: ureq::Error) -> Failure {
         BadUri(_) | Http(_) => Error::input("the URL is malformed").into(),
         BodyExceedsLimit(_) => Error::input(disk::too_large().to_string()).into(),
         _ if message.contains("InvalidContentType") => {
-            Error::environment("the server does not speak TLS").into()
+            Error::environment("the server does not speak TLS").obstacle(Obstacle::NoTls).into()
+        }
+        _ if message.contains("UnknownIssuer") => {
+            Error::environment(message).obstacle(Obstacle::UnknownAuthority).into()
         }
         _ if message.contains("certificate") => Error::environment(message).into(),
         Io(_) | Timeout(_) | ConnectionFailed | Protocol(_) | BodyStalled => {

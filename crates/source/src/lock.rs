@@ -2,12 +2,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
-use unitsmith_model::{Digest, Error, Fs, Result, SourceKind, UnitSource};
+use unitsmith_model::{Digest, Error, Fs, Obstacle, Result, SourceKind, UnitSource};
 use unitsmith_yaml::Node;
 
 pub const LOCK_FILE: &str = "unitsmith.lock";
 const FORMAT: i64 = 1;
-const UPGRADE: &str = "upgrade unitsmith";
 
 /// What names a source, in the order that the lock is sorted by.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -104,7 +103,10 @@ impl Lock {
                 Some(newer) if newer > FORMAT => {
                     let message =
                         format!("the lock has format {newer}, and this unitsmith reads {FORMAT}");
-                    return Err(Error::input(message).at(format.pos()).hint(UPGRADE));
+                    return Err(Error::input(message)
+                        .at(format.pos())
+                        .obstacle(Obstacle::NewerFormat)
+                        .hint("upgrade unitsmith"));
                 }
                 _ => return Err(Error::input("the lock needs `format: 1`").at(format.pos())),
             }
@@ -113,11 +115,6 @@ impl Lock {
             }
         }
         Ok(lock)
-    }
-
-    /// [`read`](Self::read) failed because a later version wrote the lock, not because it is broken.
-    pub fn is_newer(error: &Error) -> bool {
-        error.finding().hint.as_deref() == Some(UPGRADE)
     }
 
     pub fn entries(&self) -> impl ExactSizeIterator<Item = &LockEntry> {

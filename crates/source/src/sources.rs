@@ -1,6 +1,6 @@
 use std::sync::{Arc, Mutex};
 
-use unitsmith_model::{Digest, Error, Result, SourceKind, Version};
+use unitsmith_model::{Digest, Error, Obstacle, Result, SourceKind, Version};
 
 use crate::fetcher::Fetched;
 use crate::lock::Key;
@@ -146,6 +146,7 @@ impl Sources {
         match self.entry(key) {
             None if self.mode == LockMode::Enforce => {
                 Err(Error::input(format!("{key} is not in {LOCK_FILE}"))
+                    .obstacle(Obstacle::NotLocked)
                     .hint("run `unitsmith lock`"))
             }
             entry => Ok(entry),
@@ -165,6 +166,7 @@ impl Sources {
                 return Err(Error::input(format!(
                     "{key} differs from {LOCK_FILE}: its digest is {digest}, and the lock has {locked}"
                 ))
+                .obstacle(Obstacle::NotLocked)
                 .hint("the content changed under the same name; find out why, then accept it with `unitsmith lock`"));
             }
             Some(entry) => entry.clone(),

@@ -8,9 +8,9 @@ use std::sync::{Arc, OnceLock};
 use clap::ColorChoice;
 use unitsmith_artifact::{Cosign, Signer};
 use unitsmith_kustomize::KUSTOMIZATION_FILES;
-use unitsmith_model::{Error, Finding, Fs, Result, Severity};
+use unitsmith_model::{Error, Finding, Fs, Obstacle, Result, Severity};
 use unitsmith_ops::{Context, Loader, Project, Shard, Side};
-use unitsmith_review::Terminal;
+use unitsmith_report::Terminal;
 use unitsmith_source::{DiskFs, is_checked_out, repository_root};
 use unitsmith_workspace::Previous;
 
@@ -234,16 +234,15 @@ pub(crate) fn suggest_flux(loader: &Loader, side: &Side) {
 
 /// The libraries know no flags.
 fn name_the_flag(finding: Finding) -> Finding {
-    let remedies = [
-        (
-            "does not speak TLS",
-            "if it is a registry without TLS, use --plain-http or UNITSMITH_PLAIN_HTTP",
-        ),
-        ("UnknownIssuer", "name its certificate authority with --ca-file"),
-        ("the tag holds other content", "publish under a new tag, or move this one with --moving"),
-    ];
-    let remedy = remedies.iter().find(|(cause, _)| finding.message.contains(cause));
-    remedy.into_iter().fold(finding, |finding, (_, hint)| finding.hint(*hint))
+    let hint = match finding.obstacle {
+        Some(Obstacle::NoTls) => {
+            "if it is a registry without TLS, use --plain-http or UNITSMITH_PLAIN_HTTP"
+        }
+        Some(Obstacle::UnknownAuthority) => "name its certificate authority with --ca-file",
+        Some(Obstacle::TagTaken) => "publish under a new tag, or move this one with --moving",
+        _ => return finding,
+    };
+    finding.hint(hint)
 }
 
 /// The option that turns an overlay into an upgrade.

@@ -46,7 +46,7 @@ fn parse(arguments: &[OsString]) -> Cli {
             let text = mistake.to_string();
             let message = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
             let findings = [Error::environment(message).into_finding()];
-            output::print_json(&serde_json::json!({"format": 1, "findings": findings})).ok();
+            output::print_json(&serde_json::json!({"format": 1, "findings": unitsmith_report::findings_json(&findings)})).ok();
         }
         mistake.exit()
     })

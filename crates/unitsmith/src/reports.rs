@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use unitsmith_model::{Error, Finding, Result, normalize};
-use unitsmith_review::{Baseline, MARKDOWN_LIMIT, Part, Report, Review, Terminal};
+use unitsmith_report::{MARKDOWN_LIMIT, Masked, Part, Report, Terminal};
+use unitsmith_review::{Baseline, Review};
 use unitsmith_source::repository_root;
 
 use crate::app::App;
@@ -69,7 +70,7 @@ impl Reports {
         subject: &str,
         reviews: Result<Vec<Review>>,
     ) -> Result<Exit> {
-        self.write_shard(app, subject, || subject.into(), reviews)
+        self.write_shard(app, subject, || subject.into(), reviews.map(Masked::new))
     }
 
     /// [`write`](Self::write), where `question` tells this run's parts from those of another.
@@ -78,11 +79,11 @@ impl Reports {
         app: &App,
         subject: &str,
         question: impl FnOnce() -> String,
-        reviews: Result<Vec<Review>>,
+        reviews: Result<Masked>,
     ) -> Result<Exit> {
         let reviews = reviews.and_then(|reviews| self.against_baseline(app, reviews));
         let failed = reviews.is_err();
-        let reviews = reviews.unwrap_or_else(|error| vec![Review::failed(subject, error)]);
+        let reviews = reviews.unwrap_or_else(|error| Masked::new([Review::failed(subject, error)]));
         let is_wanted =
             self.report.iter().map(|it| it.0).chain([self.format]).any(|it| it == Format::Part);
         let part = is_wanted
@@ -101,11 +102,11 @@ impl Reports {
         Ok(app.exit(report.findings()))
     }
 
-    fn against_baseline(&self, app: &App, mut reviews: Vec<Review>) -> Result<Vec<Review>> {
+    fn against_baseline(&self, app: &App, mut reviews: Masked) -> Result<Masked> {
         let Some(file) = &self.baseline else { return Ok(reviews) };
         let path = app.destination(file)?;
         if self.update_baseline {
-            write_file(&path, &Baseline::record(&reviews))?;
+            write_file(&path, &Baseline::record(reviews.findings().map(|findings| &findings[..])))?;
         }
         let text = std::fs::read_to_string(&path).map_err(|cause| {
             Error::environment(cause.to_string()).hint("--update-baseline writes it")
@@ -113,7 +114,7 @@ impl Reports {
         let baseline = text.and_then(|text| Baseline::parse(&text));
         let baseline =
             baseline.map_err(|it| it.context(format!("cannot read {}", file.display())))?;
-        reviews.iter_mut().for_each(|review| baseline.apply(review));
+        reviews.findings().for_each(|findings| baseline.apply(findings));
         Ok(reviews)
     }
 

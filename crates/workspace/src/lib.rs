@@ -19,8 +19,6 @@
 //! ```
 
 mod bump;
-mod fields;
-mod graph;
 mod overlay;
 mod plan;
 mod recipe;
@@ -30,15 +28,11 @@ mod scope;
 mod template;
 mod unit;
 mod unread;
-mod waiver;
 mod workspace;
 
 pub use bump::{Bump, Bumper, ListVersions, Move};
-pub use fields::merge;
-pub use graph::{Dependency, Graph, Reason};
 pub use plan::{Plan, Previous};
 pub use recipe::{Chart, ChartLocation, HelmRelease, Layer, Recipe};
 pub use schema::json_schemas;
 pub use unit::{PlannedUnit, Track, VersionOrigin};
-pub use waiver::read_waivers;
 pub use workspace::{WORKSPACE_FILES, Workspace};

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::{Node, Pos};
 
-use crate::fields::{Fields, flag, merge, text};
 use crate::{Layer, Workspace};
+use unitsmith_model::fields::{Fields, flag, merge, text};
 
 const KEYS: &[&str] = &[
     "description",

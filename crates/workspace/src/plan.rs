@@ -4,12 +4,13 @@ use std::sync::Arc;
 use unitsmith_model::{Code, Error, Finding, FluxSettings, Release, Result, Version, Waiver};
 use unitsmith_yaml::{Node, Pos};
 
-use crate::fields::{Fields, flag, list, text};
 use crate::overlay::Overlay;
 use crate::recipe::read_registries;
 use crate::scope::Scope;
 use crate::unit::{Remarks, Shared, is_flux_name};
-use crate::{Dependency, Graph, PlannedUnit, Reason, Workspace, read_waivers};
+use crate::{PlannedUnit, Workspace};
+use unitsmith_model::fields::{Fields, flag, list, text};
+use unitsmith_model::{Dependency, Graph, Reason, read_waivers};
 
 /// The units of one overlay, resolved and in order.
 #[derive(Debug, Clone)]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use unitsmith_model::{Digest, Error, Result, Version};
 use unitsmith_yaml::{Node, Pos};
 
-use crate::fields::{Fields, text};
+use unitsmith_model::fields::{Fields, text};
 
 /// All that decides a unit's objects, apart from the files that it names. It holds nothing else of
 /// its overlay, so two overlays with equal recipes can share one render.
@@ -213,14 +213,6 @@ impl Chart {
     }
 }
 
-const RELEASE_KEYS: &str = "commonMetadata dependsOn driftDetection healthCheckExprs install interval \
-    kubeConfig maxHistory persistentClient postRenderStrategy rollback serviceAccountName storageNamespace suspend test \
-    timeout uninstall upgrade valuesFrom waitStrategy";
-
-/// Of a HelmRepository, an OCIRepository or a GitRepository.
-const SOURCE_KEYS: &str = "accessFrom certSecretRef ignore include insecure interval passCredentials provider \
-    proxySecretRef recurseSubmodules secretRef serviceAccountName sparseCheckout suspend timeout type url verify";
-
 impl HelmRelease {
     fn read(fields: &Fields, location: &ChartLocation) -> Result<Option<Self>> {
         let [release, source] = [fields.map("helmRelease")?, fields.map("helmSource")?];
@@ -246,8 +238,11 @@ impl HelmRelease {
             return Err(Error::input(message).at(node.pos()));
         }
         let [release, source] = [release, source].map(|node| node.cloned().unwrap_or_default());
-        Fields::new(&release, "`helmRelease`", &Vec::from_iter(RELEASE_KEYS.split(' ')))?;
-        Fields::new(&source, "`helmSource`", &Vec::from_iter(SOURCE_KEYS.split(' ')))?;
+        let pins = ["ref", "layerSelector"];
+        if let Some((key, node)) = pins.iter().find_map(|key| Some((key, source.get(key)?))) {
+            let message = format!("`helmSource.{key}` cannot be set: it follows from the lock");
+            return Err(Error::input(message).at(node.pos()));
+        }
         Ok(Some(Self { release, source }))
     }
 }

@@ -1,8 +1,8 @@
 use unitsmith_model::{Code, Error, Finding, Result, Severity, Version, VersionRange};
 use unitsmith_yaml::{Node, Pos};
 
-use crate::fields::{Fields, parsed};
 use crate::{PlannedUnit, Workspace};
+use unitsmith_model::fields::{Fields, parsed};
 
 /// An entry of `requires`. It implies no order.
 #[derive(Debug, Clone)]

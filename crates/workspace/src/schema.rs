@@ -3,11 +3,10 @@
 use serde_json::{Map, Value, json};
 use unitsmith_model::Code;
 
-use crate::unit::FLUX_KEYS;
-
-/// The schema of each file, by the file's name without its extension.
-pub fn json_schemas() -> [(&'static str, Value); 3] {
-    [("unitsmith", workspace()), ("unit", unit()), ("overlay", overlay())].map(
+/// The schema of each file, by the file's name without its extension. `flux_keys` are the fields
+/// of a Flux Kustomization's `spec`.
+pub fn json_schemas(flux_keys: &[&str]) -> [(&'static str, Value); 3] {
+    [("unitsmith", workspace()), ("unit", unit(flux_keys)), ("overlay", overlay(flux_keys))].map(
         |(name, mut schema)| {
             schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
             schema["title"] = format!("unitsmith's {name}.yaml").into();
@@ -67,7 +66,7 @@ fn workspace() -> Value {
     ])
 }
 
-fn unit() -> Value {
+fn unit(flux_keys: &[&str]) -> Value {
     let track = fields([
         ("git", text(), "A repository, whose tags are the versions"),
         ("helm", text(), "A Helm repository"),
@@ -102,7 +101,7 @@ fn unit() -> Value {
         ("substitute", map(), "Values for ${VARIABLES}, which are then expanded at build time"),
         ("extraImages", list(text()), "Images that cannot be found in the unit's objects"),
         ("values", map(), "Defaults for the unit's templates"),
-        ("flux", kustomization(), "Fields for the spec of the unit's Flux Kustomization"),
+        ("flux", kustomization(flux_keys), "Fields for the spec of the unit's Flux Kustomization"),
         ("allow", waivers(false), "Findings that are accepted"),
     ])
 }
@@ -126,8 +125,9 @@ fn chart() -> Value {
     ])
 }
 
-fn kustomization() -> Value {
-    fields(FLUX_KEYS.iter().map(|key| (*key, json!({}), "As in a Flux Kustomization")))
+fn kustomization(keys: &[&str]) -> Value {
+    let own = keys.iter().filter(|key| !matches!(**key, "path" | "sourceRef"));
+    fields(own.map(|key| (*key, json!({}), "As in a Flux Kustomization")))
 }
 
 fn waivers(with_unit: bool) -> Value {
@@ -146,7 +146,7 @@ fn waivers(with_unit: bool) -> Value {
     list(fields(keys.into_iter().chain(with_unit.then(|| ("unit", text(), "Only this unit")))))
 }
 
-fn overlay() -> Value {
+fn overlay(flux_keys: &[&str]) -> Value {
     let kinds = ["OCIRepository", "GitRepository", "Bucket", "ExternalArtifact"];
     let source = fields([
         ("kind", one_of(&kinds), "Default: OCIRepository"),
@@ -168,7 +168,7 @@ fn overlay() -> Value {
         ("values", map(), "For the unit's templates"),
         ("patches", list(map()), "As in a kustomization. Files start in the overlay's folder"),
         ("images", list(map()), "As in a kustomization"),
-        ("flux", kustomization(), "Fields for the spec of the unit's Flux Kustomization"),
+        ("flux", kustomization(flux_keys), "Fields for the spec of the unit's Flux Kustomization"),
         ("allow", waivers(false), "Findings in the unit that are accepted"),
     ]);
     fields([

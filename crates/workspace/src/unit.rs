@@ -6,13 +6,14 @@ use std::sync::Arc;
 use unitsmith_model::{Error, Finding, Result, Version, Waiver};
 use unitsmith_yaml::{Node, Pos};
 
-use crate::fields::{Fields, flag, text};
 use crate::overlay::lay;
 use crate::recipe::read_variables;
 use crate::requirement::Requirement;
 use crate::scope::Scope;
 use crate::template::is_template;
-use crate::{Chart, ChartLocation, Dependency, Layer, Reason, Recipe, Workspace, read_waivers};
+use crate::{Chart, ChartLocation, Layer, Recipe, Workspace};
+use unitsmith_model::fields::{Fields, flag, text};
+use unitsmith_model::{Dependency, Reason, read_waivers};
 
 const KEYS: &[&str] = &[
     "description",
@@ -31,31 +32,6 @@ const KEYS: &[&str] = &[
 ];
 
 /// The fields of a Flux Kustomization's `spec`, less those that the artifact sets.
-pub(crate) const FLUX_KEYS: &[&str] = &[
-    "commonMetadata",
-    "components",
-    "decryption",
-    "deletionPolicy",
-    "dependsOn",
-    "force",
-    "healthCheckExprs",
-    "healthChecks",
-    "ignoreMissingComponents",
-    "images",
-    "interval",
-    "kubeConfig",
-    "namePrefix",
-    "nameSuffix",
-    "patches",
-    "postBuild",
-    "prune",
-    "retryInterval",
-    "serviceAccountName",
-    "suspend",
-    "targetNamespace",
-    "timeout",
-    "wait",
-];
 
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -222,6 +198,7 @@ fn check_name(name: &str) -> Result<()> {
     })
 }
 
+/// Its fields are held against Flux's schema when the unit is rendered.
 fn check_flux(flux: &Node) -> Result<()> {
     for key in ["path", "sourceRef"] {
         if let Some(node) = flux.get(key) {
@@ -231,39 +208,10 @@ fn check_flux(flux: &Node) -> Result<()> {
             .at(node.pos()));
         }
     }
-    let fields = Fields::new(flux, "`flux`", FLUX_KEYS)?;
-    for key in ["force", "prune", "suspend", "wait"] {
-        if let Some(node) = fields.get(key).filter(|node| node.as_bool().is_none()) {
-            return Err(Error::input(format!("`flux.{key}` must be true or false")).at(node.pos()));
-        }
+    match flux.is_map() || flux.is_null() {
+        true => Ok(()),
+        false => Err(Error::input("`flux` must be a map").at(flux.pos())),
     }
-    for key in ["interval", "retryInterval", "timeout"] {
-        if let Some(node) = fields.get(key).filter(|node| !node.as_str().is_some_and(is_duration)) {
-            return Err(Error::input(format!(
-                "`flux.{key}` must be a duration, such as 90s or 1h30m"
-            ))
-            .at(node.pos()));
-        }
-    }
-    for key in ["commonMetadata", "decryption", "kubeConfig", "postBuild"] {
-        fields.map(key)?;
-    }
-    for key in ["dependsOn", "healthCheckExprs", "healthChecks", "images", "patches"] {
-        if let Some(item) = fields.list(key)?.iter().find(|item| !item.is_map()) {
-            return Err(
-                Error::input(format!("each entry of `flux.{key}` must be a map")).at(item.pos())
-            );
-        }
-    }
-    fields.texts("components").map(drop)
-}
-
-fn is_duration(text: &str) -> bool {
-    let is_amount = |part: &str| {
-        let number = part.strip_suffix(['h', 'm', 's']).unwrap_or_default();
-        !number.is_empty() && number.splitn(2, '.').all(|it| it.parse::<u64>().is_ok())
-    };
-    !text.is_empty() && text.replace("ms", "s").split_inclusive(['h', 'm', 's']).all(is_amount)
 }
 
 fn read_dependency(node: &Node, workspace: &Workspace) -> Result<Option<Dependency>> {

@@ -101,7 +101,7 @@ fn unread_below(path: &str, map: &Node, text: &str, findings: &mut Vec<Finding>)
         let hint = format!(
             "a value reaches a manifest or a chart only as `{{{{ {path} }}}}` in unit.yaml"
         );
-        let error = Error::from(finding.at(key.pos()).field(path).hint(hint));
+        let error = Error::from(finding.at(key.pos()).field(path.as_str()).hint(hint));
         findings.push(error.suggest(name, read.iter().copied()).into_finding());
     }
 }

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use unitsmith_model::{Code, EntryKind, Error, Finding, Fs, Result, Version, nearest};
 use unitsmith_yaml::{Node, Pos};
 
-use crate::fields::{Fields, read_document};
 use crate::overlay::Overlay;
+use unitsmith_model::fields::{Fields, read_document};
 
 /// The names of the file that marks a workspace.
 pub const WORKSPACE_FILES: [&str; 2] = ["unitsmith.yaml", "unitsmith.yml"];

@@ -8,20 +8,20 @@ use crate::Pos;
 pub struct Error {
     pub message: String,
     pub pos: Pos,
-    /// The fault is a key that its map already has.
-    pub duplicate_key: bool,
+    /// The key, if the fault is that its map already has it.
+    pub duplicate_key: Option<String>,
 }
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>, pos: Pos) -> Self {
-        Self { message: message.into(), pos, duplicate_key: false }
+        Self { message: message.into(), pos, duplicate_key: None }
     }
 
     pub(crate) fn duplicate(first: &crate::Node, again: &crate::Node) -> Self {
         let key = again.text().unwrap_or_default();
         let earlier = first.pos().line().map(|n| format!(" (first on line {n})"));
         let message = format!("the key `{key}` is repeated{}", earlier.unwrap_or_default());
-        Self { message, pos: again.pos().clone(), duplicate_key: true }
+        Self { message, pos: again.pos().clone(), duplicate_key: Some(key.into()) }
     }
 }
 

@@ -59,7 +59,7 @@ pub(super) fn compare(
     let refused = |refusal: &Refusal| Some(rejection(unit, object, refusal));
     let Some(target) = Target::new(client, unit, object)? else {
         // It may be there in a version that the release's CRD replaces.
-        let (id, namespace) = (object.id(), namespace_of(unit, object).unwrap_or("default"));
+        let (id, namespace) = (object.id(), namespace_of(object).unwrap_or("default"));
         let other = client.kind(&id.group, &id.kind)?;
         let live = other.map(|it| client.read(&it, namespace, &id.name)).transpose()?.flatten();
         let wanted = Some(laid_over(live.as_ref(), object.node())?);
@@ -73,12 +73,11 @@ pub(super) fn compare(
     let live = target.live(client)?;
     let same =
         |remark| Compared { live: live.clone(), wanted: live.clone(), finding: None, remark };
-    let is_held = |it: &Object| {
-        it.tells_flux("reconcile", "disabled") || object.tells_flux("ssa", "IfNotPresent")
-    };
-    if object.tells_flux("ssa", "Ignore") || live.as_ref().is_some_and(is_held) {
+    let owner = target.owner();
+    let is_held = live.as_ref().and_then(|live| owner.leaves_alone(live)).is_some();
+    if is_held || owner.skips(object, live.is_some(), true).is_some() {
         return Ok(same(Some(Remark::LeftAlone)));
-    } else if unfinished(unit, object).is_some() {
+    } else if unfinished(object).is_some() {
         return Ok(same(Some(Remark::Unfinished)));
     }
     let body = with_flux_marks(&target, live.as_ref());
@@ -93,7 +92,7 @@ pub(super) fn compare(
         Err(Failure::Refused(refusal)) => refusal,
         Err(failure) => return Err(failure),
     };
-    let is_forced = live.is_some() && target.is_forced(&refusal);
+    let is_forced = live.as_ref().is_some_and(|live| target.is_forced(live, &refusal));
     Ok(Compared {
         wanted: Some(laid_over(live.as_ref(), &body)?),
         finding: refused(&refusal).filter(|_| !is_forced),
@@ -122,7 +121,7 @@ fn updated(client: &Client, target: &Target, live: &Object, body: &Node) -> Answ
     let applied = target.apply(client, body, true)?;
     let merges = [live, target.object].iter().any(|it| it.tells_flux("ssa", "Merge"));
     let cleaned = without_manual_edits(&applied);
-    let Some(cleaned) = cleaned.filter(|_| !merges && !target.unit.helm_owns(target.object)) else {
+    let Some(cleaned) = cleaned.filter(|_| !merges && !target.owner().is_helm()) else {
         return target.resource.object(applied);
     };
     // A second dry run gives back the defaults of the fields that have gone.

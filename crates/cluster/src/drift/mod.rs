@@ -9,7 +9,7 @@ mod takeover;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rayon::prelude::*;
-use unitsmith_model::{Fault, Object, ObjectId, Release, Result, Unit};
+use unitsmith_model::{Fault, Object, ObjectId, Release, Result, Role, Unit};
 use unitsmith_review::Review;
 use unitsmith_review::text::{count, list};
 
@@ -23,8 +23,12 @@ use crate::status::{KUSTOMIZATION, OWNER_LABELS, inventory};
 /// It repeats the whole object, also a Secret, as one string.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
-/// Every unit must have built.
-pub fn drift(client: &Client, release: &Release) -> Result<Review> {
+/// Every unit must have built. `mark_appliers` reads the settings of the Flux objects that are found.
+pub fn drift(
+    client: &Client,
+    release: &Release,
+    mark_appliers: fn(&mut [Object]),
+) -> Result<Review> {
     client.get("/version")?;
     let objects: Vec<_> = release.objects().collect();
     let compare = |&(unit, object): &(&Unit, &Object)| match compare(client, release, unit, object)
@@ -50,13 +54,18 @@ pub fn drift(client: &Client, release: &Release) -> Result<Review> {
         }
         failure => Err(failure),
     })?;
-    let delivered = release.units.iter().flat_map(|unit| &unit.delivered);
-    let mut known: HashSet<_> =
-        delivered.map(|it| it.id().clone()).filter(|id| id.group.ends_with("fluxcd.io")).collect();
+    let definitions = release.units.iter().flat_map(|unit| &unit.definitions);
+    let mut known: HashSet<_> = definitions.map(|object| object.id().clone()).collect();
     for ((unit, object), compared) in objects.iter().zip(compared) {
         let id = compared.live.as_ref().map_or(object.id(), Object::id).clone();
-        add(&mut live, owners.get(&id).unwrap_or(&unit.name), compared.live)?;
-        add(&mut wanted, &unit.name, compared.wanted)?;
+        let role = object.marks().recorded_role;
+        add(
+            &mut live,
+            owners.get(&id).unwrap_or(&unit.name),
+            compared.live,
+            if owners.contains_key(&id) { Role::Beside } else { role },
+        )?;
+        add(&mut wanted, &unit.name, compared.wanted, role)?;
         findings.extend(compared.finding);
         if let Some(remark) = compared.remark {
             remarks.entry(remark).or_default().push(object.id());
@@ -68,10 +77,11 @@ pub fn drift(client: &Client, release: &Release) -> Result<Review> {
         let Some(resource) = client.kind(&id.group, &id.kind)? else { continue };
         match client.read(&resource, &id.namespace, &id.name) {
             Err(Failure::Denied(error)) => findings.push(error.into_finding()),
-            object => add(&mut live, unit, object?)?,
+            object => add(&mut live, unit, object?, Role::Beside)?,
         }
     }
 
+    live.units.iter_mut().for_each(|unit| mark_appliers(&mut unit.objects));
     let mut review =
         Review::between(&live, &wanted).titled(format!("the cluster → {}", release.name));
     // The one-release rules are for manifests, not for objects with their defaults.
@@ -99,9 +109,9 @@ fn excuse(objects: &[(&Unit, &Object)], compared: &mut [Compared]) {
             namespaces.insert(object.id().name.as_str());
         }
     }
-    for ((unit, object), it) in objects.iter().zip(compared) {
+    for ((_, object), it) in objects.iter().zip(compared) {
         let needs_more = kinds.contains(&(&*object.id().group, &*object.id().kind))
-            || namespace_of(unit, object).is_some_and(|it| namespaces.contains(it));
+            || namespace_of(object).is_some_and(|it| namespaces.contains(it));
         if needs_more && it.wanted.is_some() && it.finding.take().is_some() {
             it.remark = Some(Remark::Unvalidated);
         }
@@ -132,13 +142,13 @@ fn owners(client: &Client, release: &Release) -> Answer<HashMap<ObjectId, String
 fn hollow(release: &Release) -> Release {
     let mut hollow = release.clone();
     hollow.findings.clear();
-    // A live object that is protected says so itself.
-    hollow.flux.protect = false;
     hollow.units.iter_mut().for_each(|unit| unit.objects.clear());
     hollow
 }
 
-fn add(release: &mut Release, unit: &str, object: Option<Object>) -> Result<()> {
+/// `role` is what the object is to a chart that the unit has. What is in the inventory of the unit's
+/// Kustomization is beside it. A live object that is protected says so itself.
+fn add(release: &mut Release, unit: &str, object: Option<Object>, role: Role) -> Result<()> {
     let Some(object) = object else { return Ok(()) };
     let mut node = object.node().clone();
     BOOKKEEPING.iter().for_each(|key| drop(node.entry("metadata").remove(key)));
@@ -156,6 +166,6 @@ fn add(release: &mut Release, unit: &str, object: Option<Object>) -> Result<()> 
         release.units.push(Unit::new(unit));
         release.units.len() - 1
     });
-    release.units[at].objects.push(Object::new(&node)?);
+    release.units[at].objects.push_mut(Object::new(&node)?).marks_mut().recorded_role = role;
     Ok(())
 }

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use std::thread::sleep;
 
 use rayon::prelude::*;
+use unitsmith_delivery::{Cause, Fate, Owner, fates};
 use unitsmith_model::{Code, Finding, Object, Release, Result, Severity, Unit};
-use unitsmith_review::pruned;
 use unitsmith_yaml::Node;
 
 use super::controllers::{self, SETTLING};
@@ -21,9 +21,12 @@ const CLAIM: (&str, &str) = ("", "PersistentVolumeClaim");
 #[derive(Debug)]
 pub(super) enum Outcome {
     Applied,
+    /// The server refused its update, and `force` is set.
     Recreated,
+    /// It was deleted before it was applied, by a move, a hook or a reinstall.
+    Replaced,
     Pruned,
-    /// Flux would not apply it.
+    /// Its applier would not apply it.
     LeftAlone,
     Skipped(&'static str),
     Failed(Box<Finding>),
@@ -31,7 +34,7 @@ pub(super) enum Outcome {
 
 impl Outcome {
     pub(super) fn is_accepted(&self) -> bool {
-        matches!(self, Self::Applied | Self::Recreated)
+        matches!(self, Self::Applied | Self::Recreated | Self::Replaced)
     }
 }
 
@@ -94,21 +97,43 @@ impl<'a> Applier<'a> {
         before: Option<&'a Release>,
         release: &'a Release,
     ) -> Result<Vec<Step<'a>>> {
-        let stale = before.map(|before| pruned(before, release)).unwrap_or_default();
+        let fates = before.map(|before| fates(before, release));
+        let removed =
+            fates.iter().flat_map(|fates| &fates.removed).map(|old| (old.placed, old.fate));
+        let kept = fates.iter().flat_map(|fates| &fates.kept).map(|pair| (pair.old, pair.fate));
+        // Whether `force` comes into play is for the server to say.
+        let is_deleted = |fate: &Fate| fate.deletes() && *fate != Fate::Recreate(Cause::Force);
+        let deleted =
+            removed.chain(kept).filter(|(old, fate)| !old.is_definition && is_deleted(fate));
+        let (replaced, stale): (Vec<_>, Vec<_>) =
+            deleted.partition(|(_, fate)| matches!(fate, Fate::Recreate(_)));
         let prune = |wanted: &dyn Fn(&Unit) -> bool| {
-            let stale = stale.iter().filter(|(unit, _)| wanted(unit));
+            let stale = stale.iter().filter(|(old, _)| wanted(old.unit));
             self.settled(
-                stale.map(|(unit, object)| self.prune(unit, object)).collect::<Result<_>>()?,
+                stale.map(|(old, _)| self.prune(old.unit, old.object)).collect::<Result<_>>()?,
             )
         };
         // The root Kustomization deletes the units that are gone before any other starts.
         let mut all = prune(&|old| release.unit(&old.name).is_none())?;
+        // A namespace would stay terminating, with no controller to empty it.
+        let gone = replaced.iter().filter(|(old, _)| !old.object.is("", "Namespace"));
+        self.settled(
+            gone.map(|(old, _)| self.prune(old.unit, old.object)).collect::<Result<_>>()?,
+        )?;
+        let replaced: HashSet<_> = replaced.iter().map(|(old, _)| old.id()).collect();
         for unit in &release.units {
+            let is_upgrade = before.is_some_and(|before| before.unit(&unit.name).is_some());
             let first = all.len();
             for wanted in 0..4 {
                 let objects: Vec<_> =
                     unit.objects.iter().filter(|it| stage(it) == wanted).collect();
-                let step = |object: &&'a Object| self.apply(release, unit, object);
+                let step = |object: &&'a Object| {
+                    let mut step = self.apply(release, unit, object, is_upgrade)?;
+                    if matches!(step.outcome, Outcome::Applied) && replaced.contains(object.id()) {
+                        step.outcome = Outcome::Replaced;
+                    }
+                    Ok(step)
+                };
                 all.extend(self.settled(objects.par_iter().map(step).collect::<Result<_>>()?)?);
             }
             if all[first..].iter().all(|step| step.finding().is_none()) {
@@ -119,7 +144,8 @@ impl<'a> Applier<'a> {
         for Step { unit, object, outcome, .. } in &mut all {
             if let Outcome::Failed(finding) = outcome
                 && !object.is_crd()
-                && let Outcome::Applied = self.apply(release, unit, object)?.outcome
+                && let Outcome::Applied =
+                    self.apply(release, unit, object, before.is_some())?.outcome
             {
                 (finding.code, finding.severity) = (Code::MissingDependency, Severity::Warning);
                 finding.message += "; it is accepted once the later units are in";
@@ -144,9 +170,30 @@ impl<'a> Applier<'a> {
         Ok(steps)
     }
 
-    fn apply(&self, release: &Release, unit: &'a Unit, object: &'a Object) -> Result<Step<'a>> {
+    /// `is_upgrade` says that the unit was installed before.
+    fn apply(
+        &self,
+        release: &Release,
+        unit: &'a Unit,
+        object: &'a Object,
+        is_upgrade: bool,
+    ) -> Result<Step<'a>> {
         let target = Target::new(self.client, unit, object)?;
-        let outcome = self.outcome(release, unit, object, target.as_ref())?;
+        let skips = |exists| Owner::of(unit, object).0.skips(object, exists, is_upgrade).is_some();
+        let exists = || {
+            Ok::<_, Failure>(
+                target
+                    .as_ref()
+                    .map(|target| target.live(self.client))
+                    .transpose()?
+                    .flatten()
+                    .is_some(),
+            )
+        };
+        let outcome = match skips(false) || skips(true) && exists()? {
+            true => Outcome::LeftAlone,
+            false => self.outcome(release, unit, object, target.as_ref())?,
+        };
         Ok(Step { unit, object, target, outcome })
     }
 
@@ -158,9 +205,6 @@ impl<'a> Applier<'a> {
         target: Option<&Target>,
     ) -> Result<Outcome> {
         let failed = |refusal: &Refusal| Outcome::Failed(rejection(unit, object, refusal).into());
-        if object.tells_flux("ssa", "Ignore") {
-            return Ok(Outcome::LeftAlone);
-        }
         let Some(target) = target else {
             let group = &object.id().group;
             let is_ours = self.defined.iter().any(|(defined, _)| defined == group);
@@ -175,7 +219,7 @@ impl<'a> Applier<'a> {
         if target.lacks_namespace() && !release.plain {
             return Ok(failed(&no_namespace()));
         }
-        match (self.send(target), unfinished(unit, object)) {
+        match (self.send(target), unfinished(object)) {
             (Err(Failure::Refused(_)), Some(why)) => Ok(Outcome::Skipped(why)),
             (Err(Failure::Refused(refusal)), None) if self.lacks_class(object, &refusal)? => {
                 Ok(Outcome::Skipped("that grow, and whose StorageClass is not in the release"))
@@ -198,17 +242,12 @@ impl<'a> Applier<'a> {
 
     fn send(&self, target: &Target) -> Answer<Outcome> {
         let (client, object) = (self.client, target.object);
-        let once =
-            object.tells_flux("ssa", "IfNotPresent") || object.tells_flux("reconcile", "disabled");
-        if once && target.live(client)?.is_some() {
-            return Ok(Outcome::LeftAlone);
-        }
         // These are checked but not stored, or the server would call pods that do not run.
         let calls_out = object.id().kind.ends_with("WebhookConfiguration")
             || object.is("apiregistration.k8s.io", "APIService");
         let outcome = match target.apply(client, &target.body(), calls_out) {
             Err(Failure::Refused(refusal))
-                if target.is_forced(&refusal) && target.live(client)?.is_some() =>
+                if target.live(client)?.is_some_and(|live| target.is_forced(&live, &refusal)) =>
             {
                 controllers::delete(client, target)?;
                 target.apply(client, &target.body(), calls_out).map(|_| Outcome::Recreated)

@@ -21,6 +21,23 @@ pub(super) fn find(before: Option<&Release>, after: &Release, steps: &[Step]) ->
         }
         findings.extend(predicted);
     }
+    // One finding speaks for all that a move or a reinstall deletes.
+    let is_played = |predicted: &&Finding| {
+        let mut own = steps.iter().filter(|step| predicted.unit.as_ref() == Some(&step.unit.name));
+        let is_of_flux =
+            predicted.object.as_ref().is_none_or(|id| id.group.ends_with(".toolkit.fluxcd.io"));
+        own.any(|step| match step.outcome {
+            Outcome::Replaced => is_of_flux || predicted.object.as_ref() == Some(step.object.id()),
+            Outcome::Pruned => is_of_flux,
+            _ => false,
+        })
+    };
+    findings.extend(
+        of_rule(Code::DestructivePrune)
+            .chain(of_rule(Code::OwnershipMoved))
+            .filter(is_played)
+            .cloned(),
+    );
     // The rehearsal takes one of the orders that `dependsOn` allows, and Flux may take another.
     let is_shown = |predicted: &Finding| {
         let mut found = steps.iter().filter_map(Step::finding);

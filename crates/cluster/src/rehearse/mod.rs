@@ -79,7 +79,7 @@ fn prepare<'a>(
     for release in sides {
         let namespaces = release.objects().filter(|(_, it)| it.is("", "Namespace"));
         own.extend(namespaces.map(|(_, it)| it.id().name.as_str()));
-        let used = release.objects().filter_map(|(unit, it)| namespace_of(unit, it));
+        let used = release.objects().filter_map(|(_, object)| namespace_of(object));
         assumed.extend(used.filter(|name| !own.contains(name)));
     }
     let create =
@@ -114,6 +114,10 @@ fn remarks(release: &Release, version: &str, steps: &[Step], assumed: Vec<&str>)
         remarks.extend((!names.is_empty()).then(|| format!("{what}: {}.", list(names, 8))));
     };
     name("Deleted and created anew by `force`", with(|it| matches!(it, Outcome::Recreated)));
+    name(
+        "Deleted and created anew by a move, a hook or a reinstall",
+        with(|outcome| matches!(outcome, Outcome::Replaced)),
+    );
     name("Pruned", with(|it| matches!(it, Outcome::Pruned)));
     name("Namespaces that are taken to exist", assumed.into_iter().map(String::from).collect());
     let targets = steps.iter().filter(|it| it.outcome.is_accepted()).flat_map(|it| &it.target);
@@ -132,7 +136,7 @@ fn remarks(release: &Release, version: &str, steps: &[Step], assumed: Vec<&str>)
             .into(),
     );
     remarks.push(
-        "Of the rules of `diff`, only `destructive-prune` and `missing-dependency` are run.".into(),
+        "Of the rules of `diff`, only `destructive-prune`, `ownership-moved` and `missing-dependency` are run.".into(),
     );
     remarks
 }

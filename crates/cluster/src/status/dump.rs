@@ -1,7 +1,6 @@
 //! A dump has only the fields that a diagnosis reads. Any other may hold a secret, under any name.
 
 use unitsmith_model::{Object, Result};
-use unitsmith_review::text::concealed;
 use unitsmith_yaml::{Node, emit};
 
 use super::health::is_hook;
@@ -18,17 +17,17 @@ const FIELDS: &str = "apiVersion kind status \
 const EVENT_FIELDS: &str = "involvedObject type reason message count lastTimestamp eventTime";
 
 /// A YAML list, as kubectl prints one.
-pub(super) fn of(objects: &[Object]) -> Result<String> {
-    let items = Node::seq(objects.iter().map(reduced));
+pub(super) fn of(objects: &[Object], mask: &dyn Fn(&Node) -> Node) -> Result<String> {
+    let items = Node::seq(objects.iter().map(|object| reduced(object, mask)));
     Ok(emit(&Node::map([("apiVersion", "v1".into()), ("kind", "List".into()), ("items", items)]))?)
 }
 
-fn reduced(object: &Object) -> Node {
+fn reduced(object: &Object, mask: &dyn Fn(&Node) -> Node) -> Node {
     let more = if object.id().kind == "Event" { EVENT_FIELDS } else { "" };
     let paths: Vec<_> = FIELDS.split_whitespace().chain(more.split_whitespace()).collect();
     let mut node = picked(object.node(), &paths);
     if let Some(url) = node.at_mut(&["spec", "url"]) {
-        *url = concealed(url);
+        *url = mask(url);
     }
     let annotations = object.node().at(&["metadata", "annotations"]);
     for (key, value) in annotations.into_iter().flat_map(Node::entries) {

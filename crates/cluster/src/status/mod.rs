@@ -134,10 +134,14 @@ impl Status {
         self.reader.gaps()
     }
 
-    /// All that this status was worked out from, as a YAML list without secret values.
-    pub fn dump(&self) -> Result<String> {
+    /// All that this status was worked out from, as a YAML list without secret values. A URL
+    /// may hold a password, and goes through `mask`.
+    pub fn dump(
+        &self,
+        mask: &dyn Fn(&unitsmith_yaml::Node) -> unitsmith_yaml::Node,
+    ) -> Result<String> {
         self.blockers();
-        dump::of(&self.reader.objects())
+        dump::of(&self.reader.objects(), mask)
     }
 }
 

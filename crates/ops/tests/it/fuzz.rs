@@ -6,10 +6,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use unitsmith_flux::{FluxOptions, FluxRenderer, FluxRepository, Unset, expand};
 use unitsmith_kustomize::{Engine, GitUrl, Remote};
 use unitsmith_model::{Code, Image, MemoryFs, Release, Result, Version, VersionRange};
-use unitsmith_render::{FluxOptions, FluxRenderer, FluxRepository, Renderer, Tools, Unset, expand};
-use unitsmith_review::{Report, Review, Terminal};
+use unitsmith_render::{Renderer, Tools};
+use unitsmith_report::{Masked, Report, Terminal};
+use unitsmith_review::Review;
 use unitsmith_source::{Fetcher, Lock, Reference, Settings, Sources, Url};
 use unitsmith_testkit::{Dice, TempDir, seeds};
 use unitsmith_workspace::Workspace;
@@ -67,7 +69,7 @@ fn reviewed(files: Files, load: impl Fn(Arc<MemoryFs>, &Sources) -> Result<Relea
             }
             Err(error) => vec![Review::failed("damaged", error)],
         };
-        let report = Report::new(reviews, false);
+        let report = Report::new(Masked::new(reviews), false);
         assert!(!Terminal::plain().report(&report).is_empty() && !report.markdown(2000).is_empty());
     });
 }
@@ -94,8 +96,9 @@ fn a_flux_repository() {
         let (repository, mut options) =
             (FluxRepository::new(fs, Path::new("/")), FluxOptions::default());
         options.entry = "cluster".into();
-        let renderer = FluxRenderer::new(sources.clone(), &Tools::new(None));
-        renderer.import(&repository, &options, unitsmith_review::check).ok();
+        let renderer = FluxRenderer::new(sources.clone(), &Tools::new(None).engines);
+        let context = unitsmith_ops::Context::new(sources.fetcher().settings().clone(), None);
+        renderer.import(&repository, &options, &context).ok();
         renderer.release(&repository, &options)
     });
 }

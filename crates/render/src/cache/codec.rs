@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use unitsmith_model::Object;
 use unitsmith_model::stored::File;
+use unitsmith_model::{Marks, Object};
 use unitsmith_yaml::{MAX_DEPTH, Node, Origin, Pos, Scalar, Style, Tag};
+
+use crate::rendered::ObjectLists;
 
 const TAGS: [Tag; 8] = [
     Tag::Untyped,
@@ -23,23 +25,24 @@ const STYLES: [Style; 5] =
 const LIST: usize = TAGS.len() * STYLES.len();
 const MAP: usize = LIST + 1;
 
-pub(super) fn encode(lists: [&[Object]; 2]) -> Vec<u8> {
+pub(super) fn encode(lists: &ObjectLists) -> Vec<u8> {
     let mut writer = Writer::default();
     for objects in lists {
         writer.number(objects.len());
-        objects.iter().for_each(|object| writer.node(object.node()));
+        for object in objects {
+            writer.node(object.node());
+            let marks = Some(object.marks()).filter(|marks| *marks != Marks::NONE);
+            writer
+                .text(&marks.map(|marks| serde_json::json!(marks).to_string()).unwrap_or_default());
+        }
     }
     writer.bytes
 }
 
-pub(super) fn decode(bytes: &[u8]) -> Option<[Vec<Object>; 2]> {
+pub(super) fn decode(bytes: &[u8]) -> Option<ObjectLists> {
     let mut reader = Reader { rest: bytes, origins: Vec::new() };
-    let mut list = || {
-        (0..reader.number()?)
-            .map(|_| Object::from_canonical(reader.node(0)?).ok())
-            .collect::<Option<_>>()
-    };
-    Some([list()?, list()?])
+    let mut list = || (0..reader.number()?).map(|_| reader.object()).collect::<Option<_>>();
+    Some([list()?, list()?, list()?])
 }
 
 #[derive(Default)]
@@ -130,6 +133,14 @@ impl<'a> Reader<'a> {
         Some(Pos::new(self.origins.get(index)?, line, column))
     }
 
+    fn object(&mut self) -> Option<Object> {
+        let mut object = Object::from_canonical(self.node(0)?).ok()?;
+        if let Some(marks) = Some(self.text()?).filter(|marks| !marks.is_empty()) {
+            *object.marks_mut() = serde_json::from_str(marks).ok()?;
+        }
+        Some(object)
+    }
+
     fn node(&mut self, depth: usize) -> Option<Node> {
         let (pos, kind) = (self.place().filter(|_| depth <= MAX_DEPTH)?, self.number()?);
         let node = match kind {
@@ -166,16 +177,22 @@ mod tests {
         nodes.iter().map(|node| Object::new(node).unwrap()).collect()
     }
 
+    fn alone(objects: &[Object]) -> Vec<u8> {
+        encode(&[objects.to_vec(), Vec::new(), Vec::new()])
+    }
+
     #[test]
     fn objects_come_back_with_their_places() {
-        let objects = sample();
-        let [back, none] = decode(&encode([&objects, &[]])).unwrap();
+        let mut objects = sample();
+        objects[0].marks_mut().varying = vec![vec!["spec".into()]];
+        let [back, none, _] = decode(&alone(&objects)).unwrap();
+        assert_eq!(back[0].marks(), objects[0].marks());
         assert_eq!((Object::stream(&back), none.len()), (Object::stream(&objects), 0));
         assert_eq!(
             back[0].node().items_at(&["spec", "a"])[3].pos(),
             objects[0].node().items_at(&["spec", "a"])[3].pos()
         );
-        assert_eq!(encode([&back, &[]]), encode([&objects, &[]]));
+        assert_eq!(alone(&back), alone(&objects));
     }
 
     proptest! {
@@ -183,7 +200,7 @@ mod tests {
 
         #[test]
         fn damaged_bytes_never_panic_and_cut_ones_are_refused(at: prop::sample::Index, byte: u8) {
-            let mut bytes = encode([&sample(), &[]]);
+            let mut bytes = alone(&sample());
             let at = at.index(bytes.len());
             prop_assert!(decode(&bytes[..at]).is_none());
             bytes[at] = byte;

@@ -11,13 +11,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
-use unitsmith_model::{Digest, Object};
+use unitsmith_engines::Inputs;
+use unitsmith_model::Digest;
 use unitsmith_source::{Cache, Memo};
 
 use self::probes::{Answer, Probe, Recorder};
-use crate::Renderer;
 use crate::job::Job;
-use crate::unit::Rendered;
+use crate::rendered::{ObjectLists, Rendered};
 
 /// Enough for a base branch and the few revisions that are compared with it.
 const KEPT: usize = 4;
@@ -27,12 +27,18 @@ pub(crate) struct Store {
     program: PathBuf,
     identity: OnceLock<Option<Digest>>,
     /// Two revisions with the same render get the same trees, which then compare at once.
-    objects: Memo<Digest, Option<[Vec<Object>; 2]>>,
+    objects: Memo<Digest, Option<ObjectLists>>,
 }
 
-/// What one renderer's file system has answered.
-#[derive(Default)]
-pub(crate) struct Answers(Memo<Probe, Answer>);
+/// One renderer's way to the store.
+pub(crate) struct Cached {
+    /// `None` if nothing is kept between runs.
+    pub(crate) store: Option<Arc<Store>>,
+    /// Renders are kept by their paths from here.
+    pub(crate) root: PathBuf,
+    /// What the renderer's file system has answered.
+    answers: Memo<Probe, Answer>,
+}
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -67,34 +73,34 @@ fn identity(cache: &Cache, program: &Path) -> Option<Digest> {
     })
 }
 
-impl Renderer {
+impl Cached {
+    pub(crate) fn new(store: Option<Arc<Store>>) -> Self {
+        Self { store, root: "/".into(), answers: Memo::default() }
+    }
+
     /// A cache that cannot be written only makes the next run slower.
-    pub(crate) fn through_cache(&self, job: &Job, with_objects: bool) -> Rendered {
-        let cache = self.sources.fetcher().cache();
-        let store = self.tools.store.as_deref();
+    pub(crate) fn render(&self, inputs: &Inputs, job: &Job, with_objects: bool) -> Rendered {
+        let cache = inputs.sources.fetcher().cache();
+        let store = self.store.as_deref();
         let Some((store, key)) = store.and_then(|store| Some((store, store.key(cache, job)?)))
         else {
-            return job.render(self);
+            return job.render(inputs);
         };
         let mut kept: Vec<Digest> = cache.recall(&key).unwrap_or_default();
         if let Some(rendered) =
-            kept.iter().find_map(|record| self.recall(store, record, with_objects))
+            kept.iter().find_map(|record| self.recall(inputs, store, record, with_objects))
         {
             return rendered;
         }
-        let recorder = Arc::new(Recorder::new(self.fs.clone(), &self.root));
+        let recorder = Arc::new(Recorder::new(inputs.fs.clone(), &self.root));
         recorder.look_for_root(job.written().as_bytes());
-        let rendered =
-            job.render(&Renderer::new(recorder.clone(), self.sources.clone(), &self.tools));
+        let rendered = job.render(&Inputs { fs: recorder.clone(), ..inputs.clone() });
         let mut keep = || {
             let probes = recorder.finish().filter(|_| !rendered.failed)?;
             let helm =
-                rendered.ran_helm.then(|| self.tools.helm.version(cache)).transpose().ok()?;
-            let objects =
-                cache.put(&codec::encode([&rendered.objects, &rendered.delivered])).ok()?;
-            store
-                .objects
-                .get(objects, || Some([rendered.objects.clone(), rendered.delivered.clone()]));
+                rendered.ran_helm.then(|| inputs.tools.helm.version(cache)).transpose().ok()?;
+            let objects = cache.put(&codec::encode(&rendered.lists())).ok()?;
+            store.objects.get(objects, || Some(rendered.lists()));
             let record = Record { probes, helm, rendered: rendered.clone(), objects };
             let record = cache.put(&serde_json::to_vec(&record).ok()?).ok()?;
             kept.retain(|other| *other != record);
@@ -106,18 +112,24 @@ impl Renderer {
         rendered
     }
 
-    fn recall(&self, store: &Store, record: &Digest, with_objects: bool) -> Option<Rendered> {
-        let cache = self.sources.fetcher().cache();
+    fn recall(
+        &self,
+        inputs: &Inputs,
+        store: &Store,
+        record: &Digest,
+        with_objects: bool,
+    ) -> Option<Rendered> {
+        let cache = inputs.sources.fetcher().cache();
         let Record { probes, helm, mut rendered, objects } =
             serde_json::from_slice(&cache.get(record)?).ok()?;
         let answer =
-            |probe: &Probe| self.answers.0.get(probe.clone(), || probe.ask(&*self.fs, &self.root));
+            |probe: &Probe| self.answers.get(probe.clone(), || probe.ask(&*inputs.fs, &self.root));
         let stands = probes.iter().all(|(probe, then)| answer(probe) == *then)
-            && helm.is_none_or(|then| self.tools.helm.version(cache) == Ok(then))
-            && self.sources.vouches_for(&rendered.entries);
+            && helm.is_none_or(|then| inputs.tools.helm.version(cache) == Ok(then))
+            && inputs.sources.vouches_for(&rendered.entries);
         if stands && with_objects {
-            [rendered.objects, rendered.delivered] =
-                store.objects.get(objects, || codec::decode(&cache.get(&objects)?))?;
+            rendered
+                .set_lists(store.objects.get(objects, || codec::decode(&cache.get(&objects)?))?);
         }
         stands.then_some(rendered)
     }

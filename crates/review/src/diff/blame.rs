@@ -1,18 +1,17 @@
 //! Where each field of an object got its value.
 
-use serde::Serialize;
 use unitsmith_model::{Error, Object, Result};
 use unitsmith_yaml::Node;
 
-use super::conceal::{is_secret, shown};
+use crate::secrecy::{flag_values, is_secret};
 
 /// A scalar, or an empty map or list, and the place that last set it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Credit {
     pub field: String,
-    /// As YAML. A secret one is hidden.
-    pub value: String,
+    pub value: Node,
+    /// It is secret by its place or its name.
+    pub secret: bool,
     pub file: Option<String>,
     pub line: Option<u32>,
     /// The patch or transformer; `None` if the value is still that of the object's own file.
@@ -66,13 +65,19 @@ impl<'a> Field<'a> {
         let distinct: std::collections::HashSet<_> =
             items.iter().filter_map(|item| item.str_at(&["name"])).collect();
         let are_named = distinct.len() == items.len() && !self.secret;
+        let flagged: Vec<_> = flag_values(items).collect();
         let items = items.iter().enumerate().map(move |(index, node)| {
             let name = node.str_at(&["name"]).filter(|_| are_named).map(String::from);
             let pairs =
                 node.entries().filter_map(|(key, it)| Some(format!("{key}={}", it.text()?)));
             let names: Vec<_> =
                 name.into_iter().chain([index.to_string(), "*".into()]).chain(pairs).collect();
-            Field { path: format!("{}[{}]", self.path, names[0]), node, secret: self.secret, names }
+            Field {
+                path: format!("{}[{}]", self.path, names[0]),
+                node,
+                secret: self.secret || flagged.contains(&node),
+                names,
+            }
         });
         entries.chain(items)
     }
@@ -100,7 +105,8 @@ impl<'a> Search<'a> {
             let pos = field.node.pos();
             return self.credits.push(Credit {
                 field: field.path,
-                value: shown(field.node, field.secret),
+                value: field.node.clone(),
+                secret: field.secret,
                 file: pos.file().map(String::from),
                 line: pos.line(),
                 step: pos.step(),

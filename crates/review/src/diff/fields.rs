@@ -3,43 +3,34 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 use unitsmith_yaml::{Node, Origin, parse};
 
-use super::conceal::{HIDDEN, concealed_line, flag_values, holds_secret, is_secret, shown};
 use super::lists;
 use super::noise::{Folding, Noise};
 use crate::grants::verbs;
 use crate::kube::{RBAC, join, text};
+use crate::secrecy::{flag_values, holds_secret, is_secret};
 
 /// Unchanged lines shown on each side of a change in a text.
 const CONTEXT: usize = 2;
 
-/// One changed field. No secret value is in it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
+/// One changed field, with its real values. A report masks them.
+#[derive(Debug, Clone, PartialEq)]
 pub struct FieldChange {
     /// Such as `spec.containers[manager].image`. ` > ` leads into YAML or JSON inside a string.
     pub path: String,
-    /// The old value as YAML, unless the field is new or `lines` is set.
-    pub before: Option<String>,
-    pub after: Option<String>,
-    /// For a text of several lines: each with `-`, `+` or a space in front, and `@` for a gap.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub lines: Vec<String>,
+    pub values: Values,
+    /// It is secret by its place or its name.
+    pub secret: bool,
 }
 
-impl FieldChange {
-    /// Each line with its sign, as in `lines`.
-    pub(crate) fn signed_lines(&self) -> impl Iterator<Item = (char, &str)> {
-        let whole = [('-', &self.before), ('+', &self.after)].into_iter();
-        let whole = whole.flat_map(|(sign, text)| {
-            text.iter().flat_map(|it| it.split('\n')).map(move |line| (sign, line))
-        });
-        whole.chain(
-            self.lines.iter().filter_map(|line| Some((line.chars().next()?, line.get(1..)?))),
-        )
-    }
+/// How a field changes.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Values {
+    /// The old value and the new. One is `None` if the field comes or goes.
+    Whole([Option<Node>; 2]),
+    /// For a text of several lines: each with `-`, `+` or a space in front, and `@` for a gap.
+    Lines(Vec<String>),
 }
 
 #[derive(Default)]
@@ -90,13 +81,8 @@ impl<'a> Differ<'a> {
     }
 
     fn replace(&mut self, path: &str, was: Option<&Node>, now: Option<&Node>, secret: bool) {
-        let [before, after] = [was, now].map(|node| node.map(|node| shown(node, secret)));
-        self.changes.push(FieldChange {
-            path: concealed_line(path).into(),
-            before,
-            after,
-            lines: Vec::new(),
-        });
+        let values = Values::Whole([was.cloned(), now.cloned()]);
+        self.changes.push(FieldChange { path: path.into(), values, secret });
     }
 
     fn maps(&mut self, path: &str, was: &Node, now: &Node, secret: bool) {
@@ -134,14 +120,9 @@ impl<'a> Differ<'a> {
         }
         let targets: BTreeSet<_> = olds.keys().chain(news.keys()).collect();
         for target in targets.into_iter().filter(|it| olds.get(*it) != news.get(*it)) {
-            let [before, after] = [&olds, &news]
-                .map(|side| Some(Vec::from_iter(side.get(target)?.clone()).join(", ")));
-            self.changes.push(FieldChange {
-                path: format!("rules[{target}]"),
-                before,
-                after,
-                lines: Vec::new(),
-            });
+            let [was, now] = [&olds, &news]
+                .map(|side| Some(Node::from(Vec::from_iter(side.get(target)?.clone()).join(", "))));
+            self.replace(&format!("rules[{target}]"), was.as_ref(), now.as_ref(), false);
         }
         true
     }
@@ -185,13 +166,10 @@ impl<'a> Differ<'a> {
             return true;
         }
         if holds_secret(was) || holds_secret(now) {
-            self.replace(path, Some(&HIDDEN.into()), Some(&HIDDEN.into()), true);
+            self.replace(path, Some(&was.into()), Some(&now.into()), true);
         } else if was.trim_end().contains('\n') || now.trim_end().contains('\n') {
-            self.changes.push(FieldChange {
-                path: path.into(),
-                lines: changed_lines(was, now),
-                ..FieldChange::default()
-            });
+            let values = Values::Lines(changed_lines(was, now));
+            self.changes.push(FieldChange { path: path.into(), values, secret: false });
         } else {
             return false;
         }
@@ -221,9 +199,8 @@ fn embedded(text: &str) -> Option<Node> {
 fn changed_lines(was: &str, now: &str) -> Vec<String> {
     let (was, now): (Vec<_>, Vec<_>) = (was.split('\n').collect(), now.split('\n').collect());
     let mut lines = Vec::new();
-    let mut add = |sign: char, some: &[&str]| {
-        lines.extend(some.iter().map(|line| format!("{sign}{}", concealed_line(line))))
-    };
+    let mut add =
+        |sign: char, some: &[&str]| lines.extend(some.iter().map(|line| format!("{sign}{line}")));
     let runs = lists::differing(&was, &now);
     let mut shown_to = 0;
     for (index, (old, new)) in runs.iter().enumerate() {
@@ -241,106 +218,4 @@ fn changed_lines(was: &str, now: &str) -> Vec<String> {
         add(' ', &now[new.end..shown_to]);
     }
     lines
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Differ;
-    use crate::Review;
-    use crate::testing::{node, object, release};
-
-    fn diff(was: &str, now: &str) -> String {
-        let mut differ = Differ::default();
-        differ.compare("", Some(&node(was)), Some(&node(now)), false);
-        let lines = |change: &super::FieldChange| {
-            change.signed_lines().map(|(sign, line)| format!(" {sign}{line}")).collect::<String>()
-        };
-        differ
-            .changes
-            .iter()
-            .map(|change| format!("{}:{}", change.path, lines(change)))
-            .collect::<Vec<_>>()
-            .join("; ")
-    }
-
-    #[test]
-    fn matches_lists_by_key_or_else_by_content() {
-        assert_eq!(
-            diff("a: [{name: x, v: 1}]", "a: [{name: w}, {name: x, v: '1'}]"),
-            r#"a[w]: +name: w; a[x].v: -1 +"1""#
-        );
-        assert_eq!(
-            diff("a: [{name: w}, {name: x}]", "a: [{name: x}, {name: w}]"),
-            "a (order): -w, x +x, w"
-        );
-        assert_eq!(
-            diff("a: [{port: 53}, {port: 53, protocol: UDP}]", "a: [{port: 53}]"),
-            "a[53/UDP]: -port: 53 -protocol: UDP"
-        );
-        assert_eq!(diff("a: [b, c]", "a: [z, b, c]"), "a[0]: +z");
-        assert_eq!(diff("a: 1", "{a: 1, b: null}"), "");
-    }
-
-    #[test]
-    fn compares_roles_by_permission() {
-        let changes = |now: &str| {
-            let role = |rules: &str| {
-                let rules = format!("rules: [{}]", rules.replace('{', "{apiGroups: [apps], "));
-                release(&object("rbac.authorization.k8s.io/v1", "Role", "a/b", &rules))
-            };
-            let was = role("{resources: [a, b], verbs: [get]}");
-            Review::between(&was, &role(now)).changes.unwrap().objects.remove(0)
-        };
-        let field =
-            &changes("{resources: [b], verbs: [get, list]}, {resources: [a], verbs: [get]}").fields
-                [0];
-        assert_eq!((&*field.path, field.after.as_deref()), ("rules[b.apps]", Some("get, list")));
-        assert!(changes("{resources: [b, a], verbs: [get]}").is_noise());
-    }
-
-    #[test]
-    fn looks_inside_strings() {
-        assert_eq!(
-            diff(r#"a: "b: 1\nc: {d: 2}\n""#, r#"a: "c: {d: 3}\nb: 1\n""#),
-            "a > c.d: -2 +3"
-        );
-        assert_eq!(diff(r#"a: '{"b": 1}'"#, r#"a: '{"b": 2}'"#), "a > b: -1 +2");
-        assert_eq!(
-            diff(r#"a: "1\n2\n3\n4\n5\n""#, r#"a: "1\n2\n3\nx\n5\n""#),
-            "a: @line 2  2  3 -4 +x  5"
-        );
-        assert_eq!(diff(r##"a: "# x\nb: 1\n""##, r##"a: "# z\nb: 1\n""##), "a: -# x +# z  b: 1");
-    }
-
-    #[test]
-    fn never_shows_a_secret() {
-        for holder in [
-            "{kind: Secret, data: {a: VALUE}}",
-            r#"{kind: Secret, stringData: {a: "b: VALUE\nc: d\n"}}"#,
-            r#"{a: "kind: Secret\ndata: {b: VALUE}\n"}"#,
-            r##"{a: "# VALUE\nkind: Secret\ndata: {b: hunter1}\n"}"##,
-            "{items: [{kind: Secret, data: {a: VALUE}}]}",
-            "{env: [{name: DB_PASSWORD, value: VALUE}]}",
-            "{args: [--token=VALUE]}",
-            "{args: [--token, VALUE]}",
-            "{args: [sh, -c, 'login --password VALUE']}",
-            "{args: [-H, 'Authorization: Bearer VALUE']}",
-            "{auth: {password: {value: VALUE}}}",
-            "{auth: {tokens: [VALUE]}}",
-            "{DB_PASS: VALUE}",
-            "{dsn: 'me:VALUE@tcp(db:3306)/shop'}",
-            "{kind: Secret, stringdata: {a: VALUE}}",
-            "{url: 'https://me:VALUE@example.com'}",
-            r#"{a: "[db]\npassword = VALUE\n"}"#,
-        ] {
-            let [was, now] = ["hunter1", "hunter2"].map(|value| holder.replace("VALUE", value));
-            for text in [
-                diff(&was, &now),
-                diff("{}", &format!("x: {now}")),
-                diff(&format!("x: {was}"), "x: 1"),
-            ] {
-                assert!(text.contains("(hidden)") && !text.contains("hunter"), "{holder}: {text}");
-            }
-        }
-    }
 }

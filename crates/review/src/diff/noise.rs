@@ -8,7 +8,6 @@ use crate::kube::among;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Noise {
     CrdDescription,
     VersionLabel,
@@ -22,7 +21,8 @@ pub enum Noise {
 }
 
 impl Noise {
-    pub(crate) fn noun(self) -> &'static str {
+    /// What one change of this kind is called.
+    pub fn noun(self) -> &'static str {
         match self {
             Self::CrdDescription => "CRD description",
             Self::VersionLabel => "version label",

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
+use unitsmith_delivery::{Cause, Fate};
 use unitsmith_model::ObjectId;
 
-use super::conceal::shown;
-use super::fields::{Differ, FieldChange};
+use super::fields::{Differ, FieldChange, Values};
 use super::noise::{Folding, Noise};
 use crate::index::Placed;
-use crate::upgrade::Upgrade;
+use crate::loss::loss;
+use crate::upgrade::{Upgrade, is_moved, is_renamed};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Action {
     Removed,
     /// It leaves the release, but Flux will not prune it.
@@ -39,78 +39,110 @@ impl Action {
     }
 }
 
+/// An object's fate, in the words of a report.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Outcome {
+    /// As [`Fate::as_str`] names it.
+    pub fate: String,
+    /// The setting that decides it, unless it is a plain creation or update.
+    pub because: Option<String>,
+}
+
+impl From<Fate> for Outcome {
+    fn from(fate: Fate) -> Self {
+        let refused = (fate == Fate::Refuse).then(|| "the API server refuses the update".into());
+        Self {
+            fate: fate.as_str().into(),
+            because: fate.cause().map(|cause| cause.to_string()).or(refused),
+        }
+    }
+}
+
+/// How one object differs between two releases. `Field` is a change with real values, or masked.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct ObjectChange {
+pub struct ObjectChange<Field = FieldChange> {
     pub unit: String,
     pub object: ObjectId,
     pub action: Action,
+    /// What the cluster does about it.
+    #[serde(flatten)]
+    pub outcome: Outcome,
     /// Its name under the old hash.
     pub renamed_from: Option<String>,
     /// The unit that had it.
     pub moved_from: Option<String>,
     /// An added object has one, with an empty path. A CRD is too long to be shown so.
-    pub fields: Vec<FieldChange>,
+    pub fields: Vec<Field>,
     pub folded: BTreeMap<Noise, usize>,
 }
 
 impl ObjectChange {
-    fn new(placed: &Placed, action: Action) -> Self {
+    fn new(placed: &Placed, action: Action, fate: Fate) -> Self {
         let (unit, object) = (placed.unit.name.clone(), placed.id().clone());
         Self {
             unit,
             object,
             action,
+            outcome: fate.into(),
             renamed_from: None,
             moved_from: None,
             fields: Vec::new(),
             folded: BTreeMap::new(),
         }
     }
+}
 
+impl<Field> ObjectChange<Field> {
     /// All that changes in it is folded.
     pub fn is_noise(&self) -> bool {
-        self.action == Action::Changed && self.fields.is_empty() && self.moved_from.is_none()
+        self.action == Action::Changed
+            && self.fields.is_empty()
+            && self.moved_from.is_none()
+            && self.outcome.because.is_none()
     }
 }
 
 /// By unit, action and identity. An object that differs only in random values is not among them.
 pub(crate) fn objects(upgrade: &Upgrade) -> Vec<ObjectChange> {
-    let renamed = upgrade.kept.iter().filter(|pair| pair.is_renamed());
+    let renamed = upgrade.kept.iter().filter(|pair| is_renamed(pair));
     let renames: FxHashSet<_> =
         renamed.map(|pair| (pair.old.key.name, pair.new.key.name)).collect();
     let mut changes = Vec::new();
     for old in &upgrade.removed {
-        changes.push(ObjectChange::new(
-            old,
-            if upgrade.would_prune(old) { Action::Removed } else { Action::Orphaned },
-        ));
+        let action = if old.fate.deletes() { Action::Removed } else { Action::Orphaned };
+        changes.push(ObjectChange::new(&old.placed, action, old.fate));
     }
     for new in &upgrade.added {
-        let whole = (!new.object.is_crd()).then(|| FieldChange {
-            after: Some(shown(new.node(), false)),
-            ..FieldChange::default()
-        });
+        let values = Values::Whole([None, Some(new.placed.node().clone())]);
+        let whole = FieldChange { path: String::new(), values, secret: false };
+        let fields = if new.placed.object.is_crd() { Vec::new() } else { vec![whole] };
         changes.push(ObjectChange {
-            fields: whole.into_iter().collect(),
-            ..ObjectChange::new(new, Action::Added)
+            fields,
+            ..ObjectChange::new(&new.placed, Action::Added, new.fate)
         });
     }
-    for pair in upgrade.kept.iter().filter(|pair| pair.differs || pair.is_moved()) {
+    for pair in &upgrade.kept {
+        // Every upgrade of a chart runs its hooks again.
+        let is_routine =
+            pair.fate == Fate::Recreate(Cause::HookRuns) && loss(pair.old.object).is_none();
+        let is_news = is_moved(pair) || pair.fate.deletes() && !is_routine;
+        if !pair.differs && !is_news {
+            continue;
+        }
         let mut differ =
             Differ::folding(Folding { is_crd: pair.new.object.is_crd(), renames: &renames });
         differ.compare("", Some(&pair.was), Some(pair.new.node()), false);
-        if differ.changes.is_empty() && differ.folded.is_empty() && !pair.is_moved() {
+        if differ.changes.is_empty() && differ.folded.is_empty() && !is_news {
             continue;
         }
-        differ.folded.extend((pair.masked > 0).then_some((Noise::Volatile, pair.masked)));
+        differ.folded.extend((pair.varying > 0).then_some((Noise::Volatile, pair.varying)));
         changes.push(ObjectChange {
-            renamed_from: pair.is_renamed().then(|| pair.old.key.name.into()),
-            moved_from: pair.is_moved().then(|| pair.old.unit.name.clone()),
+            renamed_from: is_renamed(pair).then(|| pair.old.key.name.into()),
+            moved_from: is_moved(pair).then(|| pair.old.unit.name.clone()),
             fields: differ.changes,
             folded: differ.folded,
-            ..ObjectChange::new(&pair.new, Action::Changed)
+            ..ObjectChange::new(&pair.new, Action::Changed, pair.fate)
         });
     }
     changes.sort_by(|a, b| (&a.unit, a.action, &a.object).cmp(&(&b.unit, b.action, &b.object)));
@@ -159,9 +191,8 @@ mod tests {
     fn masks_what_differs_between_two_renders() {
         let (before, mut after) =
             (release(&deployment("a", "", "a:1")), release(&deployment("a", "", "a:2")));
-        let unit = &mut after.units[0];
         let path = "spec template spec containers 0 image".split(' ').map(String::from).collect();
-        unit.volatile.insert(unit.objects[0].id().clone(), vec![path]);
+        after.units[0].objects[0].marks_mut().varying = vec![path];
         assert_eq!(objects(&Upgrade::new(&before, &after)), []);
     }
 }

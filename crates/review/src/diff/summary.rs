@@ -2,21 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
-use unitsmith_model::{Image, Unit};
+use unitsmith_delivery::{Cause, Fate, OwnerFate};
+use unitsmith_model::{Image, ObjectId, Release, Unit};
 use unitsmith_yaml::Node;
 
 use super::fields::{Differ, FieldChange};
-use super::objects::{Action, ObjectChange};
+use super::objects::{Action, ObjectChange, Outcome};
 use crate::kube::{is_true, join, text};
 use crate::schema::{common_fields, crd_versions, properties};
 use crate::upgrade::Upgrade;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct UnitChange {
+pub struct UnitChange<Field = FieldChange> {
     pub name: String,
     pub action: Action,
     /// Its version on each side.
@@ -24,15 +24,16 @@ pub struct UnitChange {
     pub after: Option<String>,
     pub depends_on: Vec<String>,
     /// Changes to its `dependsOn` and its Flux settings.
-    pub settings: Vec<FieldChange>,
+    pub settings: Vec<Field>,
+    /// What becomes of its own Flux objects, if that is more than an update.
+    pub flux_objects: Vec<(ObjectId, Outcome)>,
     /// Other sections of a report on many overlays have further objects of it.
     #[serde(skip)]
-    pub(crate) has_more_objects: bool,
+    pub has_more_objects: bool,
 }
 
 /// The images of one program in one unit.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct ImageChange {
     pub unit: String,
     /// The references that only the old side has.
@@ -43,7 +44,6 @@ pub struct ImageChange {
 /// How the API of a CRD changes, if both sides have it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct CrdChange {
     pub unit: String,
     pub name: String,
@@ -61,6 +61,7 @@ pub struct CrdChange {
 pub(crate) fn units(upgrade: &Upgrade, objects: &[ObjectChange]) -> Vec<UnitChange> {
     let touched: FxHashSet<_> =
         objects.iter().flat_map(|it| it.moved_from.iter().chain([&it.unit])).collect();
+    let replaced = replaced_flux_objects(upgrade);
     let news = upgrade
         .after
         .release
@@ -73,7 +74,10 @@ pub(crate) fn units(upgrade: &Upgrade, objects: &[ObjectChange]) -> Vec<UnitChan
         let [before, after] = [old, new].map(|unit| Some(unit?.version.as_ref()?.to_string()));
         let mut differ = Differ::default();
         if let Some((old, new)) = old.zip(new) {
-            differ.compare("", Some(&settings(old)), Some(&settings(new)), false);
+            let has_flux_objects = !old.definitions.is_empty() && !new.definitions.is_empty();
+            let [was, now] = [(&upgrade.before, old), (&upgrade.after, new)]
+                .map(|(side, unit)| settings(side.release, unit, has_flux_objects));
+            differ.compare("", Some(&was), Some(&now), false);
         }
         let action = match (old, new) {
             _ if upgrade.before.is_unknown(&unit.name) || upgrade.after.is_unknown(&unit.name) => {
@@ -93,29 +97,68 @@ pub(crate) fn units(upgrade: &Upgrade, objects: &[ObjectChange]) -> Vec<UnitChan
             after,
             depends_on: unit.depends_on.clone(),
             settings: differ.changes,
+            flux_objects: replaced.get(unit.name.as_str()).cloned().unwrap_or_default(),
             has_more_objects: false,
         }
     };
     news.chain(gone.map(|old| (old, Some(old), None))).map(change).collect()
 }
 
-fn settings(unit: &Unit) -> Node {
-    let names: BTreeSet<_> = unit.depends_on.iter().map(String::as_str).collect();
-    let mut flux = if unit.flux.is_null() { Node::empty_map() } else { unit.flux.clone() };
-    // What a variable does is shown in the objects, where a Secret's value can be told from others.
-    if let Some(variables) = flux.get_mut("postBuild").and_then(|it| it.get_mut("substitute")) {
-        *variables = Node::seq(variables.entries().map(|(name, _)| name.into()));
+/// For each unit that stays, the Kustomizations and HelmReleases that do not stay as they are.
+fn replaced_flux_objects<'a>(
+    upgrade: &Upgrade<'a>,
+) -> FxHashMap<&'a str, Vec<(ObjectId, Outcome)>> {
+    let mut all = FxHashMap::<_, Vec<_>>::default();
+    for owner in &upgrade.owners {
+        let unit = owner.before.unit;
+        let fate = match owner.fate {
+            OwnerFate::Reinstalled(field) => Fate::Uninstall(Cause::Reinstall(field)),
+            // A repository's Flux objects are among the objects of the diff.
+            _ if unit.definitions.is_empty() || upgrade.after.unit(&unit.name).is_none() => {
+                continue;
+            }
+            OwnerFate::Deleted => Fate::Prune(Cause::LeftKustomization),
+            OwnerFate::Abandoned => Fate::Keep(Cause::PruneOff),
+            _ => continue,
+        };
+        all.entry(unit.name.as_str())
+            .or_default()
+            .extend(owner.before.owner.id().map(|id| (id.clone(), fate.into())));
     }
-    let mut settings =
-        Node::map([("dependsOn", Node::seq(names.into_iter().map(Node::from))), ("flux", flux)]);
-    for (key, object) in
-        ["helmSource", "helmRelease"].into_iter().zip(unit.helm_release().into_iter().flatten())
-    {
+    all
+}
+
+/// How a unit is applied, less what its objects show and less the values, which may be secret.
+fn settings(release: &Release, unit: &Unit, with_flux_objects: bool) -> Node {
+    let names: BTreeSet<_> = unit.depends_on.iter().map(String::as_str).collect();
+    let mut settings = Node::map([("dependsOn", Node::seq(names.into_iter().map(Node::from)))]);
+    let definitions = unit.definitions.iter().filter(|_| with_flux_objects);
+    for (key, object) in ["flux", "helmSource", "helmRelease"].into_iter().zip(definitions) {
         let mut spec = object.node().get("spec").cloned().unwrap_or_default();
-        // What these do is shown in the objects, and values may be secret.
-        spec.edit_pairs(|pairs| {
-            pairs.retain(|(key, _)| !matches!(key.text(), Some("values" | "postRenderers")))
-        });
+        ["path", "patches", "values", "postRenderers"]
+            .iter()
+            .for_each(|key| drop(spec.remove(key)));
+        if let Some(variables) = spec.at_mut(&["postBuild", "substitute"]) {
+            *variables = Node::seq(variables.entries().map(|(name, _)| name.into()));
+        }
+        if key == "flux" {
+            // The release's own units are in the list above.
+            let is_own = |entry: &Node| {
+                entry.pairs().len() == 1
+                    && text(entry, "name")
+                        .strip_prefix(&release.flux.prefix)
+                        .is_some_and(|name| unit.depends_on.iter().any(|own| own == name))
+            };
+            let others: Vec<_> = spec
+                .items_at(&["dependsOn"])
+                .iter()
+                .filter(|entry| !is_own(entry))
+                .cloned()
+                .collect();
+            spec.set("dependsOn", Node::seq(others));
+            spec.set("name", format!("{}/{}", object.id().namespace, object.id().name));
+            spec.set("protect", release.flux.protect);
+        }
         settings.set(key, spec);
     }
     settings
@@ -125,10 +168,10 @@ pub(crate) fn images(upgrade: &Upgrade) -> Vec<ImageChange> {
     let changed = || upgrade.kept.iter().filter(|pair| pair.differs);
     let olds = changed()
         .map(|pair| (pair.new.unit, pair.old))
-        .chain(upgrade.removed.iter().map(|old| (old.unit, *old)));
+        .chain(upgrade.removed.iter().map(|old| (old.placed.unit, old.placed)));
     let news = changed()
         .map(|pair| pair.new)
-        .chain(upgrade.added.iter().copied())
+        .chain(upgrade.added.iter().map(|new| new.placed))
         .map(|new| (new.unit, new));
     let mut sides = BTreeMap::<_, [BTreeSet<String>; 2]>::new();
     for (side, (unit, placed)) in olds.map(|old| (0, old)).chain(news.map(|new| (1, new))) {

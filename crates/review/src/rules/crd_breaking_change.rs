@@ -2,7 +2,7 @@ use rustc_hash::FxHashSet;
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
-use super::{Explanation, Rule, Run};
+use super::rule::{Explanation, Rule, Run};
 use crate::kube::{at, is_true, join, strings, text};
 use crate::schema::{Field, is_open, properties, property, report_fields};
 use crate::text::{quoted, shorten};

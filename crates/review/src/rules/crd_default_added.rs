@@ -2,10 +2,10 @@ use rustc_hash::FxHashMap;
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
-use super::{Explanation, Rule, Run};
-use crate::diff::brief;
+use super::rule::{Explanation, Rule, Run};
 use crate::kube::{at, is_cluster_api, join, strings, text};
 use crate::schema::{Field, properties, report_fields};
+use crate::text::shorten;
 use crate::upgrade::Upgrade;
 
 pub(super) const RULE: Rule = Rule {
@@ -58,6 +58,12 @@ fn judge<'a>(parent: &Field<'a>, severity: Severity) -> Vec<(Severity, String, &
         Some((severity, path, now, what))
     };
     properties(parent.new).filter_map(check).collect()
+}
+
+/// A default on one short line. It is part of a public schema, and so no secret.
+fn brief(default: &Node) -> String {
+    let text = default.text().filter(|text| !text.is_empty() && !text.contains('\n'));
+    shorten(&text.map_or_else(|| format!("{default:?}"), String::from), 60)
 }
 
 #[cfg(test)]

@@ -1,7 +1,9 @@
+use unitsmith_delivery::{Cause, Fate, Refusal};
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
-use super::{Explanation, Rule, Run};
+use super::rule::{Explanation, Rule, Run};
+use crate::index::{Findings, placed_at};
 use crate::kube::{is_true, text};
 use crate::schema::{crd_version, crd_versions};
 use crate::upgrade::{Pair, Upgrade};
@@ -31,11 +33,11 @@ fn check(pair: &Pair, old: &Node) -> Option<Finding> {
     let (crd, name) = (pair.new.key.name, text(old, "name"));
     // A CRD that was read from a cluster says what is really stored.
     let stored = pair.was.items_at(&["status", "storedVersions"]);
-    let is_stored = is_true(old, "storage") || stored.iter().any(|it| it.as_str() == Some(name));
+    let is_stored = pair.refusals.contains(&Refusal::StoredVersion(name.into()));
     let clients = "move its clients and manifests to a served version first";
     let (severity, message, hint) = match crd_version(pair.new.node(), name) {
         None if is_stored => {
-            let forced = if pair.new.unit.forces(pair.new.object) {
+            let forced = if pair.fate == Fate::Recreate(Cause::Force) {
                 "; with `force`, Flux will delete the CRD and every object of it"
             } else {
                 ""
@@ -63,18 +65,13 @@ fn check(pair: &Pair, old: &Node) -> Option<Finding> {
         }
         _ => return None,
     };
-    let versions = pair.new.node().at(&["spec", "versions"]).unwrap_or(pair.new.node());
-    Some(
-        pair.new
-            .finding_on(
-                &format!("spec.versions[{name}]"),
-                versions,
-                Code::CrdVersionRemoved,
-                severity,
-                message,
-            )
-            .hint(hint),
-    )
+    let finding = pair.new.finding_at(
+        &format!("spec.versions[{name}]"),
+        Code::CrdVersionRemoved,
+        severity,
+        message,
+    );
+    Some(placed_at(finding, pair.new.node().at(&["spec", "versions"])).hint(hint))
 }
 
 #[cfg(test)]

@@ -1,23 +1,30 @@
-use unitsmith_model::{Code, Finding, Object, Severity, Unit};
-use unitsmith_yaml::Node;
+use rustc_hash::FxHashMap;
+use unitsmith_delivery::{
+    Annotation, Cause, Fate, Outcome, Owner, OwnerFate, OwnerOutcome, ReleaseField,
+};
+use unitsmith_model::{Code, Finding, Severity, Unit};
 
-use super::{Explanation, Rule, Run};
-use crate::index::{Key, Placed};
-use crate::kube::{among, is_cluster_api, text};
-use crate::upgrade::{Pair, Upgrade};
+use super::rule::{Explanation, Rule, Run};
+use crate::index::{Findings, Placed};
+use crate::kube::text;
+use crate::loss::{loss, losses};
+use crate::upgrade::{Pair, Upgrade, is_redelivered};
 
 pub(super) const RULE: Rule = Rule {
     text: Explanation {
         code: Code::DestructivePrune,
-        summary: "Flux will delete an object that takes data or machines with it.",
+        summary: "Flux or Helm will delete an object that takes data or machines with it.",
         reason: "A CRD takes every object of its kind, a namespace all that is in it, a claim its \
             volume, and a Cluster API cluster, control plane or machine group its machines. \
             BareMetalHosts and the databases and stores of some well-known operators count too. It is \
-            reported when such an object leaves the release or is renamed, and when `force` would \
-            recreate it. It is not reported if the unit has `prune: false`, or the running object has \
-            `kustomize.toolkit.fluxcd.io/prune: disabled`. An overlay protects its CRDs and namespaces \
+            reported when such an object leaves the release or is renamed, when `force` or a Helm hook \
+            recreates it, and when Helm uninstalls its release to install it anew. A Kustomization \
+            keeps it with `prune: false`, or if the running object has \
+            `kustomize.toolkit.fluxcd.io/prune: disabled`; Helm only if it has \
+            `helm.sh/resource-policy: keep`. An overlay protects its CRDs and namespaces \
             by default: one that leaves then stays behind, which is a warning. Workers that leave a \
-            Cluster's topology are an error. A HelmRelease, or a Flux Kustomization that prunes, is a warning.",
+            Cluster's topology are an error. A HelmRelease, or a Flux Kustomization that prunes, is a \
+            warning if its own objects are not known.",
         fix: "To keep the object, ship that annotation in one release and remove the object in the \
             next. If the loss is meant, waive the finding for that object.",
     },
@@ -25,68 +32,123 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
-    let check = |old: &Placed| {
-        let message = format!(
-            "{} leaves the release, so Flux will delete it and {}",
-            old.id(),
-            loss(old.object)?
-        );
-        let hint =
-            format!("to keep it, first ship it with the annotation `{}`", old.staying_annotation());
-        let mut finding = old.finding(Code::DestructivePrune, Severity::Error, message).hint(hint);
-        if !upgrade.would_prune(old) {
-            finding.severity = Severity::Warning;
-            finding.message = format!(
-                "{} leaves the release. It is protected, so it stays in the cluster, with {}",
-                old.id(),
-                loss(old.object)?
-            );
-            finding.hint = Some(
-                "if that is meant, waive this, and delete it by hand when nothing needs it".into(),
-            );
-        }
-        let is_new = |value: &String| !old.unit.unknown_values.contains(value);
-        if upgrade.after.unit(&old.unit.name).is_some_and(|it| it.unknown_values.iter().any(is_new))
-        {
-            finding.severity = Severity::Warning;
-            finding.message += ", unless a value that is now unknown keeps it";
-        }
-        // The object's own place is in a file of the other side.
-        finding.pos =
-            upgrade.after.unit(&old.unit.name).map(|unit| unit.pos.clone()).unwrap_or_default();
-        Some(finding)
+    let gone = upgrade
+        .removed
+        .iter()
+        .filter_map(|old| removal(upgrade, old).or_else(|| cascade(upgrade, old)));
+    let mut findings: Vec<_> = gone.chain(upgrade.kept.iter().filter_map(interruption)).collect();
+    findings.extend(upgrade.updated().flat_map(lost_pools));
+    // What one cause deletes is one finding.
+    let mut deleted = FxHashMap::<_, Vec<Placed>>::default();
+    for old in upgrade.olds().filter(|old| old.fate.deletes()) {
+        deleted.entry(old.placed.owner.id()).or_default().push(old.placed);
+    }
+    for owner in &upgrade.owners {
+        let deleted = deleted.get(&owner.before.owner.id()).map_or(&[][..], Vec::as_slice);
+        findings.extend(reinstall(owner, deleted));
+    }
+    findings.extend(upgrade.units().filter_map(|units| redelivery(upgrade, units)));
+    findings
+}
+
+fn actor(owner: Owner) -> &'static str {
+    if owner.is_helm() { "Helm" } else { "Flux" }
+}
+
+/// The object's own place is in a file of the other side, so the finding is at its unit.
+fn at_unit(upgrade: &Upgrade, old: &Placed, severity: Severity, message: String) -> Finding {
+    let pos = upgrade.after.unit(&old.unit.name).map(|unit| unit.pos.clone()).unwrap_or_default();
+    old.finding(Code::DestructivePrune, severity, message).at(&pos)
+}
+
+fn removal(upgrade: &Upgrade, Outcome { placed: old, fate }: &Outcome) -> Option<Finding> {
+    let (id, lost) = (old.id(), loss(old.object)?);
+    let (severity, message, hint) = match fate {
+        Fate::Uninstall(Cause::Reinstall(_)) => return None,
+        Fate::Keep(Cause::Protected) => (
+            Severity::Warning,
+            format!(
+                "{id} leaves the release. It is protected, so it stays in the cluster, with {lost}"
+            ),
+            "if that is meant, waive this, and delete it by hand when nothing needs it".into(),
+        ),
+        // Flux skips an object that has one of these, and so never writes the annotation itself.
+        Fate::Keep(Cause::Annotation(
+            annotation @ (Annotation::Ignore | Annotation::ReconcileDisabled),
+        )) => (
+            Severity::Note,
+            format!(
+                "{id} leaves the release, and stays only if the running object has `{annotation}` too"
+            ),
+            format!(
+                "if Flux created it, first ship it with `{}` in its place",
+                Annotation::PruneDisabled
+            ),
+        ),
+        _ if fate.deletes() => (
+            Severity::Error,
+            format!("{id} leaves the release, so {} will delete it and {lost}", actor(old.owner)),
+            format!(
+                "to keep it, first ship it with the annotation `{}`",
+                old.owner.keeping_annotation()
+            ),
+        ),
+        _ => return None,
     };
-    let gone = upgrade.removed.iter().filter(|old| upgrade.unit_would_prune(old));
-    let direct = gone.filter_map(|old| check(old).or_else(|| cascade(upgrade, old)));
-    let reinstalled = upgrade.updated().filter_map(|pair| reinstall(upgrade, pair));
-    let redelivered = upgrade.units().filter_map(redelivery);
-    direct
-        .chain(upgrade.updated().flat_map(lost_pools))
-        .chain(reinstalled)
-        .chain(redelivered)
-        .collect()
+    let mut finding = at_unit(upgrade, old, severity, message).hint(hint);
+    if severity == Severity::Error
+        && upgrade.after.unit(&old.unit.name).is_some_and(|new| knows_less(old.unit, new))
+    {
+        finding.severity = Severity::Warning;
+        finding.message += ", unless a value that is now unknown keeps it";
+    }
+    Some(finding)
+}
+
+/// `new` lacks a value, or the name of an object, that `old` did not.
+fn knows_less(old: &Unit, new: &Unit) -> bool {
+    fn gaps(unit: &Unit) -> impl Iterator<Item = &String> {
+        let open = unit.objects.iter().filter(|object| !object.marks().unknown.is_empty());
+        let names = open.flat_map(|object| [&object.id().name, &object.id().namespace]);
+        unit.missing_values.iter().chain(names.filter(|name| name.contains("${")))
+    }
+    gaps(new).any(|gap| gaps(old).all(|known| known != gap))
+}
+
+/// An object that stays in the release, and that its own Helm release deletes all the same.
+fn interruption(pair: &Pair) -> Option<Finding> {
+    let (why, hint) = match pair.fate {
+        Fate::Prune(Cause::LeftTemplates) => (
+            "leaves the chart's templates for a hook or for `crds/`",
+            format!("first ship it with the annotation `{}`", Annotation::HelmKeep),
+        ),
+        Fate::Recreate(Cause::HookRuns) => (
+            "is a hook that runs again in this upgrade",
+            "make it a plain object of the chart, or a hook of the install alone".into(),
+        ),
+        _ => return None,
+    };
+    let message =
+        format!("{} {why}, so Helm will delete it and {}", pair.new.id(), loss(pair.old.object)?);
+    Some(pair.new.finding(Code::DestructivePrune, Severity::Error, message).hint(hint))
 }
 
 /// A workspace unit's objects look the same on both sides, but their installer changes.
-fn redelivery((old, new): (&Unit, &Unit)) -> Option<Finding> {
-    let [was, now] = [old, new].map(|unit| unit.helm_release().map(|[_, release]| release));
-    let name = |release: &Object| {
-        ["spec.releaseName", "spec.targetNamespace"].map(|it| text(release.node(), it).to_string())
-    };
-    let effect = match (was, now) {
-        _ if old.failed || new.failed => return None,
-        (Some(was), Some(now)) if was.id() == now.id() && name(was) == name(now) => return None,
-        (Some(_), Some(_)) => {
-            "its Helm release gets another name or place, so Helm will uninstall the old one"
-        }
-        _ if !new.prunes() || old.is_helm_release() == new.is_helm_release() => return None,
+fn redelivery(upgrade: &Upgrade, (old, new): (&Unit, &Unit)) -> Option<Finding> {
+    let effect = match (old.applier.helm_release(), new.applier.helm_release()) {
         (Some(_), None) => {
             "Flux will prune its HelmRelease, and Helm will uninstall the objects that the unit then applies"
         }
         (None, Some(_)) => "Flux will prune its objects while Helm installs them",
-        (None, None) => return None,
+        _ => return None,
     };
-    let message = format!("`{}` changes how its chart is delivered: {effect}", new.name);
+    let deleted = upgrade.kept.iter().filter(|pair| {
+        is_redelivered(pair) && pair.new.unit.name == new.name && pair.fate.deletes()
+    });
+    let deleted: Vec<_> = deleted.map(|pair| pair.old).collect();
+    deleted.first()?;
+    let lost = losses(deleted).map(|lost| format!(", which deletes {lost}")).unwrap_or_default();
+    let message = format!("`{}` changes how its chart is delivered: {effect}{lost}", new.name);
     let hint = format!(
         "ship the change with `flux: {{prune: false}}`, or waive it with `object: {}`",
         new.name
@@ -94,74 +156,55 @@ fn redelivery((old, new): (&Unit, &Unit)) -> Option<Finding> {
     Some(Finding::error(Code::DestructivePrune, message).in_unit(&new.name).at(&new.pos).hint(hint))
 }
 
-/// helm-controller uninstalls a release whose name or namespaces change, and installs a new one.
-fn reinstall(upgrade: &Upgrade, pair: &Pair) -> Option<Finding> {
-    let identity = |node: &Node| {
-        let or = |path, default: &str| {
-            Some(text(node, path)).filter(|it| !it.is_empty()).unwrap_or(default).to_string()
-        };
-        let (Key { name, namespace, .. }, target) =
-            (pair.new.key, text(node, "spec.targetNamespace"));
-        let release = or("spec.releaseName", format!("{target}-{name}").trim_start_matches('-'));
-        [or("spec.targetNamespace", namespace), or("spec.storageNamespace", namespace), release]
-    };
-    pair.new.object.is("helm.toolkit.fluxcd.io", "HelmRelease").then_some(())?;
-    let changed = identity(&pair.was)
-        .into_iter()
-        .zip(identity(pair.new.node()))
-        .position(|it| it.0 != it.1)?;
-    let path = ["spec.targetNamespace", "spec.storageNamespace", "spec.releaseName"][changed];
-    let lost = loss_under(upgrade, &pair.old);
+fn reinstall(owner: &OwnerOutcome, deleted: &[Placed]) -> Option<Finding> {
+    let OwnerFate::Reinstalled(field) = owner.fate else { return None };
+    let (release, lost) = (owner.after?.definition?, losses(deleted.iter().copied()));
     let message = format!(
-        "`{path}` of {} changes, so Flux will uninstall the release and install it anew{}",
-        pair.new.id(),
+        "{field} of {} changes, so Flux will uninstall the release and install it anew{}",
+        release.id(),
         lost.as_ref().map(|lost| format!(", which deletes {lost}")).unwrap_or_default(),
     );
-    let severity = if lost.is_some() { Severity::Error } else { Severity::Warning };
-    let finding = pair.new.finding_at(path, Code::DestructivePrune, severity, message);
-    Some(finding.hint(
-        "keep the old value, or first ship `helm.sh/resource-policy: keep` on what must stay",
-    ))
-}
-
-/// The first object with a [`loss`] that goes if the Kustomization or HelmRelease `old` does.
-pub(super) fn loss_under(upgrade: &Upgrade, old: &Placed) -> Option<String> {
-    old.key.group.ends_with(".toolkit.fluxcd.io").then_some(())?;
-    let units = upgrade.units_under(old);
-    let goes =
-        |it: &&Placed| units.iter().any(|unit| unit.name == it.unit.name) && !it.asks_to_stay();
-    upgrade
-        .before
-        .all
-        .iter()
-        .filter(goes)
-        .find_map(|it| Some(format!("{} with {}", it.id(), loss(it.object)?)))
-}
-
-/// What such an object owns is not in the release, so it may or may not hold data.
-fn cascade(upgrade: &Upgrade, old: &Placed) -> Option<Finding> {
-    let field = |path| text(old.node(), path);
-    let deletes = match field("spec.deletionPolicy") {
-        "" | "MirrorPrune" => field("spec.prune") == "true",
-        policy => policy != "Orphan",
+    let (path, way_out) = match field {
+        ReleaseField::TargetNamespace => ("spec.targetNamespace", "keep the old value"),
+        ReleaseField::StorageNamespace => ("spec.storageNamespace", "keep the old value"),
+        ReleaseField::ReleaseName => ("spec.releaseName", "keep the old value"),
+        ReleaseField::ChartName => (
+            if release.node().at(&["spec", "chart"]).is_some() {
+                "spec.chart"
+            } else {
+                "spec.chartRef"
+            },
+            "set `upgrade.chartNameChangeStrategy: InPlaceUpdate`",
+        ),
     };
-    let effect = match (old.key.group, old.key.kind) {
-        _ if field("spec.suspend") == "true" => return None,
-        // In a Flux repository, each of its objects is judged by itself.
-        _ if upgrade.units_under(old).iter().any(|unit| !unit.failed) => return None,
-        ("kustomize.toolkit.fluxcd.io", "Kustomization") if deletes => {
-            "delete all that it has applied"
-        }
-        ("helm.toolkit.fluxcd.io", "HelmRelease") => {
-            "uninstall its chart, with any claims and CRDs among its templates"
-        }
-        _ => return None,
+    let severity = if lost.is_some() { Severity::Error } else { Severity::Warning };
+    let finding = release.finding_at(path, Code::DestructivePrune, severity, message);
+    Some(
+        finding
+            .hint(format!("{way_out}, or first ship `{}` on what must stay", Annotation::HelmKeep)),
+    )
+}
+
+/// A Kustomization or a HelmRelease whose own objects are not known, so they may hold data.
+fn cascade(upgrade: &Upgrade, Outcome { placed: old, fate }: &Outcome) -> Option<Finding> {
+    let applier = old.object.marks().defines.as_ref().filter(|_| fate.deletes())?;
+    let owner = Owner::of_applier(applier);
+    // Where it was rendered, each of its objects is judged by itself.
+    let is_rendered = |each: &OwnerOutcome| {
+        !each.before.unit.failed && each.before.definition.is_some_and(|own| own.key == old.key)
+    };
+    if owner.orphans().is_some() || upgrade.owners.iter().any(is_rendered) {
+        return None;
+    }
+    let effect = match owner.is_helm() {
+        true => "uninstall its chart, with any claims and CRDs among its templates",
+        false => "delete all that it has applied",
     };
     let message = format!("{} leaves the release, so Flux will {effect}", old.id());
-    let mut finding = old.finding(Code::DestructivePrune, Severity::Warning, message);
-    finding.pos =
-        upgrade.after.unit(&old.unit.name).map(|unit| unit.pos.clone()).unwrap_or_default();
-    Some(finding.hint("to keep what it owns, first ship it with `suspend: true`"))
+    Some(
+        at_unit(upgrade, old, Severity::Warning, message)
+            .hint("to keep what it owns, first ship it with `suspend: true`"),
+    )
 }
 
 /// The groups of workers that leave a Cluster's topology.
@@ -189,50 +232,6 @@ fn lost_pools(pair: &Pair) -> Vec<Finding> {
         }
     }
     findings
-}
-
-/// What goes with the object when it is deleted, if that cannot be applied again.
-pub fn loss(object: &Object) -> Option<String> {
-    let field = |path| text(object.node(), path);
-    Some(match (&*object.id().group, &*object.id().kind) {
-        _ if object.is_crd() => format!("every {}", field("spec.names.kind")),
-        // The API server refuses to delete these.
-        ("", "Namespace") if among("default kube-system kube-public", &object.id().name) => {
-            return None;
-        }
-        ("", "Namespace") => "all that is in it".into(),
-        ("", "PersistentVolumeClaim") => "the data in its volume".into(),
-        ("", "PersistentVolume") if field("spec.persistentVolumeReclaimPolicy") == "Delete" => {
-            "its data".into()
-        }
-        ("apps", "StatefulSet")
-            if field("spec.persistentVolumeClaimRetentionPolicy.whenDeleted") == "Delete" =>
-        {
-            "its volume claims".into()
-        }
-        ("cluster.x-k8s.io", "Cluster" | "MachineDeployment" | "MachinePool" | "MachineSet") => {
-            "all its machines".into()
-        }
-        ("metal3.io", "BareMetalHost") => "what is installed on that host".into(),
-        ("postgresql.cnpg.io", "Cluster")
-        | ("acid.zalan.do", "postgresql")
-        | ("elasticsearch.k8s.elastic.co", "Elasticsearch")
-        | ("kafka.strimzi.io", "KafkaTopic")
-        | ("longhorn.io", "Volume")
-        | ("objectbucket.io", "ObjectBucketClaim")
-        | (
-            "ceph.rook.io",
-            "CephCluster" | "CephBlockPool" | "CephFilesystem" | "CephObjectStore",
-        ) => "the data that it manages".into(),
-        ("cluster.x-k8s.io", "Machine") => "its node".into(),
-        (group, kind) if is_cluster_api(group) && kind.ends_with("ControlPlane") => {
-            "all its machines".into()
-        }
-        (group, kind) if is_cluster_api(group) && kind.ends_with("Cluster") => {
-            "the cluster's infrastructure".into()
-        }
-        _ => return None,
-    })
 }
 
 #[cfg(test)]
@@ -268,6 +267,7 @@ mod tests {
     fn what_the_running_release_protects_stays_behind() {
         let mut before = release(&(crd("") + &object("v1", "PersistentVolumeClaim", "a/b", "")));
         before.flux.protect = true;
+        set_flux(&mut before, "{}");
         expect(
             RULE.between(&before, &release("")),
             &["warning: stays in the cluster", "error: its volume"],
@@ -308,10 +308,10 @@ mod tests {
         after.units[0].failed = true;
         expect(RULE.between(&before, &after), &[]);
         after.units[0].failed = false;
-        after.units[0].flux = node("prune: false");
+        set_flux(&mut after, "prune: false");
         expect(RULE.between(&before, &after), &[]);
         expect(RULE.between(&before, &units(&[("other", "")])), &["error: every Oven"]);
-        before.units[0].flux = node("deletionPolicy: Orphan");
+        set_flux(&mut before, "deletionPolicy: Orphan");
         expect(RULE.between(&before, &units(&[("other", "")])), &[]);
     }
 }

@@ -1,7 +1,7 @@
 use unitsmith_model::{Code, Finding, Severity};
 
-use super::{Explanation, Rule, Run};
-use crate::index::{Index, Placed};
+use super::rule::{Explanation, Rule, Run};
+use crate::index::{Findings, Index, Placed};
 use crate::kube::is_placeholder;
 
 pub(super) const RULE: Rule = Rule {
@@ -10,7 +10,7 @@ pub(super) const RULE: Rule = Rule {
         summary: "The same object is in the release twice.",
         reason: "Two units that apply one object overwrite each other at every reconciliation, and \
             either can prune it. It is a warning if the copies are equal and in different units. A \
-            copy that Flux only creates, with `ssa: IfNotPresent`, does not count.",
+            copy that is only created, by `ssa: IfNotPresent` or from a chart's `crds/`, does not count.",
         fix: "Keep the object in one unit, and let the other depend on that unit. Delete an \
             upstream copy with a `$patch: delete` patch.",
     },
@@ -22,12 +22,10 @@ fn run(index: &Index) -> Vec<Finding> {
         !placed.key.name.is_empty()
             && !is_placeholder(placed.key.name)
             && !is_placeholder(placed.key.namespace)
-            && !placed.is_left_alone()
+            && !placed.is_only_created()
     };
     let check = |placed: &Placed| {
-        let cluster = |placed: &Placed| placed.unit.flux.get("kubeConfig").cloned();
-        let mut copies = index.get(placed.key).iter().filter(counts);
-        let first = copies.find(|other| cluster(other) == cluster(placed))?;
+        let first = index.get(placed.key).iter().find(counts)?;
         if std::ptr::eq(first.object, placed.object) {
             return None;
         }
@@ -45,7 +43,12 @@ fn run(index: &Index) -> Vec<Finding> {
                 format!("{id} is in both `{other}` and `{unit}`, with different content"),
             )
         };
-        Some(placed.finding(Code::DuplicateObject, severity, message).hint("keep one copy"))
+        Some(
+            placed
+                .finding(Code::DuplicateObject, severity, message)
+                .about(other)
+                .hint("keep one copy"),
+        )
     };
     index.all.iter().filter(counts).filter_map(check).collect()
 }

@@ -1,8 +1,8 @@
 use unitsmith_model::{Code, Finding, Image, Severity};
 use unitsmith_yaml::Node;
 
-use super::{Explanation, Rule, Run};
-use crate::index::{Index, Placed};
+use super::rule::{Explanation, Rule, Run};
+use crate::index::{Findings, Index, Placed};
 use crate::kube::{RBAC, client_configs, containers, pod_template, text};
 use crate::references::{POD_REFERENCES, backends, holders};
 
@@ -85,7 +85,7 @@ fn check(placed: &Placed) -> Vec<Finding> {
         };
         findings.push(
             placed
-                .finding_on(&path, value, Code::EmptyValue, severity, message)
+                .finding_on(value, Code::EmptyValue, severity, message)
                 .hint("set the variable or value that feeds it"),
         );
     }

@@ -1,7 +1,7 @@
 use unitsmith_model::{Code, Finding, Image, Severity};
 
-use super::{Explanation, Rule, Run};
-use crate::index::Index;
+use super::rule::{Explanation, Rule, Run};
+use crate::index::{Findings, Index};
 use crate::kube::among;
 
 pub(super) const RULE: Rule = Rule {
@@ -22,7 +22,6 @@ fn run(index: &Index) -> Vec<Finding> {
     for placed in &index.all {
         let mut images = placed.object.images();
         images.retain(|node| node.as_str().is_some_and(floats));
-        images.dedup();
         for node in images {
             let image = Image::parse(node.as_str().unwrap_or_default());
             let fault = if image.tag.is_some() { "whose tag moves" } else { "which has no tag" };
@@ -30,7 +29,8 @@ fn run(index: &Index) -> Vec<Finding> {
             let hint = format!("pin it: `images: [{{name: {}, newTag: VERSION}}]`", image.name);
             findings.push(
                 placed
-                    .finding_on("image", node, Code::FloatingImage, Severity::Warning, message)
+                    .finding_on(node, Code::FloatingImage, Severity::Warning, message)
+                    .about(image)
                     .hint(hint),
             );
         }

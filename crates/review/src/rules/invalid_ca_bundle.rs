@@ -1,8 +1,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use unitsmith_model::{Code, Finding, Severity};
 
-use super::{Explanation, Rule, Run};
-use crate::index::Index;
+use super::rule::{Explanation, Rule, Run};
+use crate::index::{Findings, Index};
 use crate::kube::{client_configs, is_placeholder};
 
 pub(super) const RULE: Rule = Rule {
@@ -42,9 +42,7 @@ fn run(index: &Index) -> Vec<Finding> {
             let path = format!("{path}.caBundle");
             let hint = format!("remove `{path}` with a patch");
             findings.push(
-                placed
-                    .finding_on(&path, bundle, Code::InvalidCaBundle, severity, message)
-                    .hint(hint),
+                placed.finding_on(bundle, Code::InvalidCaBundle, severity, message).hint(hint),
             );
             // The hooks of one configuration share one fault, and one patch.
             break;

@@ -1,11 +1,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
-use unitsmith_model::{Code, Finding, Severity, Unit};
+use unitsmith_delivery::Owner;
+use unitsmith_model::{ClusterId, Code, Finding, ObjectId, Release, Severity, Unit, Wait};
 use unitsmith_yaml::Node;
 
-use super::{Explanation, Rule, Run};
-use crate::index::{Index, Key, Placed};
+use super::rule::{Explanation, Rule, Run};
+use crate::index::{Findings, Index, Key, Placed};
 use crate::kube::{among, at, is_webhook_configuration, strings, text};
 use crate::references;
+use crate::upgrade::Upgrade;
 
 pub(super) const RULE: Rule = Rule {
     text: Explanation {
@@ -15,11 +17,13 @@ pub(super) const RULE: Rule = Rule {
             and, if it is a cert-manager Certificate, its issuer. Without a chain of `dependsOn` to \
             the unit that has them, a fresh install fails until a retry happens to come late enough. \
             It is an error if that unit waits for this one, since no retry can then succeed. \
-            That holds too for what its pods mount and for a Flux object's source and values.",
+            That holds too for what its pods mount and for a Flux object's source and values. \
+            In a diff, it is also a warning when an overlay names another root or source, which the \
+            artifact does not hold.",
         fix: "Add the `dependsOn` line that the finding names. If that would make a cycle, move the \
             object to a unit of its own that depends on both.",
     },
-    run: Run::Release(run),
+    run: Run::Both(run, lost_root),
 };
 
 fn run(index: &Index) -> Vec<Finding> {
@@ -50,18 +54,51 @@ fn run(index: &Index) -> Vec<Finding> {
                         format!("`{name}` needs `{other}`, which waits for `{name}`: {need}");
                     placed
                         .finding(Code::MissingDependency, Severity::Error, message)
+                        .about(other)
                         .hint(format!("move {} to a unit with `dependsOn: [{other}]`", placed.id()))
                 } else {
                     let message =
                         format!("`{name}` does not depend on `{other}`, but {need} from it");
                     placed
                         .finding(Code::MissingDependency, Severity::Warning, message)
+                        .about(other)
                         .hint(remedy(unit, provider.unit))
                 });
             }
         }
     }
     findings
+}
+
+/// The root and the source come from `bootstrap`, so a running cluster has only the old ones.
+fn lost_root(upgrade: &Upgrade) -> Vec<Finding> {
+    let named = |release: &Release| {
+        let flux = &release.flux;
+        let root = flux.root.as_ref().map(|name| {
+            ObjectId::new("kustomize.toolkit.fluxcd.io", "Kustomization", &flux.namespace, name)
+        });
+        let source = ObjectId::new(
+            "source.toolkit.fluxcd.io",
+            &flux.source_kind,
+            &flux.namespace,
+            &flux.source_name,
+        );
+        [("waits for", root), ("reads", Some(source))]
+    };
+    let sides = [&upgrade.before, &upgrade.after];
+    if sides.iter().any(|side| side.definitions.is_empty()) {
+        return Vec::new();
+    }
+    let [olds, news] = sides.map(|side| named(side.release));
+    let finding = |((_, old), (verb, new)): ((_, Option<ObjectId>), (&str, Option<ObjectId>))| {
+        let new = new.filter(|new| Some(new) != old.as_ref())?;
+        let message = format!(
+            "every unit now {verb} {new}, which the artifact does not hold; none is applied until the cluster has it"
+        );
+        let hint = "apply what `unitsmith bootstrap` prints first. Delete an old root only once it is suspended, or it deletes every unit";
+        Some(Finding::warning(Code::MissingDependency, message).on(&new).hint(hint))
+    };
+    olds.into_iter().zip(news).filter_map(finding).collect()
 }
 
 /// In a Flux repository, a Kustomization and a HelmRelease cannot name each other.
@@ -75,7 +112,7 @@ fn remedy(unit: &Unit, provider: &Unit) -> String {
         });
         format!("add `dependsOn: [{{{entry}}}]` to `{to}`")
     };
-    match (unit.is_helm_release(), provider.is_helm_release()) {
+    match (unit.applier.helm_release().is_some(), provider.applier.helm_release().is_some()) {
         (true, false) => line(&provider.name, &own.unit),
         (false, true) => {
             format!("{}, and give `{}` `wait: true`", line(&other.unit, &unit.name), other.unit)
@@ -85,16 +122,20 @@ fn remedy(unit: &Unit, provider: &Unit) -> String {
 }
 
 /// The Services that must answer before a resource can be created, by its group and plural.
-type Webhooks<'a> = FxHashMap<(&'a str, &'a str), Vec<Key<'a>>>;
+type Webhooks<'a> = FxHashMap<(&'a ClusterId, &'a str, &'a str), Vec<Key<'a>>>;
 
 fn webhooks<'a>(index: &Index<'a>) -> Webhooks<'a> {
     let mut found = Webhooks::default();
     let configurations = index.all.iter().filter(|placed| is_webhook_configuration(placed.id()));
-    for hook in configurations
-        .flat_map(|placed| placed.node().items_at(&["webhooks"]))
-        .filter(|hook| always_blocks(hook))
+    for (cluster, hook) in configurations
+        .flat_map(|placed| {
+            placed.node().items_at(&["webhooks"]).iter().map(|hook| (placed.key.cluster, hook))
+        })
+        .filter(|(_, hook)| always_blocks(hook))
     {
-        let Some(service) = hook.get("clientConfig").map(references::called_service) else {
+        let Some(service) =
+            hook.get("clientConfig").map(|config| references::called_service(cluster, config))
+        else {
             continue;
         };
         let rules = hook.items_at(&["rules"]).iter();
@@ -103,7 +144,7 @@ fn webhooks<'a>(index: &Index<'a>) -> Webhooks<'a> {
             for group in strings(rule, "apiGroups").collect::<FxHashSet<_>>() {
                 for resource in strings(rule, "resources") {
                     found
-                        .entry((group, resource.trim_end_matches("/*")))
+                        .entry((cluster, group, resource.trim_end_matches("/*")))
                         .or_default()
                         .push(service);
                 }
@@ -134,13 +175,19 @@ fn needs<'a, 'i>(
     {
         needs.push((
             "the namespace",
-            index.get(Key { group: "", kind: "Namespace", namespace: "", name: key.namespace }),
+            index.get(Key {
+                group: "",
+                kind: "Namespace",
+                namespace: "",
+                name: key.namespace,
+                ..key
+            }),
         ));
     }
     if let Some(crd) = index.crd(key).first() {
         let services = [text(crd.node(), "spec.names.plural"), "*"]
             .into_iter()
-            .filter_map(|plural| webhooks.get(&(key.group, plural)));
+            .filter_map(|plural| webhooks.get(&(key.cluster, key.group, plural)));
         needs
             .extend(services.flatten().map(|service| ("the webhook Service", index.get(*service))));
     }
@@ -174,20 +221,19 @@ fn deadlocks<'a, 'i>(
     late.filter_map(|copies| Some((copies.first()?.key.kind, copies))).collect()
 }
 
-/// Its unit is not ready before it runs. A workspace's unit waits for all its objects by default,
-/// and a repository's Kustomization only if it says so.
+/// Its unit is not ready before it runs.
 fn is_awaited(placed: &Placed) -> bool {
-    let (unit, key, node) = (placed.unit, placed.key, placed.node());
-    let checks = unit.flux.items_at(&["healthChecks"]);
-    let waits = unit.flux.get("wait").and_then(Node::as_bool);
-    let is_named =
-        |check: &Node| text(check, "kind") == key.kind && text(check, "name") == key.name;
+    let (key, node) = (placed.key, placed.node());
     let is_idle = key.kind == "CronJob"
         || text(node, "spec.replicas") == "0"
         || text(node, "spec.suspend") == "true";
+    let is_named = |check: &ObjectId| check.kind == key.kind && check.name == key.name;
     !is_idle
-        && (waits.unwrap_or(unit.parent.is_none() && checks.is_empty())
-            || checks.iter().any(is_named))
+        && match placed.unit.applier.kustomization().map(|settings| &settings.wait) {
+            Some(Wait::Everything) => true,
+            Some(Wait::Only(checks)) => checks.iter().any(is_named),
+            None => matches!(placed.owner, Owner::Unstated),
+        }
 }
 
 #[cfg(test)]
@@ -215,9 +261,9 @@ mod tests {
         expect(RULE.on(&units(&[("app", &pod), ("config", &config)])), &[]);
         let mut stuck = units(&[("app", &pod), ("config app", &config)]);
         expect(RULE.on(&stuck), &["error: `app` needs `config`, which waits for `app`"]);
-        stuck.units[0].flux = node("wait: false");
+        set_flux(&mut stuck, "wait: false");
         expect(RULE.on(&stuck), &[]);
-        stuck.units[0].flux = node("healthChecks: [{kind: Pod, name: a}]");
+        set_flux(&mut stuck, "healthChecks: [{kind: Pod, name: a}]");
         expect(RULE.on(&stuck), &["error: Pod/x/a needs ConfigMap `c`"]);
         let idle = pod.replace("spec: {", "spec: {replicas: 0, ");
         expect(RULE.on(&units(&[("app", &idle), ("config app", &config)])), &[]);

@@ -2,6 +2,7 @@
 
 mod crd_breaking_change;
 mod crd_default_added;
+mod crd_not_upgraded;
 mod crd_version_removed;
 mod destructive_prune;
 mod duplicate_object;
@@ -18,21 +19,26 @@ mod plaintext_secret;
 mod rbac_widened;
 mod removed_api;
 mod rendering;
+mod rule;
 mod schema_violation;
 mod selector_gap;
 mod stale_override;
 mod still_referenced;
+mod unknown_value;
+mod unresolved_variable;
 mod version_downgrade;
 
 use unitsmith_model::{Code, Finding};
 
-pub use self::destructive_prune::loss;
+pub use self::rule::Explanation;
+use self::rule::{Rule, Run};
 use crate::index::Index;
 use crate::upgrade::Upgrade;
 
 const RULES: &[Rule] = &[
     crd_breaking_change::RULE,
     crd_default_added::RULE,
+    crd_not_upgraded::RULE,
     crd_version_removed::RULE,
     destructive_prune::RULE,
     duplicate_object::RULE,
@@ -52,30 +58,10 @@ const RULES: &[Rule] = &[
     selector_gap::RULE,
     stale_override::RULE,
     still_referenced::RULE,
+    unknown_value::RULE,
+    unresolved_variable::RULE,
     version_downgrade::RULE,
 ];
-
-/// What a finding means, in Markdown that also reads well as plain text.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Explanation {
-    pub code: Code,
-    /// One sentence.
-    pub summary: &'static str,
-    /// Why it matters, and when exactly it is reported.
-    pub reason: &'static str,
-    pub fix: &'static str,
-}
-
-struct Rule {
-    text: Explanation,
-    run: Run,
-}
-
-enum Run {
-    Release(fn(&Index) -> Vec<Finding>),
-    Upgrade(fn(&Upgrade) -> Vec<Finding>),
-}
 
 pub fn explain(code: Code) -> &'static Explanation {
     let mut texts = RULES.iter().map(|rule| &rule.text).chain(rendering::TEXTS);
@@ -84,7 +70,7 @@ pub fn explain(code: Code) -> &'static Explanation {
 
 pub(crate) fn of_release(index: &Index) -> Vec<Finding> {
     let run = |rule: &Rule| match rule.run {
-        Run::Release(run) => run(index),
+        Run::Release(run) | Run::Both(run, _) => run(index),
         Run::Upgrade(_) => Vec::new(),
     };
     RULES.iter().flat_map(run).collect()
@@ -93,7 +79,7 @@ pub(crate) fn of_release(index: &Index) -> Vec<Finding> {
 pub(crate) fn of_upgrade(upgrade: &Upgrade) -> Vec<Finding> {
     let run = |rule: &Rule| match rule.run {
         Run::Release(_) => Vec::new(),
-        Run::Upgrade(run) => run(upgrade),
+        Run::Upgrade(run) | Run::Both(_, run) => run(upgrade),
     };
     RULES.iter().flat_map(run).collect()
 }
@@ -107,7 +93,9 @@ mod tests {
 
     impl Rule {
         pub(super) fn on(&self, release: &Release) -> Vec<Finding> {
-            let Run::Release(run) = self.run else { panic!("this rule needs two releases") };
+            let (Run::Release(run) | Run::Both(run, _)) = self.run else {
+                panic!("this rule needs two releases")
+            };
             run(&Index::new(release))
         }
 
@@ -116,7 +104,9 @@ mod tests {
         }
 
         pub(super) fn between(&self, before: &Release, after: &Release) -> Vec<Finding> {
-            let Run::Upgrade(run) = self.run else { panic!("this rule needs one release") };
+            let (Run::Upgrade(run) | Run::Both(_, run)) = self.run else {
+                panic!("this rule needs one release")
+            };
             run(&Upgrade::new(before, after))
         }
 

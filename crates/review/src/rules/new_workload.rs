@@ -1,7 +1,8 @@
+use unitsmith_delivery::Fate;
 use unitsmith_model::{Code, Finding, Severity};
 
-use super::{Explanation, Rule, Run};
-use crate::index::Placed;
+use super::rule::{Explanation, Rule, Run};
+use crate::index::{Findings, Placed};
 use crate::kube::{containers, is_true, pod_template, text};
 use crate::text::{list, quoted};
 use crate::upgrade::Upgrade;
@@ -51,7 +52,8 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
                 .hint("check that it is wanted, and that it can be scheduled"),
         )
     };
-    upgrade.added.iter().filter_map(check).collect()
+    let created = upgrade.added.iter().filter(|new| new.fate == Fate::Create);
+    created.filter_map(|new| check(&new.placed)).collect()
 }
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
 use unitsmith_model::{Code, Finding, Severity, Version};
 use unitsmith_yaml::Node;
 
-use super::{Explanation, Rule, Run};
+use super::rule::{Explanation, Rule, Run};
 use crate::diff::changed_paths;
+use crate::index::Findings;
 use crate::kube::{among, at, is_cluster_api, text};
 use crate::text::quoted;
 use crate::upgrade::{Pair, Upgrade};

@@ -2,7 +2,8 @@ use rustc_hash::FxHashMap;
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
-use super::{Explanation, Rule, Run};
+use super::rule::{Explanation, Rule, Run};
+use crate::index::Findings;
 use crate::kube::is_placeholder;
 use crate::text::count;
 use crate::upgrade::{Pair, Upgrade};
@@ -26,7 +27,7 @@ const HINT: &str = "check that the new version still reads your values and paths
 
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
     let mut lost = FxHashMap::<&str, usize>::default();
-    upgrade.removed.iter().for_each(|old| *lost.entry(&old.unit.name).or_default() += 1);
+    upgrade.removed.iter().for_each(|old| *lost.entry(&old.placed.unit.name).or_default() += 1);
     let units = upgrade.units().filter_map(|(old, new)| {
         let (was, now) = (old.objects.len(), new.objects.len());
         let lost = was.saturating_sub(now).min(*lost.get(old.name.as_str())?);

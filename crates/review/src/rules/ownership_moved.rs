@@ -1,20 +1,25 @@
 use std::collections::BTreeMap;
 
-use unitsmith_model::{Code, Finding, Severity, Unit};
+use unitsmith_delivery::{Cause, Fate, OwnerFate, OwnerOutcome};
+use unitsmith_model::{Code, Finding, Severity};
 
-use super::destructive_prune::{loss, loss_under};
-use super::{Explanation, Rule, Run};
-use crate::text::list;
-use crate::upgrade::{Pair, Upgrade};
+use super::rule::{Explanation, Rule, Run};
+use crate::index::{Findings, Placed};
+use crate::loss::{loss, losses};
+use crate::text::{count, list};
+use crate::upgrade::{Pair, Upgrade, is_moved, is_redelivered};
 
 pub(super) const RULE: Rule = Rule {
     text: Explanation {
         code: Code::OwnershipMoved,
-        summary: "An object moves from one unit to another.",
-        reason: "If the old unit reconciles first, it prunes the object before the new one adopts \
+        summary: "An object moves to another Kustomization, Helm release or cluster.",
+        reason: "If the old owner reconciles first, it prunes the object before the new one adopts \
             it. That is an error for an object that takes data or machines with it, and a warning for \
-            the rest, which are only gone for a while. It is safe when the old unit does not prune the \
-            object, or depends on the new one and is not a Helm release.",
+            the rest, which are only gone for a while. A Kustomization that is renamed, as by another \
+            `flux.prefix`, is a new owner. The move is safe when the old owner does not prune the \
+            object; or when both are Kustomizations of one source, the old one depends on the new one, \
+            and the object lacks `ssa: IfNotPresent`. Another `kubeConfig` is a warning: the objects \
+            are created where it leads, and the old ones stay behind with no owner.",
         fix: "Make the old unit depend on the new one for this release, or first ship the object with \
             `kustomize.toolkit.fluxcd.io/prune: disabled`.",
     },
@@ -23,58 +28,105 @@ pub(super) const RULE: Rule = Rule {
 
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
     let mut moves = BTreeMap::<_, Vec<&Pair>>::new();
-    for pair in upgrade
-        .kept
-        .iter()
-        .filter(|pair| pair.is_moved() && !pair.is_renamed() && upgrade.would_prune(&pair.old))
-    {
-        let from = &pair.old.unit.name;
-        let is_still_there =
-            upgrade.after.get(pair.new.key).iter().any(|copy| &copy.unit.name == from);
-        if !is_still_there && !upgrade.after.is_unknown(from) {
-            moves.entry((from, &pair.new.unit.name)).or_default().push(pair);
+    for pair in upgrade.kept.iter().filter(|pair| !is_redelivered(pair)) {
+        if let Some(Cause::Race | Cause::OldLabelsStay | Cause::LeftRelease) = pair.fate.cause() {
+            let names = [pair.old, pair.new].map(|side| owner_name(&side, is_moved(pair)));
+            moves.entry(names).or_default().push(pair);
         }
     }
-    let mut findings = Vec::new();
-    for ((from, to), pairs) in moves {
-        // A Kustomization needs the one that applies it to exist, but does not wait for it again.
-        let waits = |old: &Unit| {
-            upgrade.after.ancestors(old).contains(to.as_str())
-                && old.parent.as_ref().is_none_or(|it| it.unit != *to || old.is_helm_release())
-        };
-        // Helm deletes what its last release had, whoever has applied it since.
-        let is_helms = pairs.iter().any(|pair| pair.old.unit.helm_owns(pair.old.object));
-        if !is_helms && upgrade.after.unit(from).is_some_and(waits) {
+    let moved =
+        moves.into_iter().flat_map(|([from, to], pairs)| between(upgrade, &from, &to, &pairs));
+    moved.chain(upgrade.owners.iter().filter_map(|owner| retargeted(upgrade, owner))).collect()
+}
+
+/// The unit's name, unless both owners are of one unit.
+fn owner_name(placed: &Placed, by_unit: bool) -> String {
+    match placed.owner.id().filter(|_| !by_unit) {
+        Some(id) => format!("{}/{}", id.namespace, id.name),
+        None => placed.unit.name.clone(),
+    }
+}
+
+fn between(upgrade: &Upgrade, from: &str, to: &str, pairs: &[&Pair]) -> Vec<Finding> {
+    let first = pairs[0].old;
+    let hint = format!(
+        "first ship the annotation `{}` in `{}`",
+        first.owner.keeping_annotation(),
+        first.unit.name
+    );
+    let (mut findings, mut rest) = (Vec::new(), Vec::new());
+    for pair in pairs {
+        let Some(loss) = loss(pair.old.object).or_else(|| loss_under(upgrade, &pair.old)) else {
+            rest.push(pair.new);
             continue;
-        }
-        let hint = format!(
-            "first ship the annotation `{}` in `{from}`",
-            pairs[0].old.staying_annotation()
+        };
+        let how = match pair.fate.cause() {
+            Some(Cause::Race) => format!("if `{from}` reconciles first, Flux deletes it"),
+            Some(Cause::OldLabelsStay) => {
+                format!("it keeps the labels of `{from}`, so in any order Flux deletes it")
+            }
+            _ => "in any order, Helm deletes it".into(),
+        };
+        let message = format!("{} moves from `{from}` to `{to}`; {how} and {loss}", pair.new.id());
+        findings.push(pair.new.finding(Code::OwnershipMoved, Severity::Error, message).hint(&hint));
+    }
+    if let Some(first) = rest.first() {
+        let message = format!(
+            "`{from}` may prune {} before `{to}` takes over",
+            list(rest.iter().map(Placed::id), 5)
         );
-        let mut rest = Vec::new();
-        for (old, new) in pairs.iter().map(|pair| (pair.old, pair.new)) {
-            let Some(loss) = loss(new.object).or_else(|| loss_under(upgrade, &old)) else {
-                rest.push(new);
-                continue;
-            };
-            let message = format!(
-                "{} moves from `{from}` to `{to}`; if `{from}` reconciles first, Flux deletes it and {loss}",
-                new.id()
-            );
-            findings.push(new.finding(Code::OwnershipMoved, Severity::Error, message).hint(&hint));
-        }
-        if let Some(first) = rest.first() {
-            let message = format!(
-                "`{from}` may prune {} before `{to}` takes over",
-                list(rest.iter().map(|it| it.id()), 5)
-            );
-            let mut finding =
-                first.finding(Code::OwnershipMoved, Severity::Warning, message).hint(&hint);
-            finding.object.take_if(|_| rest.len() > 1);
-            findings.push(finding);
-        }
+        let mut finding =
+            first.finding(Code::OwnershipMoved, Severity::Warning, message).about(from).hint(&hint);
+        finding.object.take_if(|_| rest.len() > 1);
+        findings.push(finding);
     }
     findings
+}
+
+/// What is lost if `old` is a Kustomization or a HelmRelease, and is deleted on its way.
+fn loss_under(upgrade: &Upgrade, old: &Placed) -> Option<String> {
+    let owner = upgrade
+        .owners
+        .iter()
+        .find(|owner| owner.before.definition.is_some_and(|own| own.key == old.key))?;
+    let goes = |fate: Fate| fate.cause() == Some(Cause::OwnerMoves);
+    let under = upgrade
+        .olds()
+        .filter(|each| goes(each.fate) && each.placed.owner.id() == owner.before.owner.id());
+    let under: Vec<_> = under.map(|each| each.placed).collect();
+    let mut nested = under.iter().filter(|placed| placed.key != old.key);
+    losses(under.iter().copied()).or_else(|| nested.find_map(|placed| loss_under(upgrade, placed)))
+}
+
+fn retargeted(upgrade: &Upgrade, owner: &OwnerOutcome) -> Option<Finding> {
+    let new = owner.after.filter(|_| owner.fate == OwnerFate::Retargeted)?;
+    // A HelmRelease that only follows its Kustomization has no `kubeConfig` of its own that changes.
+    let definition = new
+        .definition
+        .filter(|own| owner.before.definition.is_none_or(|old| old.key == own.key))?;
+    let unit = &owner.before.unit.name;
+    let left = upgrade
+        .removed
+        .iter()
+        .filter(|old| old.placed.unit.name == *unit && matches!(old.fate, Fate::Keep(_)));
+    let left: Vec<_> = left.map(|old| old.placed).collect();
+    let what = losses(left.iter().copied())
+        .map_or_else(|| count(left.len(), "object"), |lost| format!("all, among it {lost},"));
+    let mut message = format!(
+        "`kubeConfig` of {} now leads to {}, where Flux applies it anew; it leaves {what} behind in {}",
+        definition.id(),
+        new.cluster,
+        owner.before.cluster
+    );
+    // Two Secrets may well lead to one cluster.
+    let is_dropped = |old: &&Placed| new.unit.objects.iter().all(|object| object.id() != old.id());
+    let dropped = losses(left.iter().filter(is_dropped).copied()).filter(|_| !new.unit.failed);
+    message.extend(
+        dropped.iter().map(|lost| format!(". If the two are one cluster, it deletes {lost}")),
+    );
+    let severity = if dropped.is_some() { Severity::Error } else { Severity::Warning };
+    let finding = definition.finding_at("spec.kubeConfig", Code::OwnershipMoved, severity, message);
+    Some(finding.hint("if both lead to one cluster, or the move is meant, waive this"))
 }
 
 #[cfg(test)]

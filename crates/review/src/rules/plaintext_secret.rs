@@ -2,8 +2,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
-use super::{Explanation, Rule, Run};
-use crate::index::{Index, Placed};
+use super::rule::{Explanation, Rule, Run};
+use crate::index::{Findings, Index, Placed};
 use crate::kube::is_placeholder;
 use crate::text::quoted;
 
@@ -32,7 +32,8 @@ fn check(placed: &Placed) -> Option<Finding> {
     let keys: Vec<_> =
         entries("data").chain(entries("stringData")).filter(exposed).map(|(key, _)| key).collect();
     let message = format!("{} holds {} unencrypted", placed.id(), quoted(&keys, 4));
-    let finding = placed.finding(Code::PlaintextSecret, Severity::Warning, message);
+    let finding =
+        placed.finding(Code::PlaintextSecret, Severity::Warning, message).about(keys.join(" "));
     (!keys.is_empty()).then(|| finding.hint("encrypt it with SOPS, or have it made in the cluster"))
 }
 

@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
-use super::{Explanation, Rule, Run};
+use super::rule::{Explanation, Rule, Run};
 use crate::grants::{Grant, grants};
-use crate::index::{Key, Placed};
+use crate::index::{Findings, Key, Placed};
 use crate::kube::{RBAC, among, at, text};
 use crate::references;
 use crate::text::list;
@@ -28,13 +28,13 @@ pub(super) const RULE: Rule = Rule {
 
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
     let mut gone = FxHashMap::<_, Vec<&Node>>::default();
-    for old in upgrade.removed.iter().filter(|old| old.key.group == RBAC) {
+    for old in upgrade.removed.iter().map(|old| &old.placed).filter(|old| old.key.group == RBAC) {
         gone.entry((&old.unit.name, old.key.kind, old.key.namespace)).or_default().push(old.node());
     }
     let updated = upgrade.updated().map(|pair| (&pair.new, Some(&pair.was)));
     let mut findings = Vec::new();
     for (new, was) in updated
-        .chain(upgrade.added.iter().map(|new| (new, None)))
+        .chain(upgrade.added.iter().map(|new| (&new.placed, None)))
         .filter(|(new, _)| new.key.group == RBAC)
     {
         // A new object may be an old one under another name.

@@ -1,7 +1,7 @@
 use unitsmith_model::{Code, Finding, Severity};
 
-use super::{Explanation, Rule, Run};
-use crate::index::{Index, Placed};
+use super::rule::{Explanation, Rule, Run};
+use crate::index::{Findings, Index, Placed};
 use crate::kube::among;
 
 pub(super) const RULE: Rule = Rule {

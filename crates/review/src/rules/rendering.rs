@@ -3,7 +3,7 @@
 
 use unitsmith_model::Code;
 
-use super::Explanation;
+use super::rule::Explanation;
 
 pub(super) const TEXTS: &[Explanation] = &[
     Explanation {
@@ -60,19 +60,12 @@ pub(super) const TEXTS: &[Explanation] = &[
         fix: "Give the generator and the workload the same namespace.",
     },
     Explanation {
-        code: Code::UnresolvedVariable,
-        summary: "A `${VARIABLE}` has no value, or nothing will expand it.",
-        reason: "Flux replaces an unset variable with nothing, or fails, depending on its version. \
-            Where no substitution runs, `${X:=default}` reaches the cluster as it is written.",
-        fix: "Give the variable a value under `substitute`; an empty `substitute: {}` expands the \
-            defaults. Write `$${X}` for a variable that belongs to a script.",
-    },
-    Explanation {
         code: Code::SubstitutionRetyped,
         summary: "Substitution turns a string into a number, a boolean or a structure.",
         reason: "It runs on YAML text, so `${PORT}` becomes the number 8080. The API server refuses \
-            that where it wants a string, as in an environment variable or a label. In a Flux \
-            repository, a value with ` #` in it loses the rest as a comment, which is a warning.",
+            that where it wants a string, as in an environment variable or a label. Under \
+            `postBuild`, a value with ` #` in it loses the rest as a comment, which is a warning. \
+            One variable gives one finding, however many fields of the unit it reaches.",
         fix: "Put quotes inside the variable's value, or set the field with a patch.",
     },
     Explanation {
@@ -119,15 +112,6 @@ pub(super) const TEXTS: &[Explanation] = &[
         reason: "A unit with `kustomize` or `chart` does not read its folder's kustomization, a chart \
             alone takes no other manifests, and a plain folder gives only its `.yaml` and `.yml` files.",
         fix: "List the file under `kustomize.resources`, or remove it.",
-    },
-    Explanation {
-        code: Code::UnknownValue,
-        summary: "Part of a Flux repository cannot be known from its files.",
-        reason: "A value that SOPS encrypts, or that only the cluster has, stays as a `${NAME}` \
-            placeholder, which no rule judges. A unit that is suspended or skipped is not rendered, \
-            and none of its objects is shown as added or deleted. It is a note, and a warning \
-            for a unit that is resumed.",
-        fix: "Give a value with `--var NAME=VALUE`, or whole objects with `--assume FILE`.",
     },
     Explanation {
         code: Code::UnusedWaiver,

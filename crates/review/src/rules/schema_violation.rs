@@ -1,8 +1,9 @@
 use rustc_hash::FxHashSet;
-use unitsmith_model::{Code, Finding, Severity};
+use unitsmith_delivery::Owner;
+use unitsmith_model::{Code, FieldPath, Finding, Severity};
 
-use super::{Explanation, Rule, Run};
-use crate::index::{Index, Placed};
+use super::rule::{Explanation, Rule, Run};
+use crate::index::{Findings, Index, Placed, placed_at};
 use crate::kube::{at, is_true, strings, text};
 use crate::schema::{Fault, Validator, correction, crd_schema, crd_version, crd_versions};
 use crate::text::quoted;
@@ -19,7 +20,8 @@ pub(super) const RULE: Rule = Rule {
             enums, patterns and bounds, but not for CEL rules, `oneOf` or `anyOf`. Names, labels and \
             annotations are checked for their length and characters. A missing field that a \
             mutating webhook may fill in is a warning. So are a name with a `$(VAR)` left in it, and \
-            a repeated key in a list that Helm or kubectl may apply.",
+            a repeated key in a list that Helm or kubectl may apply, an object that Flux is given without \
+            a namespace, and an encrypted Secret under a Kustomization that has no `decryption`.",
         fix: "Correct the field. Quote a number or a boolean that is meant as a string.",
     },
     run: Run::Release(run),
@@ -41,25 +43,62 @@ fn run(index: &Index) -> Vec<Finding> {
                 Fault::Dropped | Fault::Unexpanded => Severity::Warning,
                 Fault::Missing if mutated.contains(placed.key.group) => Severity::Warning,
                 Fault::Incomplete if placed.object.tells_flux("ssa", "Merge") => continue,
-                Fault::Repeated if index.release.plain || placed.unit.helm_owns(placed.object) => {
+                Fault::Repeated if index.release.plain || placed.owner.is_helm() => {
                     Severity::Warning
                 }
                 Fault::Missing | Fault::Incomplete | Fault::Repeated | Fault::Refused => {
                     Severity::Error
                 }
             };
-            let message = format!("`{}` of {} {}", violation.path, placed.id(), violation.problem);
-            let finding = placed.finding_on(
-                &violation.path,
-                violation.node,
-                Code::SchemaViolation,
-                severity,
-                message,
-            );
+            let field = FieldPath::within(placed.node(), &violation.path);
+            let message = format!("`{field}` of {} {}", placed.id(), violation.problem);
+            let finding = placed.finding(Code::SchemaViolation, severity, message).field(field);
+            let finding = placed_at(finding, Some(violation.node));
             findings.push(finding.hint(violation.hint));
         }
     }
     findings
+        .extend(index.all.chunk_by(|a, b| a.unit.name == b.unit.name).flat_map(refused_by_flux));
+    findings
+}
+
+/// The first object of a unit that its Kustomization cannot apply, for each reason.
+fn refused_by_flux(objects: &[Placed]) -> Vec<Finding> {
+    // Every kind in these groups is either known to have no namespace, or needs one.
+    const BUILT_IN: [&str; 4] = ["", "apps", "batch", "policy"];
+    let is_undecrypted = |placed: &&Placed| {
+        matches!(placed.owner, Owner::Kustomization(settings) if !settings.decrypts)
+            && placed.object.is("", "Secret")
+            && placed.node().get("sops").is_some()
+    };
+    let lacks_namespace = |placed: &&Placed| {
+        matches!(placed.owner, Owner::Kustomization(_))
+            && placed.node().at(&["metadata", "namespace"]).is_none()
+            && BUILT_IN.contains(&placed.key.group)
+            && !placed.id().is_cluster_scoped()
+    };
+    let faults = [
+        (
+            objects.iter().find(is_undecrypted),
+            "is encrypted, and its Kustomization has no `decryption`, so Flux refuses it",
+            "add `decryption: {provider: sops}`, with its key",
+        ),
+        (
+            objects.iter().find(lacks_namespace),
+            "has no namespace, and Flux has no default one",
+            "give it one, or the Kustomization a `targetNamespace`",
+        ),
+    ];
+    let finding = |(placed, what, hint): (Option<&Placed>, &str, &str)| {
+        let message = format!("{} {what}", placed?.id());
+        Some(
+            placed?
+                .finding(Code::SchemaViolation, Severity::Warning, message)
+                .about(what)
+                .hint(hint),
+        )
+    };
+    faults.into_iter().filter_map(finding).collect()
 }
 
 fn validate<'a>(index: &Index<'a>, placed: &Placed<'a>, validator: &mut Validator<'a>) {

@@ -2,8 +2,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
-use super::{Explanation, Rule, Run};
-use crate::index::{Index, Placed};
+use super::rule::{Explanation, Rule, Run};
+use crate::index::{Findings, Index, Placed};
 use crate::kube::{among, at, containers, pod_template, text};
 use crate::references::called_services;
 use crate::text::quoted;
@@ -81,7 +81,7 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
     for pair in upgrade
         .kept
         .iter()
-        .filter(|pair| pair.new.object.is("", "Service") && !pair.new.is_left_alone())
+        .filter(|pair| pair.new.object.is("", "Service") && !pair.new.is_only_created())
     {
         let (service, running) = (&pair.new, old_pods.selected_by(&pair.old));
         let Some(workload) = running.first().filter(|_| selector(service).next().is_some()) else {
@@ -137,8 +137,7 @@ fn lost_for_good<'a>(
     upgrade: &Upgrade<'a>,
 ) -> Option<String> {
     if now.is_empty() {
-        let is_pruned =
-            upgrade.removed.iter().any(|it| it.key == workload.key && upgrade.would_prune(it));
+        let is_pruned = upgrade.pruned().any(|old| old.key == workload.key);
         return is_pruned
             .then(|| format!("will select no pod, as {} leaves the release", workload.id()));
     }

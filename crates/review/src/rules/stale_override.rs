@@ -1,8 +1,9 @@
 use unitsmith_model::{Code, Finding, Image, Severity, Version};
 use unitsmith_yaml::Node;
 
-use super::{Explanation, Rule, Run};
-use crate::upgrade::{Pair, Upgrade};
+use super::rule::{Explanation, Rule, Run};
+use crate::index::Findings;
+use crate::upgrade::{Pair, Upgrade, is_moved};
 
 pub(super) const RULE: Rule = Rule {
     text: Explanation {
@@ -30,7 +31,7 @@ fn check(pair: &Pair) -> Option<Vec<Finding>> {
             .map(Version::as_str)
             .or_else(|| side.object.label("app.kubernetes.io/version"))
     });
-    let (was, now) = was.zip(now).filter(|(was, now)| was != now && !pair.is_moved())?;
+    let (was, now) = was.zip(now).filter(|(was, now)| was != now && !is_moved(pair))?;
     let old_images = pair.old.object.images();
     let judge = |node: &Node| {
         let image = Image::parse(node.as_str()?);
@@ -52,7 +53,7 @@ fn check(pair: &Pair) -> Option<Vec<Finding>> {
         );
         Some(
             pair.new
-                .finding_on("image", node, Code::StaleOverride, severity, message)
+                .finding_on(node, Code::StaleOverride, severity, message)
                 .hint("update the override, or remove it"),
         )
     };

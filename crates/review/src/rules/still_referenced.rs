@@ -1,7 +1,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::{Code, Finding, Severity};
 
-use super::{Explanation, Rule, Run};
+use super::rule::{Explanation, Rule, Run};
+use crate::index::Findings;
 use crate::references;
 use crate::upgrade::Upgrade;
 

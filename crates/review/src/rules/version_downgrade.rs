@@ -2,7 +2,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::{Code, Finding, Image, Object, Severity, Version};
 use unitsmith_yaml::Node;
 
-use super::{Explanation, Rule, Run};
+use super::rule::{Explanation, Rule, Run};
+use crate::index::Findings;
 use crate::kube::{among, at, containers, is_cluster_api, pod_template, text};
 use crate::upgrade::{Pair, Upgrade};
 
@@ -98,7 +99,7 @@ fn images(pair: &Pair, findings: &mut Vec<Finding>) {
             );
             findings.push(
                 pair.new
-                    .finding_on("image", node, Code::VersionDowngrade, Severity::Warning, message)
+                    .finding_on(node, Code::VersionDowngrade, Severity::Warning, message)
                     .hint(HINT),
             );
         }

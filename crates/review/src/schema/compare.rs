@@ -7,6 +7,7 @@ use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
 use super::{crd_schema, crd_version, crd_versions, properties};
+use crate::index::{Findings, placed_at};
 use crate::kube::{is_true, join, text};
 use crate::text::{list, quoted};
 use crate::upgrade::Pair;
@@ -90,7 +91,9 @@ pub(crate) fn report_fields<'a>(
             };
             let message =
                 format!("`{path}` of {} ({}) {what}{others}", crd.new.key.name, list(versions, 3));
-            crd.new.finding_on(&path, node, code, severity, message)
+            // The field is one of the CRD's objects, which is how a user thinks of it.
+            let finding = crd.new.finding(code, severity, message).field(path.as_str()).about(what);
+            placed_at(finding, Some(node))
         };
     groups.into_iter().map(finding).collect()
 }

@@ -12,34 +12,13 @@ pub(crate) use builtin::correction;
 pub(crate) use compare::{Field, common_fields, report_fields};
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
+pub(crate) use unitsmith_model::kube::{
+    crd_schema, crd_version, crd_versions, properties, property,
+};
 use unitsmith_model::nearest;
 use unitsmith_yaml::Node;
 
-use crate::kube::{at, is_true, text};
-
-pub(crate) fn crd_versions(crd: &Node) -> &[Node] {
-    crd.items_at(&["spec", "versions"])
-}
-
-/// `name` may have the group in front, as an `apiVersion` does.
-pub(crate) fn crd_version<'a>(crd: &'a Node, name: &str) -> Option<&'a Node> {
-    crd_versions(crd).iter().find(|version| name.rsplit('/').next() == Some(text(version, "name")))
-}
-
-pub(crate) fn crd_schema(version: &Node) -> Option<&Node> {
-    at(version, "schema.openAPIV3Schema")
-}
-
-pub(crate) fn properties(schema: &Node) -> impl Iterator<Item = (&str, &Node)> {
-    schema.get("properties").into_iter().flat_map(Node::entries)
-}
-
-/// The schema of the value under `key`, be that a field or an entry of a map.
-pub(crate) fn property<'a>(schema: &'a Node, key: &str) -> Option<&'a Node> {
-    schema
-        .at(&["properties", key])
-        .or_else(|| schema.get("additionalProperties").filter(|it| it.is_map()))
-}
+use crate::kube::is_true;
 
 /// Fields that the schema does not name are kept.
 pub(crate) fn is_open(schema: &Node) -> bool {

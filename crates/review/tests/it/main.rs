@@ -1,6 +1,5 @@
-//! Holds the rules against a real API server, and the HTML report against a real browser.
+//! Holds the rules against a real API server.
 
-mod browser;
 mod server;
 
 use unitsmith_model::{Object, Release, Unit};

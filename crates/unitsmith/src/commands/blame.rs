@@ -1,13 +1,10 @@
-use serde_json::json;
 use unitsmith_model::{Error, Fault, Object, Release, Result, Unit};
-use unitsmith_review::Credit;
+use unitsmith_report::{blame_json, blame_text};
 
 use crate::app::{App, Upgrade};
 use crate::exit::Exit;
 use crate::output::{print, print_json, say};
 use crate::sides::Sides;
-
-const VALUE_WIDTH: usize = 72;
 
 /// Show which file, patch or transformer gave each field of an object its value
 #[derive(clap::Args)]
@@ -56,12 +53,8 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     };
     let credits = unitsmith_review::blame(object, args.field.as_deref().unwrap_or_default())?;
     match args.format {
-        Format::Text => {
-            print(format!("{}, in the unit {}\n{}", object.id(), unit.name, text(&credits)))
-        }
-        Format::Json => print_json(
-            &json!({"format": 1, "unit": unit.name, "object": object.id(), "fields": credits}),
-        ),
+        Format::Text => print(blame_text(&release, unit, object, &credits)),
+        Format::Json => print_json(&blame_json(&release, unit, object, &credits)),
     }?;
     Ok(Exit::Fine)
 }
@@ -96,35 +89,4 @@ fn find<'a>(release: &'a Release, args: &Args) -> Result<(&'a Unit, &'a Object)>
                 .hint(format!("name one of {names}")))
         }
     }
-}
-
-/// The fields under the file and step that set them, in the order of their first field.
-fn text(credits: &[Credit]) -> String {
-    let mut groups: Vec<Vec<&Credit>> = Vec::new();
-    for credit in credits {
-        let same = |group: &&mut Vec<&Credit>| {
-            (&group[0].file, group[0].step) == (&credit.file, credit.step)
-        };
-        match groups.iter_mut().find(same) {
-            Some(group) => group.push(credit),
-            None => groups.push(vec![credit]),
-        }
-    }
-    let mut text = String::new();
-    for group in groups {
-        let file = group[0].file.as_deref().unwrap_or("added by unitsmith");
-        let step = group[0].step.map(|step| format!(" ({step})")).unwrap_or_default();
-        text += &format!("\n{file}{step}\n");
-        for credit in group {
-            let line = credit.line.map(|line| line.to_string()).unwrap_or_default();
-            let first = credit.value.lines().next().unwrap_or_default();
-            let mut value: String = first.chars().take(VALUE_WIDTH).collect();
-            if value.len() < credit.value.len() {
-                value.push('…');
-            }
-            let entry = format!("{}: {value}", credit.field).replace(char::is_control, " ");
-            text += &format!("{line:>6}  {entry}\n");
-        }
-    }
-    text
 }

@@ -5,6 +5,7 @@ use serde_json::json;
 use unitsmith_artifact::{Artifact, Shelf, check_destination, folder_name};
 use unitsmith_model::{Error, Finding, Release, Result};
 use unitsmith_ops::Shard;
+use unitsmith_report::findings_json;
 
 use crate::app::{App, Sharding, Upgrade};
 use crate::exit::Exit;
@@ -148,11 +149,10 @@ fn tell(app: &App, outcome: &Outcome) {
 }
 
 fn to_json(outcome: &Outcome) -> serde_json::Value {
-    let mut findings: Vec<_> = outcome.failures.iter().map(|finding| json!(finding)).collect();
+    let mut findings = findings_json(&outcome.failures);
     let mut artifacts = Vec::new();
     for Built { release, findings: own, folder } in &outcome.built {
-        findings.extend(own.iter().map(|finding| {
-            let mut finding = json!(finding);
+        findings.extend(findings_json(own).into_iter().map(|mut finding| {
             finding["overlay"] = json!(release.name);
             finding
         }));

@@ -1,4 +1,5 @@
 use unitsmith_model::Result;
+use unitsmith_report::Masked;
 
 use crate::app::{App, Sharding};
 use crate::exit::Exit;
@@ -25,5 +26,10 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         loader.check(&app.side(&loader, args.side.as_deref())?, args.sides.kube_version.as_ref())
     });
     let side = args.side.as_deref().unwrap_or(".");
-    args.reports.write_shard(app, side, || format!("check {}", pinned(app, side)), reviews)
+    args.reports.write_shard(
+        app,
+        side,
+        || format!("check {}", pinned(app, side)),
+        reviews.map(Masked::new),
+    )
 }

@@ -1,5 +1,6 @@
 use unitsmith_model::Result;
 use unitsmith_ops::Built;
+use unitsmith_report::Masked;
 use unitsmith_review::Review;
 
 use crate::app::{App, Sharding};
@@ -39,7 +40,7 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         let flags: String = flags.iter().filter(|it| it.0).map(|it| it.1).collect();
         format!("diff {} {}{flags}", pinned(app, &args.before), pinned(app, &args.after))
     };
-    args.reports.write_shard(app, &args.after, question, reviews(app, &args))
+    args.reports.write_shard(app, &args.after, question, reviews(app, &args).map(Masked::new))
 }
 
 fn reviews(app: &App, args: &Args) -> Result<Vec<Review>> {

@@ -2,10 +2,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde_json::json;
-use unitsmith_model::{Error, Fault, Result};
+use unitsmith_model::{Error, Obstacle, Result};
 use unitsmith_ops::{Context, Project};
 use unitsmith_review::text::columns;
-use unitsmith_source::{LOCK_FILE, Revision, repository_root};
+use unitsmith_source::{Revision, repository_root};
 
 use crate::app::App;
 use crate::environment;
@@ -145,7 +145,7 @@ fn lock(project: &Project) -> Result<String> {
     settings.offline = true;
     let offline = Project::open(&Context::new(settings, None), project.folder())?;
     let findings = offline.snapshots()?.findings.into_iter();
-    let mut gaps = findings.filter(|it| it.fault == Fault::Input && it.message.contains(LOCK_FILE));
+    let mut gaps = findings.filter(|finding| finding.obstacle == Some(Obstacle::NotLocked));
     gaps.next().map_or(Ok(format!("pins {pinned}")), |finding| Err(finding.into()))
 }
 

@@ -42,6 +42,10 @@ fn review(app: &App, args: &Args) -> Result<Review> {
     let release = loader.load(&side, args.upgrade.previous(&loader)?.as_ref())?;
     match Review::of_broken(&release) {
         Some(broken) => Ok(broken),
-        None => unitsmith_cluster::drift(&args.cluster.client()?, &release),
+        None => unitsmith_cluster::drift(
+            &args.cluster.client()?,
+            &release,
+            unitsmith_flux::mark_appliers,
+        ),
     }
 }

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use unitsmith_model::{Error, Finding, Object, Release, Result, Version};
 use unitsmith_ops::{Loader, Side};
+use unitsmith_report::findings_json;
 
 use super::render::require_unit;
 use crate::app::App;
@@ -65,7 +66,7 @@ struct Repository {
 impl Repository {
     fn open(&self, app: &App) -> Result<(Loader, Side)> {
         let loader = app.loader()?;
-        let Some(mut options) = self.flux.options(app, self.kube_version.as_ref())? else {
+        let Some(options) = self.flux.options(app, self.kube_version.as_ref())? else {
             let error = Error::environment(
                 "name the folder that the cluster starts from, with --flux PATH",
             );
@@ -80,7 +81,6 @@ impl Repository {
             }));
         };
         // What is printed here is for a cluster, and is no report.
-        options.reveal_secrets = true;
         let loader = loader.with_flux(options);
         let side = loader.side(&self.side)?;
         Ok((loader, side))
@@ -92,7 +92,9 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         Command::Build { unit, format, repository } => match load(app, &repository, &unit) {
             Ok(release) => build(app, &release, format),
             Err(error) if format == Format::Json => {
-                print_json(&json!({"format": 1, "units": [], "findings": [error.finding()]}))?;
+                print_json(
+                    &json!({"format": 1, "units": [], "findings": findings_json([error.finding()])}),
+                )?;
                 Ok(app.exit([error.finding()]))
             }
             Err(error) => Err(error),
@@ -125,7 +127,9 @@ fn build(app: &App, release: &Release, format: Format) -> Result<Exit> {
             })
         });
         let units: Vec<_> = units.collect();
-        print_json(&json!({"format": 1, "units": units, "findings": release.findings}))?;
+        print_json(
+            &json!({"format": 1, "units": units, "findings": findings_json(&release.findings)}),
+        )?;
         return Ok(app.exit(&release.findings));
     }
     let units = release.units.iter().filter(|unit| !unit.objects.is_empty());

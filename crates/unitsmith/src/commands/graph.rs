@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 use unitsmith_model::{Code, Finding, Result, Version};
+use unitsmith_model::{Graph, Reason};
 use unitsmith_ops::{Loader, Side};
-use unitsmith_workspace::{Graph, Reason};
 
 use crate::app::{App, Upgrade};
 use crate::exit::Exit;
@@ -175,7 +175,7 @@ impl Order {
         let (overlay, units) = (self.side.to_string(), units.collect::<Vec<_>>());
         format!(
             "{:#}\n",
-            json!({"format": 1, "overlay": overlay, "units": units, "waves": waves, "findings": self.findings})
+            json!({"format": 1, "overlay": overlay, "units": units, "waves": waves, "findings": unitsmith_report::findings_json(&self.findings)})
         )
     }
 }

@@ -1,3 +1,4 @@
+use unitsmith_model::Obstacle;
 use unitsmith_model::{Error, Result};
 use unitsmith_source::{LOCK_FILE, Lock, LockChange, LockMode};
 
@@ -26,7 +27,12 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     // A lock that a merge has broken is written anew, but not one from a later version.
     let old = match project.lock() {
         Ok(lock) => Some(lock.clone()),
-        Err(error) if mode != LockMode::Update || Lock::is_newer(&error) => return Err(error),
+        Err(error)
+            if mode != LockMode::Update
+                || error.finding().obstacle == Some(Obstacle::NewerFormat) =>
+        {
+            return Err(error);
+        }
         Err(_) => None,
     };
     let new = project.relock(mode)?;

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use unitsmith_model::{Error, Result};
-use unitsmith_review::Part;
+use unitsmith_report::Part;
 
 use crate::app::App;
 use crate::exit::Exit;
@@ -24,9 +24,10 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
             .and_then(|it| Part::parse(&it))
             .map_err(|it| it.context(format!("cannot read {}", file.display())))
     };
-    args.reports.write(
+    args.reports.write_shard(
         app,
         "@.",
+        || "@.".into(),
         args.parts.iter().map(read).collect::<Result<_>>().and_then(Part::merge),
     )
 }

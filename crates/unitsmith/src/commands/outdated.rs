@@ -63,7 +63,9 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
             json!({"unit": unit, "current": current.as_str(), "patch": patch, "latest": latest})
         };
         let units: Vec<_> = units.iter().map(unit).collect();
-        print_json(&json!({"format": 1, "findings": failures, "units": units}))?;
+        print_json(
+            &json!({"format": 1, "findings": unitsmith_report::findings_json(&failures), "units": units}),
+        )?;
         return Ok(app.exit(&failures));
     }
     let outdated: Vec<_> = units.iter().filter(|unit| unit.latest.is_some()).collect();

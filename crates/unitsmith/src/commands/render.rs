@@ -60,7 +60,7 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
 
 /// What is in the unit's `resources.yaml`; or, for a HelmRelease, what its chart gives.
 fn shown(unit: &Unit) -> &[Object] {
-    if unit.delivered.is_empty() || unit.is_helm_release() {
+    if unit.delivered.is_empty() || unit.applier.helm_release().is_some() {
         &unit.objects
     } else {
         &unit.delivered

@@ -15,7 +15,9 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(_: &App, args: Args) -> Result<Exit> {
-    let mut wanted = json_schemas().into_iter().filter(|(name, _)| *name == args.file);
+    let mut wanted = json_schemas(&unitsmith_flux::kustomization_fields())
+        .into_iter()
+        .filter(|(name, _)| *name == args.file);
     wanted.try_for_each(|(_, schema)| print_json(&schema))?;
     Ok(Exit::Fine)
 }

@@ -113,9 +113,12 @@ fn follow(app: &App, args: &Args, watch: Watch) -> Result<Ending> {
 }
 
 fn dump(app: &App, args: &Args, status: &Status) -> Result<()> {
-    args.dump
-        .iter()
-        .try_for_each(|file| write_file(&app.current_folder.join(file), &status.dump()?))
+    args.dump.iter().try_for_each(|file| {
+        write_file(
+            &app.current_folder.join(file),
+            &status.dump(&|url| unitsmith_report::Mask::new(&Default::default()).tree(url))?,
+        )
+    })
 }
 
 fn read(file: &Path) -> Result<Vec<Node>> {

@@ -1,6 +1,6 @@
+use unitsmith_model::Reason;
 use unitsmith_model::Result;
 use unitsmith_ops::Side;
-use unitsmith_workspace::Reason;
 
 use super::graph::Order;
 use super::render::require_unit;

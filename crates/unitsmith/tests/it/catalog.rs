@@ -274,7 +274,10 @@ fn an_api_server_takes_each_overlay_and_rejects_only_the_known_hazard() {
         let mut rejected = Vec::new();
         for unit in &release.units {
             let objects = unit.objects.iter().filter(|it| !it.id().kind.contains("Webhook"));
-            let objects = objects.filter(|it| !unit.forces(it) && it.id().kind != "APIService");
+            let objects = objects.filter(|it| {
+                !unitsmith_delivery::Owner::of(unit, it).0.forces(it, it)
+                    && it.id().kind != "APIService"
+            });
             let mut nodes = parse(Object::stream(objects).as_bytes(), &Origin::local("")).unwrap();
             nodes
                 .iter_mut()

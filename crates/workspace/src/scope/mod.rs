@@ -9,10 +9,10 @@ use std::sync::{Arc, Mutex};
 use unitsmith_model::{Code, Error, Finding, Result, Severity, Version, nearest};
 use unitsmith_yaml::Node;
 
-use crate::fields::{Fields, flag, parsed};
 use crate::overlay::{Overlay, lay};
 use crate::template::{self, is_template};
 use crate::{Previous, Workspace};
+use unitsmith_model::fields::{Fields, flag, parsed};
 
 const MAX_REFERENCES: usize = 32;
 

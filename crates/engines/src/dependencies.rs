@@ -1,0 +1,71 @@
+//! A chart's folder, with the charts that it depends on.
+
+use std::path::Path;
+
+use unitsmith_model::{Error, Fs, Result, normalize};
+use unitsmith_yaml::Node;
+
+use crate::helm::{ChartFiles, MAX_BYTES, MAX_FILES};
+use crate::host::Host;
+
+const MAX_DEPENDENCY_DEPTH: usize = 8;
+
+/// Does what `helm dependency build` does, with each download under the lock.
+pub fn with_dependencies(host: &Host, fs: &dyn Fs, path: &Path) -> Result<ChartFiles> {
+    nested(host, fs, path, 0)
+}
+
+fn nested(host: &Host, fs: &dyn Fs, path: &Path, depth: usize) -> Result<ChartFiles> {
+    let mut chart = ChartFiles::read(fs, path)?;
+    let ChartFiles::Folder(files) = &mut chart else { return Ok(chart) };
+    let listed = |file: &str| {
+        let document = fs.read_yaml(&path.join(file)).ok().and_then(|mut it| it.pop());
+        document.map(|it| it.items_at(&["dependencies"]).to_vec()).unwrap_or_default()
+    };
+    let (locked, mut added) = (listed("Chart.lock"), Vec::new());
+    for (index, wanted) in listed("Chart.yaml").iter().enumerate() {
+        let text =
+            |node: &Node, key| node.get(key).and_then(Node::text).unwrap_or_default().to_string();
+        let (name, repo) = (text(wanted, "name"), text(wanted, "repository"));
+        let is_it = |entry: &str| {
+            let version = entry.strip_prefix(&name).and_then(|rest| rest.strip_prefix('-'));
+            entry == name
+                || version
+                    .is_some_and(|it| it.trim_start_matches('v').starts_with(char::is_numeric))
+        };
+        let pinned = locked.get(index).filter(|it| text(it, "name") == name);
+        let version = text(pinned.unwrap_or(wanted), "version");
+        let vendored = fs.list(&path.join("charts")).unwrap_or_default();
+        // One chart may be listed under several aliases.
+        if repo.is_empty()
+            || vendored.iter().any(|it| is_it(it))
+            || added.contains(&(name.clone(), version.clone()))
+        {
+            continue;
+        } else if depth == MAX_DEPENDENCY_DEPTH {
+            let message =
+                format!("charts depend on each other more than {MAX_DEPENDENCY_DEPTH} deep");
+            return Err(Error::input(message).at(wanted.pos()));
+        }
+        let found = match repo.strip_prefix("file://") {
+            Some(local) => nested(host, fs, &normalize(&path.join(local)), depth + 1),
+            None => host.chart_archive(&repo, &name, &version).map(ChartFiles::Archive),
+        };
+        let place = Path::new("charts").join(format!("dependency-{index}"));
+        match found.map_err(|error| error.at(wanted.pos()))? {
+            ChartFiles::Archive(bytes) => files.push((place.with_extension("tgz"), bytes.to_vec())),
+            ChartFiles::Folder(inner) => {
+                files.extend(inner.into_iter().map(|(path, it)| (place.join(path), it)))
+            }
+        }
+        if files.len() > MAX_FILES
+            || files.iter().map(|(_, it)| it.len()).sum::<usize>() > MAX_BYTES
+        {
+            return Err(
+                Error::input("the chart is too large with its dependencies").at(wanted.pos())
+            );
+        }
+        added.push((name, version));
+    }
+    Ok(chart)
+}

@@ -1,0 +1,114 @@
+//! A chart's content, from an archive or a folder.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use unitsmith_model::{Digest, EntryKind, Error, Fs, MemoryFs, Result};
+use unitsmith_yaml::{Origin, Pos};
+
+/// Helm's own limit for an unpacked chart.
+pub(crate) const MAX_BYTES: usize = 100 << 20;
+pub(crate) const MAX_FILES: usize = 50_000;
+
+#[derive(Debug, Clone)]
+pub enum ChartFiles {
+    Archive(Arc<[u8]>),
+    /// Files by their path in the chart.
+    Folder(Vec<(PathBuf, Vec<u8>)>),
+}
+
+fn too_large() -> io::Error {
+    io::Error::other(format!("it has more than {MAX_FILES} files or {} MiB", MAX_BYTES >> 20))
+}
+
+impl ChartFiles {
+    /// helm gets a copy, so it sees what `fs` allows and no more, also in a git revision.
+    pub(crate) fn read(fs: &dyn Fs, path: &Path) -> Result<Self> {
+        let read = match fs.resolve(path) {
+            Ok(entry) if entry.kind == EntryKind::File => {
+                fs.read(path).map(|bytes| Self::Archive(bytes.into()))
+            }
+            entry => entry.and_then(|_| read_folder(fs, path)).map(Self::Folder),
+        };
+        let name = Pos::new(&fs.origin(path), 0, 0);
+        read.map_err(|cause| Error::input(format!("cannot read the chart `{name}`: {cause}")))
+    }
+
+    pub fn digest(&self) -> Digest {
+        match self {
+            Self::Archive(bytes) => Digest::of(bytes),
+            Self::Folder(files) => Digest::of_parts(
+                files.iter().flat_map(|(path, bytes)| [path.as_os_str().as_encoded_bytes(), bytes]),
+            ),
+        }
+    }
+
+    /// The name in the chart's `Chart.yaml`.
+    pub fn name(&self) -> Option<String> {
+        let metadata = match self {
+            Self::Archive(bytes) => {
+                unpack(bytes, "chart").ok()?.read("/chart/Chart.yaml".as_ref()).ok()?
+            }
+            Self::Folder(files) => files.iter().find(|(path, _)| path == "Chart.yaml")?.1.clone(),
+        };
+        let mut documents =
+            unitsmith_yaml::parse(&metadata, &Origin::upstream("Chart.yaml")).ok()?;
+        documents.pop()?.get("name")?.text().map(String::from)
+    }
+
+    /// Returns the name that the chart has in `folder`.
+    pub(super) fn write(&self, folder: &Path) -> io::Result<&'static str> {
+        match self {
+            Self::Archive(bytes) => {
+                std::fs::write(folder.join("chart.tgz"), bytes).map(|()| "./chart.tgz")
+            }
+            Self::Folder(files) => {
+                std::fs::create_dir(folder.join("chart"))?;
+                for (path, bytes) in files {
+                    let path = folder.join("chart").join(path);
+                    std::fs::create_dir_all(path.parent().unwrap_or(folder))?;
+                    std::fs::write(path, bytes)?;
+                }
+                Ok("./chart")
+            }
+        }
+    }
+}
+
+fn is_plain(path: &Path) -> bool {
+    path.components().all(|part| matches!(part, Component::Normal(_)))
+}
+
+fn read_folder(fs: &dyn Fs, root: &Path) -> io::Result<Vec<(PathBuf, Vec<u8>)>> {
+    let (mut files, mut pending, mut bytes, mut entries) = (Vec::new(), vec![PathBuf::new()], 0, 0);
+    while let Some(folder) = pending.pop() {
+        for name in fs.list(&root.join(&folder))? {
+            let path = folder.join(&name);
+            // A git tree can hold any name, `..` included.
+            if name == ".git" || !is_plain(&path) {
+                continue;
+            } else if fs.resolve(&root.join(&path))?.kind == EntryKind::Folder {
+                pending.push(path);
+            } else {
+                let content = fs.read(&root.join(&path))?;
+                bytes += content.len();
+                files.push((path, content));
+            }
+            entries += 1;
+            if entries > MAX_FILES || bytes > MAX_BYTES {
+                return Err(too_large());
+            }
+        }
+    }
+    Ok(files)
+}
+
+/// The regular files of a chart's archive, under `/NAME`.
+pub(crate) fn unpack(archive: &[u8], name: &str) -> Result<MemoryFs> {
+    let files = unitsmith_source::archive::unpack(archive)
+        .map_err(|cause| Error::input(format!("cannot unpack the chart `{name}`: {cause}")))?;
+    let moved =
+        |(path, bytes): (String, _)| Some((Path::new(name).join(path.split_once('/')?.1), bytes));
+    Ok(files.into_iter().filter_map(moved).collect())
+}

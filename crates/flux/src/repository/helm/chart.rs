@@ -1,0 +1,201 @@
+//! The chart of a HelmRelease, as source-controller would package it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use unitsmith_model::{Error, Fs, Object, Result, Version};
+use unitsmith_source::Url;
+use unitsmith_yaml::{Node, Origin};
+
+use unitsmith_engines::{ChartFiles, Host, Pass, with_dependencies};
+use unitsmith_model::fields::merge;
+
+use crate::repository::cluster::Cluster;
+use crate::repository::reconciler::Reconciler;
+use crate::repository::scope::Scope;
+use crate::repository::source::{ROOT, Tree, best, undefined};
+use crate::spec::{Name, is_set, relative, text};
+
+pub(in crate::repository) struct Chart {
+    /// By their path in the chart.
+    pub(in crate::repository) files: Vec<(PathBuf, Vec<u8>)>,
+    /// The name in its `Chart.yaml`.
+    pub(in crate::repository) name: String,
+    pub(in crate::repository) version: Option<Version>,
+    /// The repository and the name under which it is published, if it is used as it is there.
+    pub(in crate::repository) published: Option<(Url, String)>,
+    /// The HelmRepository or the OCIRepository that serves it.
+    pub(in crate::repository) source: Option<Object>,
+}
+
+impl Chart {
+    pub(super) fn of(scope: &Scope, it: &Reconciler) -> Result<Self> {
+        let (chart, path) = match (it.spec.get("chartRef"), it.spec.at(&["chart", "spec"])) {
+            (Some(source), _) => (Self::referred(scope, &it.refers(source)), &["chartRef"][..]),
+            (None, Some(spec)) => {
+                (Self::specified(scope, spec, &it.name.namespace), &["chart"][..])
+            }
+            _ => (Err(Error::input("the HelmRelease has neither `chart` nor `chartRef`")), &[][..]),
+        };
+        chart.map_err(|error| error.at(it.pos(path)))
+    }
+
+    fn referred(scope: &Scope, name: &Name) -> Result<Self> {
+        let object = scope.cluster.get(name).filter(|_| !scope.trees.is_mapped(name));
+        let spec = object.as_ref().and_then(|object| object.node().get("spec"));
+        if let Some(spec) = spec.filter(|_| name.kind == "HelmChart") {
+            return Self::specified(scope, spec, &name.namespace);
+        }
+        let tree = scope.trees.get(scope.cluster, name)?;
+        let top = Path::new(ROOT);
+        let inner = tree.list(top).unwrap_or_default().into_iter().map(|name| top.join(name));
+        let folder = [top.into()].into_iter().chain(inner).find(|it| is_chart(&tree, it));
+        let folder = folder.ok_or_else(|| Error::input(format!("{name} holds no chart")))?;
+        let mut chart = Self::in_tree(scope, &tree, &folder)?;
+        let address = spec.and_then(|spec| text(spec, &["url"]).rsplit_once('/'));
+        let is_tagged = tree.version.is_some() && tree.version == chart.version;
+        chart.published = address
+            .filter(|_| is_tagged && name.kind == "OCIRepository")
+            .and_then(|(repository, name)| Some((repository.parse().ok()?, name.into())));
+        chart.source = object;
+        Ok(chart)
+    }
+
+    /// `spec` is that of a HelmChart, or the same inside a HelmRelease.
+    fn specified(scope: &Scope, spec: &Node, namespace: &str) -> Result<Self> {
+        let source =
+            spec.get("sourceRef").ok_or_else(|| Error::input("the chart has no `sourceRef`"))?;
+        let (source, name) = (Name::referred(source, "", namespace), text(spec, &["chart"]));
+        let wanted = Some(text(spec, &["version"])).filter(|it| !it.is_empty()).unwrap_or("*");
+        let is_repository = source.kind == "HelmRepository";
+        let (mut chart, tree) = if is_repository && !scope.trees.is_mapped(&source) {
+            let object =
+                scope.cluster.get(&source).ok_or_else(|| undefined(scope.cluster, &source))?;
+            let url: Url = text(object.node(), &["spec", "url"]).parse()?;
+            let archive = scope.builds.sources.chart(&url, name, wanted).map_err(|error| {
+                let mapped =
+                    format!("--source HelmRepository/{}=DIR reads it from a folder", source.name);
+                let hint = error.finding().hint.clone().unwrap_or(mapped);
+                error.hint(hint)
+            })?;
+            (
+                Self {
+                    published: Some((url, name.into())),
+                    source: Some(object),
+                    ..Self::unpacked(&archive.bytes)?
+                },
+                None,
+            )
+        } else {
+            let tree = scope.trees.get(scope.cluster, &source)?;
+            let path = match is_repository {
+                true => in_folder(&tree, name, wanted)?,
+                false => Path::new(ROOT).join(relative(name)),
+            };
+            (Self::in_tree(scope, &tree, &path)?, Some(tree).filter(|_| !is_repository))
+        };
+        chart.choose_values(spec, tree.as_deref())?;
+        Ok(chart)
+    }
+
+    fn unpacked(archive: &[u8]) -> Result<Self> {
+        let files = unitsmith_source::archive::unpack(archive);
+        let files =
+            files.map_err(|cause| Error::input(format!("cannot unpack the chart: {cause}")))?;
+        let inside = |(path, bytes): (String, _)| Some((path.split_once('/')?.1.into(), bytes));
+        // It has had its effect, and Helm would apply it to a folder again.
+        let is_kept = |(path, _): &(PathBuf, _)| !path.ends_with(".helmignore");
+        Self::new(files.into_iter().filter_map(inside).filter(is_kept).collect())
+    }
+
+    fn new(files: Vec<(PathBuf, Vec<u8>)>) -> Result<Self> {
+        let mut chart =
+            Self { files, name: String::new(), version: None, published: None, source: None };
+        let metadata =
+            chart.yaml("Chart.yaml").ok_or_else(|| Error::input("the chart has no Chart.yaml"))?;
+        let metadata = metadata?;
+        chart.name = text(&metadata, &["name"]).into();
+        chart.version = text(&metadata, &["version"]).parse().ok();
+        Ok(chart)
+    }
+
+    fn yaml(&self, name: &str) -> Option<Result<Node>> {
+        let (_, bytes) = self.files.iter().find(|(path, _)| *path == Path::new(name))?;
+        let parsed = unitsmith_yaml::parse(bytes, &Origin::upstream(name));
+        Some(parsed.map(|mut all| all.pop().unwrap_or_default()).map_err(Error::from))
+    }
+
+    fn in_tree(scope: &Scope, tree: &Arc<Tree>, path: &Path) -> Result<Self> {
+        let inputs = scope.builds.over(tree.clone());
+        match with_dependencies(&Host::new(&inputs, Pass::First), &**tree, path)? {
+            ChartFiles::Archive(bytes) => Self::unpacked(&bytes),
+            ChartFiles::Folder(files) => Self::new(files),
+        }
+    }
+
+    /// `valuesFiles` take the place of the chart's defaults. They start in its source, if that is
+    /// more than the chart.
+    fn choose_values(&mut self, spec: &Node, tree: Option<&Tree>) -> Result<()> {
+        let names = spec.items_at(&["valuesFiles"]);
+        if names.is_empty() {
+            return Ok(());
+        }
+        let mut values = Node::empty_map();
+        for entry in names {
+            let name = relative(text(entry, &[]));
+            let path = Path::new(ROOT).join(&name);
+            let file = match tree {
+                Some(tree) => {
+                    tree.kind(&path).map(|_| Ok(tree.read_yaml(&path)?.pop().unwrap_or_default()))
+                }
+                None => self.yaml(&name),
+            };
+            match file.transpose()? {
+                Some(file) if file.is_map() => merge(&mut values, &file.as_yaml_1_1()),
+                Some(_) => {}
+                None if is_set(spec, &["ignoreMissingValuesFiles"]) => {}
+                None => return Err(Error::input(format!("there is no `{name}`")).at(entry.pos())),
+            }
+        }
+        self.files.retain(|(path, _)| *path != Path::new("values.yaml"));
+        self.files.push(("values.yaml".into(), unitsmith_yaml::emit(&values)?.into()));
+        self.published = None;
+        Ok(())
+    }
+
+    /// The cluster's custom APIs that the chart may ask about. Others would only spoil the cache.
+    pub(super) fn api_versions(&self, cluster: &Cluster) -> Vec<String> {
+        let texts = self.files.iter().filter_map(|(_, bytes)| str::from_utf8(bytes).ok());
+        let asking: Vec<_> = texts.filter(|text| text.contains("APIVersions")).collect();
+        let is_named = |api: &String| {
+            let group = format!("{}/", api.split('/').next().unwrap_or_default());
+            asking.iter().any(|text| text.contains(&group))
+        };
+        let all = if asking.is_empty() { Vec::new() } else { cluster.api_versions() };
+        all.into_iter().filter(is_named).collect()
+    }
+}
+
+fn is_chart(tree: &Tree, folder: &Path) -> bool {
+    tree.kind(&folder.join("Chart.yaml")).is_some()
+}
+
+/// In a folder that stands for a Helm repository: `NAME/`, the folder itself, or `NAME-VERSION.tgz`.
+fn in_folder(tree: &Tree, name: &str, wanted: &str) -> Result<PathBuf> {
+    let top = Path::new(ROOT);
+    if let Some(folder) =
+        [top.join(relative(name)), top.into()].into_iter().find(|it| is_chart(tree, it))
+    {
+        return Ok(folder);
+    }
+    let files = tree.list(top).unwrap_or_default();
+    let version = |file: &String| {
+        file.strip_prefix(name)?.strip_prefix('-')?.strip_suffix(".tgz")?.parse().ok()
+    };
+    let versions = || files.iter().filter_map(version);
+    let exact = versions().find(|it: &Version| it.as_str() == wanted);
+    let found = exact.or_else(|| best(versions(), &wanted.parse().ok()?));
+    let missing =
+        || Error::input(format!("the folder has neither `{name}/` nor `{name}-{wanted}.tgz`"));
+    Ok(top.join(format!("{name}-{}.tgz", found.ok_or_else(missing)?)))
+}

@@ -1,0 +1,222 @@
+//! Renders a repository's Kustomization: finds its folder and its variables, and applies its spec.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use unitsmith_engines::{Host, Pass};
+use unitsmith_kustomize::{Build, LoadRestrictor, Reorder, kustomization_file};
+use unitsmith_model::{Code, Digest, EntryKind, Error, Finding, Fs, Object, Result, Severity};
+use unitsmith_model::{UnitSource, Version};
+use unitsmith_yaml::{Node, Pos};
+
+use super::builds::Built;
+use super::reads::Recording;
+use super::reconciler::Reconciler;
+use super::scope::{Notes, Scope};
+use super::source::{ROOT, Tree};
+use super::variables;
+use crate::apply::apply;
+use crate::post_build::Variables;
+use crate::protection::Against;
+use crate::spec::{is_kustomization, relative, text};
+use crate::substitute::unexpanded;
+
+pub(super) struct Inputs {
+    pub(super) tree: Arc<Tree>,
+    pub(super) folder: PathBuf,
+    pub(super) variables: Variables,
+    pub(super) version: Option<Version>,
+}
+
+pub(super) fn render(
+    scope: &Scope,
+    it: &Reconciler,
+    notes: &mut Notes,
+) -> Result<(Arc<Built>, Inputs)> {
+    let tree = match it.spec.get("sourceRef") {
+        _ if it.parent.is_none() => scope.trees.own(scope.cluster),
+        Some(source) => scope.trees.get(scope.cluster, &it.refers(source)),
+        None => Err(Error::input("the Kustomization has no `sourceRef`")),
+    };
+    let tree = tree.map_err(|error| error.at(it.pos(&["sourceRef", "name"])))?;
+    let folder = Path::new(ROOT).join(relative(text(&it.spec, &["path"])));
+    let (variables, gaps) = variables::read(scope, it)?;
+    notes.secrets = variables.secrets();
+    let key = Digest::of_parts([it.object.yaml(), &variables.fingerprint()]);
+    let built = scope.builds.reuse(key, &*tree, || {
+        let fs = Recording::new(tree.clone());
+        let built = build(&scope.builds.over(fs.clone()), it, &folder, &variables)?;
+        Ok(Built { reads: fs.take(), ..built })
+    });
+    let built = built.map_err(|error| tree.failure().unwrap_or(error))?;
+    notes.findings.extend(gaps.findings(scope, &built.unknown));
+    let version = tree.version.clone().or_else(|| shared_version(&built.sources));
+    Ok((built, Inputs { tree, folder, variables, version }))
+}
+
+fn build(
+    inputs: &unitsmith_engines::Inputs,
+    it: &Reconciler,
+    folder: &Path,
+    variables: &Variables,
+) -> Result<Built> {
+    let (fs, mut findings) = (&*inputs.fs, Vec::new());
+    let path = text(&it.spec, &["path"]);
+    let why_not = match fs.resolve(folder) {
+        Ok(entry) => (entry.kind == EntryKind::File).then(|| "it is a file".into()),
+        Err(cause) => Some(cause.to_string()),
+    };
+    if let Some(why) = why_not {
+        let error = Error::input(format!("cannot open the path `{path}`: {why}"));
+        let siblings = folder.parent().and_then(|parent| fs.list(parent).ok()).unwrap_or_default();
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        return Err(error
+            .suggest(&name, siblings.iter().map(String::as_str))
+            .at(it.pos(&["path"])));
+    }
+    let own = own_kustomization(fs, folder)?;
+    for repeated in own.iter().flat_map(Node::duplicate_keys) {
+        let message = format!("{}; the earlier value is ignored", repeated.message);
+        let finding = Finding::warning(Code::DuplicateKey, message)
+            .about(repeated.duplicate_key.unwrap_or_default())
+            .at(&repeated.pos);
+        findings.push(finding.hint("join the two into one"));
+    }
+    let kustomization = match &own {
+        Some(own) => own.as_yaml_1_1(),
+        None => listing(fs, folder)?,
+    };
+    let mut sources = Vec::new();
+    let build = |merged: &Node| {
+        let attempt = |lenient| {
+            let host = Host::new(inputs, Pass::First);
+            let engine = host.engine(false).load_restrictor(LoadRestrictor::None);
+            let engine = engine.reorder(Reorder::None).ignoring_unknown_fields(lenient);
+            let built = engine.build_inline(folder, merged, Vec::new());
+            host.finish(built)
+        };
+        let (build, reached) = attempt(false).or_else(|strict| {
+            let is_in_top =
+                own.as_ref().is_some_and(|own| own.pos().file() == strict.finding().pos.file());
+            let lenient = if is_in_top { attempt(true)? } else { return Err(strict) };
+            let mut finding = strict.into_finding();
+            (finding.code, finding.severity) = (Code::SchemaViolation, Severity::Warning);
+            finding.message += ", which Flux ignores";
+            findings.push(finding);
+            Ok(lenient)
+        })?;
+        findings.extend(emptiness(fs, it, folder, own.as_ref(), &build));
+        findings.extend(build.findings);
+        sources.extend(reached.entries.into_iter().map(|entry| entry.source));
+        Ok(build.objects)
+    };
+    let exists = |component: &str| fs.kind(&folder.join(component)).is_some();
+    let mut applied = apply(&it.spec, kustomization, variables, exists, build)?;
+    Against::Flux.mark(it.spec.items_at(&["patches"]), &mut applied.objects);
+    findings.extend(applied.substituted.findings);
+    if variables.are_none() {
+        findings.extend(never_expanded(&applied.objects));
+    }
+    Ok(Built {
+        objects: applied.objects,
+        raw: applied.raw,
+        sources,
+        findings,
+        unknown: applied.substituted.unknown,
+        secrets: applied.substituted.secrets,
+        ..Built::default()
+    })
+}
+
+/// A child Kustomization's patch may be meant for the child's own variables.
+fn never_expanded(objects: &[Object]) -> impl Iterator<Item = Finding> {
+    let others: Vec<_> =
+        objects.iter().filter(|object| !is_kustomization(object)).cloned().collect();
+    let sure = unexpanded(&others, |_| true).into_iter();
+    sure.filter(|finding| finding.severity == Severity::Error).map(|finding| {
+        finding.hint(
+            "give the Kustomization's `postBuild` a variable, or `substituteStrategy: Always`",
+        )
+    })
+}
+
+fn own_kustomization(fs: &dyn Fs, folder: &Path) -> Result<Option<Node>> {
+    let Some(file) = kustomization_file(fs, folder)? else { return Ok(None) };
+    let blank = || Node::empty_map().placed(&Pos::new(&fs.origin(&file), 0, 0));
+    Ok(Some(fs.read_yaml(&file)?.into_iter().next().unwrap_or_else(blank)))
+}
+
+/// The kustomization that Flux makes for a folder that has none: every YAML file below it, hidden
+/// ones too, with a subfolder that has a kustomization taken as a whole.
+pub(super) fn listing(fs: &dyn Fs, root: &Path) -> Result<Node> {
+    let (mut entries, mut pending) = (Vec::new(), vec![PathBuf::new()]);
+    while let Some(entry) = pending.pop() {
+        let path = root.join(&entry);
+        let whole = || Pos::new(&fs.origin(&path), 0, 0);
+        let is_listed = match fs.kind(&path) {
+            Some(EntryKind::Folder) if kustomization_file(fs, &path)?.is_none() => {
+                let unreadable =
+                    |why| Error::input(format!("cannot read this: {why}")).at(&whole());
+                let names = fs.list(&path).map_err(unreadable)?;
+                pending.extend(names.iter().rev().map(|name| entry.join(name)));
+                false
+            }
+            Some(EntryKind::File) => {
+                entry.extension().is_some_and(|it| it == "yaml" || it == "yml")
+            }
+            kind => kind.is_some(),
+        };
+        if is_listed {
+            entries.push(Node::from(format!("./{}", entry.display())).placed(&whole()));
+        }
+    }
+    Ok(Node::map([("resources", Node::seq(entries))]))
+}
+
+/// Teams write `resources: []` for a Kustomization that only orders others.
+fn is_gate(kustomization: &Node) -> bool {
+    kustomization.get("resources").is_some_and(|list| list.is_seq() && list.items().is_empty())
+}
+
+fn emptiness(
+    fs: &dyn Fs,
+    it: &Reconciler,
+    folder: &Path,
+    own: Option<&Node>,
+    build: &Build,
+) -> Vec<Finding> {
+    if build.objects.is_empty() {
+        let finding = match own.filter(|own| is_gate(own)) {
+            Some(_) => Finding::note(Code::EmptyOutput, "the unit has `resources: []`"),
+            None => Finding::error(Code::EmptyOutput, "the unit renders no objects").hint(
+                "Flux would delete all that the unit owned; if that is meant, write `resources: []`",
+            ),
+        };
+        return vec![finding.at(own.map_or(it.pos(&["path"]), Node::pos))];
+    }
+    // An entry that Flux listed by itself has no line, and was nobody's promise.
+    let written = build.empty_entries.iter().filter(|(_, pos)| pos.line().is_some());
+    let mut findings = Vec::new();
+    for entry in written {
+        let base = own_kustomization(fs, &folder.join(&entry.0)).ok().flatten();
+        let severity =
+            if base.as_ref().is_some_and(is_gate) { Severity::Note } else { Severity::Warning };
+        for mut finding in unitsmith_engines::emptiness(false, std::slice::from_ref(entry)) {
+            (finding.severity, finding.hint) = (severity, None);
+            findings.push(finding);
+        }
+    }
+    findings
+}
+
+/// The version in the URLs of a unit's remote resources, if they agree on one.
+fn shared_version(sources: &[UnitSource]) -> Option<Version> {
+    let version = |source: &UnitSource| {
+        let mut parts =
+            source.reference.as_deref().into_iter().chain(source.url.split('/').skip(3));
+        parts
+            .find_map(|it| it.parse().ok().filter(|v: &Version| v.is_ordered() && it.contains('.')))
+    };
+    let mut versions = sources.iter().filter_map(version);
+    versions.next().filter(|first| versions.all(|other| other == *first))
+}

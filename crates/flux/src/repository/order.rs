@@ -1,0 +1,168 @@
+//! From what was found to a release: which unit waits for which.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use unitsmith_model::{
+    Applier, Code, Error, Finding, Graph, Parent, Release, Result, Severity, Unit, nearest,
+};
+use unitsmith_yaml::Node;
+
+use super::found::{Found, Inputs};
+use super::options::FluxOptions;
+use crate::settings;
+use crate::spec::{Name, is_set};
+
+pub(super) fn release(found: &[Found], options: &FluxOptions) -> Result<Release> {
+    let names = || found.iter().map(|each| each.unit.as_str());
+    if let Some(wrong) = options.skipped.iter().find(|it| !names().any(|name| name == *it)) {
+        let error = Error::environment(format!("there is no unit `{wrong}` to skip"));
+        return Err(error.suggest(wrong, names()));
+    }
+    let mut release = Release::new(&options.entry);
+    release.kubernetes = options.kubernetes.clone();
+    release.flux.namespace = found[0].reconciler.name.namespace.clone();
+    let order = Order::new(found);
+    for each in found {
+        let mut unit = describe(found, each);
+        let mut findings = each.notes.findings.clone();
+        let waited = order.dependencies(each, &mut findings).into_iter();
+        unit.depends_on = waited.map(|at| found[at].unit.clone()).collect();
+        unit.depends_on.sort();
+        for mut finding in findings {
+            if finding.pos.file().is_none() {
+                finding.pos = unit.pos.clone();
+            }
+            release.findings.push(finding.in_unit(&unit.name));
+        }
+        release.units.push(unit);
+    }
+    let graph = Graph::from(&release);
+    release.findings.extend(graph.cycles());
+    let places: BTreeMap<_, _> = graph.waves().into_iter().flatten().zip(0..).collect();
+    release.units.sort_by_key(|unit| places[unit.name.as_str()]);
+    Ok(release)
+}
+
+fn describe(found: &[Found], each: &Found) -> Unit {
+    let (it, mut unit) = (&each.reconciler, Unit::new(&each.unit));
+    unit.pos = it.object.pos().clone();
+    unit.parent = it.parent.map(|at| Parent::new(&found[at].unit, it.object.id()));
+    unit.cluster = settings::remote_cluster(&it.object, &it.name.namespace).unwrap_or_default();
+    unit.applier = applier(each);
+    unit.failed = each.rendered.is_none();
+    unit.secrets = each.notes.secrets.iter().cloned().collect();
+    unit.missing_values = each.notes.missing_values.clone();
+    if let Some(rendered) = &each.rendered {
+        unit.version = rendered.version();
+        unit.objects = rendered.built.objects.clone();
+        unit.sources = rendered.built.sources.clone();
+    }
+    settings::mark_appliers(&mut unit.objects);
+    // What is unknown in its own spec, such as in a chart's values, reaches its objects.
+    unit.objects.iter_mut().for_each(|object| object.mark_unknown(&it.object.marks().unknown));
+    unit
+}
+
+fn applier(each: &Found) -> Applier {
+    let (object, namespace) = (&each.reconciler.object, &each.reconciler.name.namespace);
+    match each.rendered.as_ref().map(|rendered| &rendered.inputs) {
+        Some(Inputs::Helm(inputs)) => Applier::HelmRelease(inputs.settings.clone().into()),
+        _ if each.reconciler.is_helm() => {
+            Applier::HelmRelease(settings::helm_release(object, namespace).into())
+        }
+        // It only stands for the entry point, whose real settings are not known.
+        _ if each.reconciler.parent.is_none()
+            && each.reconciler.spec.get("sourceRef").is_none() =>
+        {
+            Applier::None
+        }
+        Some(Inputs::Kustomization(inputs)) => {
+            let mut settings = settings::kustomization(object, namespace);
+            let names = inputs.variables.values.keys().cloned();
+            settings.variables = (!inputs.variables.are_none()).then(|| names.collect());
+            Applier::Kustomization(settings)
+        }
+        None => Applier::Kustomization(settings::kustomization(object, namespace)),
+    }
+}
+
+struct Order<'a> {
+    found: &'a [Found],
+    by_name: BTreeMap<&'a Name, usize>,
+    children: Vec<Vec<usize>>,
+}
+
+impl<'a> Order<'a> {
+    fn new(found: &'a [Found]) -> Self {
+        let mut children = vec![Vec::new(); found.len()];
+        for (at, each) in found.iter().enumerate() {
+            each.reconciler.parent.iter().for_each(|parent| children[*parent].push(at));
+        }
+        let by_name = found.iter().map(|each| &each.reconciler.name).zip(0..).collect();
+        Self { found, by_name, children }
+    }
+
+    /// The one that applies it, its `dependsOn`, and what those wait for before they are ready.
+    fn dependencies(&self, each: &Found, findings: &mut Vec<Finding>) -> BTreeSet<usize> {
+        let (mut all, mut pending) = (BTreeSet::new(), Vec::new());
+        for reference in each.reconciler.spec.items_at(&["dependsOn"]) {
+            let name = each.reconciler.refers(reference);
+            match self.by_name.get(&name) {
+                Some(at) => pending.push(*at),
+                None => findings.extend(self.unknown(each, &name, reference)),
+            }
+        }
+        while let Some(at) = pending.pop() {
+            if all.insert(at) {
+                pending.extend(self.awaited(at));
+            }
+        }
+        let own = self.by_name[&each.reconciler.name];
+        if let Some(parent) =
+            each.reconciler.parent.filter(|it| all.contains(it) && all.remove(&own))
+        {
+            let parent = &self.found[parent].unit;
+            let message = format!(
+                "`{}` depends on `{parent}`, which applies it and waits for it to be ready",
+                each.unit
+            );
+            let finding = Finding::error(Code::DependencyCycle, message)
+                .at(each.reconciler.pos(&["dependsOn"]));
+            findings
+                .push(finding.hint(format!("remove the `dependsOn`, or `wait` from `{parent}`")));
+        }
+        all.extend(each.reconciler.parent);
+        all
+    }
+
+    /// The Kustomizations and HelmReleases whose health is part of this one's.
+    fn awaited(&self, at: usize) -> Vec<usize> {
+        let it = &self.found[at].reconciler;
+        if is_set(&it.spec, &["wait"]) {
+            return self.children[at].clone();
+        }
+        let checks = it.spec.items_at(&["healthChecks"]).iter();
+        checks.filter_map(|check| self.by_name.get(&it.refers(check)).copied()).collect()
+    }
+
+    fn unknown(&self, each: &Found, name: &Name, reference: &Node) -> Option<Finding> {
+        // It may be among the objects of a Kustomization that was not rendered.
+        if self.found.iter().any(|it| it.rendered.is_none() && !it.reconciler.is_helm()) {
+            return None;
+        }
+        let alike: Vec<_> = self.by_name.keys().filter(|it| it.kind == name.kind).collect();
+        let close = nearest(&name.name, alike.iter().map(|it| it.name.as_str()));
+        let meant = |wanted: &str| alike.iter().find(|it| it.name == wanted);
+        let (severity, hint) = match meant(&name.name).or(close.and_then(meant)) {
+            Some(meant) => (Severity::Error, format!("did you mean {meant}?")),
+            None => (Severity::Warning, "unless the cluster has it, the unit never starts".into()),
+        };
+        let message = format!("`{}` depends on {name}, which is not in the repository", each.unit);
+        Some(
+            Finding::new(Code::MissingDependency, severity, message)
+                .about(name)
+                .at(reference.pos())
+                .hint(hint),
+        )
+    }
+}

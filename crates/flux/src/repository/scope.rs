@@ -1,0 +1,49 @@
+//! What the render of one Kustomization or HelmRelease is given, and what it reports.
+
+use unitsmith_model::{Code, Finding, ObjectId};
+use unitsmith_yaml::Node;
+
+use super::builds::Builds;
+use super::cluster::Cluster;
+use super::options::FluxOptions;
+use super::source::Trees;
+use crate::spec::{Name, is_set};
+
+/// What one render can reach.
+pub(super) struct Scope<'a> {
+    pub(super) builds: &'a Builds,
+    pub(super) options: &'a FluxOptions,
+    pub(super) cluster: &'a Cluster,
+    pub(super) trees: &'a Trees<'a>,
+}
+
+/// What a render has to say, whether or not it succeeds.
+#[derive(Default)]
+pub(super) struct Notes {
+    pub(super) findings: Vec<Finding>,
+    /// Values from Secrets that its objects or a message may hold.
+    pub(super) secrets: Vec<String>,
+    /// The ConfigMaps and Secrets whose values a chart is rendered without.
+    pub(super) missing_values: Vec<String>,
+}
+
+/// Says that a ConfigMap or a Secret that `reference` names is not in the repository.
+pub(super) fn absent(scope: &Scope, name: &Name, reference: &Node, effect: &str) -> Finding {
+    let finding = match scope.cluster.near(name) {
+        Some(near) => Finding::warning(
+            Code::DanglingReference,
+            format!("{name} is not in the repository, but {near} is; {effect}"),
+        )
+        .hint("correct the name or the namespace, or generate it with `disableNameSuffixHash`"),
+        None => {
+            Finding::note(Code::UnknownValue, format!("{name} is not in the repository; {effect}"))
+                .hint("if the cluster has it, give a copy with --assume FILE")
+        }
+    };
+    let finding = finding.about(name);
+    let Name { kind, namespace, name } = name.clone();
+    let needed = ObjectId { kind, group: String::new(), namespace, name };
+    // A diff looks for this object on its other side.
+    let object = (!is_set(reference, &["optional"])).then_some(needed);
+    object.iter().fold(finding, Finding::on).at(reference.pos())
+}

@@ -1,0 +1,208 @@
+//! Sources that are put together from others: by an ArtifactGenerator's `copy`, or by a
+//! GitRepository's `include`. Each file keeps the name that it has in its own source.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use globset::{GlobBuilder, GlobMatcher};
+use unitsmith_model::{Entry, EntryKind, Error, Fs, MemoryFs, Result, normalize};
+use unitsmith_yaml::{Node, Origin};
+
+use super::{Provenance, ROOT, Tree};
+use crate::spec::relative;
+use crate::spec::text;
+use unitsmith_model::fields::merge as merge_values;
+
+enum File {
+    Copy(Arc<Tree>, PathBuf),
+    Made(Vec<u8>, Arc<Origin>),
+}
+
+#[derive(Default)]
+pub(super) struct Composed {
+    files: BTreeMap<PathBuf, File>,
+    /// The same paths, with no content.
+    outline: MemoryFs,
+}
+
+fn rooted(path: &Path) -> PathBuf {
+    normalize(&Path::new("/").join(path))
+}
+
+impl Composed {
+    pub(super) fn into_fs(mut self) -> Arc<dyn Fs> {
+        self.outline = self.files.keys().map(|path| (path, "")).collect();
+        Arc::new(self)
+    }
+
+    pub(super) fn extract(
+        &mut self,
+        archive: &[u8],
+        into: &Path,
+        origin: impl Fn(&str) -> Arc<Origin>,
+    ) -> Result<()> {
+        let files = unitsmith_source::archive::unpack(archive);
+        for (path, bytes) in
+            files.map_err(|why| Error::input(format!("cannot unpack it: {why}")))?
+        {
+            self.files.insert(rooted(&into.join(&path)), File::Made(bytes, origin(&path)));
+        }
+        Ok(())
+    }
+
+    /// `from` is a file, from the top of its tree.
+    fn copy(&mut self, tree: &Arc<Tree>, from: &Path, to: &Path) {
+        self.files.insert(rooted(to), File::Copy(tree.clone(), Path::new(ROOT).join(from)));
+    }
+
+    fn merge(&mut self, tree: &Arc<Tree>, from: &Path, to: &Path) -> Result<()> {
+        if !self.files.contains_key(&rooted(to)) {
+            self.copy(tree, from, to);
+            return Ok(());
+        }
+        let from = Path::new(ROOT).join(from);
+        let mut values = self.read_yaml(to)?.pop().unwrap_or_default();
+        tree.read_yaml(&from)?.iter().for_each(|over| merge_values(&mut values, over));
+        let merged = File::Made(unitsmith_yaml::emit(&values)?.into(), tree.origin(&from));
+        self.files.insert(rooted(to), merged);
+        Ok(())
+    }
+
+    /// As `cp -r` would: a folder goes into the destination, and `folder/**` is its content.
+    fn operate(&mut self, operation: &Node, tree: &Arc<Tree>, from: &str) -> Result<()> {
+        let to = text(operation, &["to"]).strip_prefix("@artifact/");
+        let to = to.ok_or_else(|| Error::input("`to` must start with `@artifact/`"))?;
+        let is_pattern = |part: &str| part.contains(['*', '?', '[', '{']);
+        let fixed: PathBuf = from.split('/').take_while(|part| !is_pattern(part)).collect();
+        let fixed = PathBuf::from(relative(&fixed.to_string_lossy()));
+        let pattern = is_pattern(from).then(|| glob(from)).transpose()?;
+        let excluded = operation.items_at(&["exclude"]).iter().map(|it| glob(text(it, &[])));
+        let excluded = excluded.collect::<Result<Vec<_>>>()?;
+        let mut files = files_below(tree, &fixed);
+        let is_match = |file: &PathBuf| {
+            pattern.as_ref().is_none_or(|pattern| file.ancestors().any(|it| pattern.is_match(it)))
+        };
+        files.retain(is_match);
+        if files.is_empty() {
+            return Err(Error::input(format!("`{from}` matches no file of its source")));
+        }
+        let is_one_file = files == [fixed.clone()];
+        let base = if pattern.is_some() { &fixed } else { fixed.parent().unwrap_or(&fixed) };
+        for file in &files {
+            let below = file.strip_prefix(base).unwrap_or(file);
+            let names = [file.as_path(), below, Path::new(file.file_name().unwrap_or_default())];
+            if excluded.iter().any(|pattern| names.iter().any(|name| pattern.is_match(name))) {
+                continue;
+            }
+            let is_renamed = is_one_file && !to.is_empty() && !to.ends_with('/');
+            let target = if is_renamed { to.into() } else { Path::new(to).join(below) };
+            let is_archive =
+                [".tgz", ".tar.gz"].iter().any(|it| file.to_string_lossy().ends_with(it));
+            match text(operation, &["strategy"]) {
+                "Merge" => self.merge(tree, file, &target)?,
+                "Extract" if is_archive => {
+                    let path = Path::new(ROOT).join(file);
+                    let bytes = tree.read(&path).map_err(|why| Error::input(why.to_string()))?;
+                    let origin =
+                        |name: &str| Origin::upstream(format!("{}//{name}", file.display()));
+                    self.extract(&bytes, Path::new(to), origin)?;
+                }
+                "Extract" if pattern.is_some() => {}
+                "Extract" => return Err(Error::input(format!("`{from}` is no tarball"))),
+                _ => self.copy(tree, file, &target),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn glob(pattern: &str) -> Result<GlobMatcher> {
+    let built = GlobBuilder::new(pattern.trim_start_matches("./")).literal_separator(true).build();
+    Ok(built.map_err(|cause| Error::input(cause.to_string()))?.compile_matcher())
+}
+
+/// The files at or below `start`, each from the top of the tree.
+fn files_below(tree: &Tree, start: &Path) -> Vec<PathBuf> {
+    let (mut files, mut pending) = (Vec::new(), vec![start.to_path_buf()]);
+    while let Some(path) = pending.pop() {
+        let full = Path::new(ROOT).join(&path);
+        match tree.kind(&full) {
+            Some(EntryKind::File) => files.push(path),
+            _ => pending.extend(tree.list(&full).iter().flatten().rev().map(|it| path.join(it))),
+        }
+    }
+    files
+}
+
+/// The artifact `name` of a generator. `sources` are the trees of its `sources`, in order.
+pub(super) fn artifact(spec: &Node, name: &str, sources: &[Result<Arc<Tree>>]) -> Result<Tree> {
+    let mut artifacts = spec.items_at(&["artifacts"]).iter();
+    let artifact = artifacts.find(|it| text(it, &["name"]) == name);
+    let (mut composed, mut is_local) = (Composed::default(), true);
+    for operation in artifact.into_iter().flat_map(|it| it.items_at(&["copy"])) {
+        let mut operate = || {
+            let from =
+                text(operation, &["from"]).strip_prefix('@').and_then(|it| it.split_once('/'));
+            let (alias, path) = from.ok_or_else(|| Error::input("`from` must be `@ALIAS/PATH`"))?;
+            let aliases = || spec.items_at(&["sources"]).iter().map(|it| text(it, &["alias"]));
+            let unknown =
+                || Error::input(format!("no source is `{alias}`")).suggest(alias, aliases());
+            let tree =
+                aliases().zip(sources).find(|it| it.0 == alias).ok_or_else(unknown)?.1.clone()?;
+            is_local &= tree.is_local();
+            composed.operate(operation, &tree, path)
+        };
+        operate().map_err(|error| error.at(operation.pos()))?;
+    }
+    Ok(Tree::whole(composed.into_fs(), "/".into(), Provenance::Composed { is_local }))
+}
+
+/// `own` with the trees of its `include` copied into it.
+pub(super) fn include(own: Tree, spec: &Node, included: &[Result<Arc<Tree>>]) -> Result<Tree> {
+    if included.is_empty() {
+        return Ok(own);
+    }
+    let (own, mut composed) = (Arc::new(own), Composed::default());
+    let mut is_local = own.is_local();
+    files_below(&own, Path::new("")).iter().for_each(|file| composed.copy(&own, file, file));
+    for (entry, tree) in spec.items_at(&["include"]).iter().zip(included) {
+        let (tree, from) = (tree.clone()?, PathBuf::from(relative(text(entry, &["fromPath"]))));
+        let to = entry.str_at(&["toPath"]).unwrap_or(text(entry, &["repository", "name"]));
+        is_local &= tree.is_local();
+        for file in files_below(&tree, &from) {
+            composed.copy(
+                &tree,
+                &file,
+                &Path::new(to).join(file.strip_prefix(&from).unwrap_or(&file)),
+            );
+        }
+    }
+    Ok(Tree::whole(composed.into_fs(), "/".into(), Provenance::Composed { is_local }))
+}
+
+impl Fs for Composed {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        match self.files.get(&rooted(path)).ok_or(io::ErrorKind::NotFound)? {
+            File::Copy(tree, path) => tree.read(path),
+            File::Made(bytes, _) => Ok(bytes.clone()),
+        }
+    }
+
+    fn resolve(&self, path: &Path) -> io::Result<Entry> {
+        self.outline.resolve(path)
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
+        self.outline.list(folder)
+    }
+
+    fn origin(&self, path: &Path) -> Arc<Origin> {
+        match self.files.get(&rooted(path)) {
+            Some(File::Copy(tree, path)) => tree.origin(path),
+            Some(File::Made(_, origin)) => origin.clone(),
+            None => self.outline.origin(path),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Reads the trees of Kubernetes objects as the API server does.
+
+use unitsmith_yaml::Node;
+
+/// The API group of roles and their bindings.
+pub const RBAC: &str = "rbac.authorization.k8s.io";
+
+/// `word` is one of the words in `list`.
+pub fn among(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed == word)
+}
+
+/// A group of Cluster API or of a provider, some of which have a domain of their own.
+pub fn is_cluster_api(group: &str) -> bool {
+    let role = group.split('.').next().unwrap_or_default();
+    group.ends_with("cluster.x-k8s.io") || among("bootstrap controlplane infrastructure", role)
+}
+
+/// The value at a dotted path. Null is no value, as it is to the API server.
+pub fn at<'a>(node: &'a Node, path: &str) -> Option<&'a Node> {
+    path.split('.').try_fold(node, |node, key| node.get(key)).filter(|node| !node.is_null())
+}
+
+/// The text at a dotted path, or nothing.
+pub fn text<'a>(node: &'a Node, path: &str) -> &'a str {
+    at(node, path).and_then(Node::text).unwrap_or_default()
+}
+
+/// The flag under `key` is set.
+pub fn is_true(node: &Node, key: &str) -> bool {
+    node.get(key).and_then(Node::as_bool) == Some(true)
+}
+
+/// The strings in the list under `key`.
+pub fn strings<'a>(node: &'a Node, key: &str) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
+    node.items_at(&[key]).iter().filter_map(Node::as_str)
+}
+
+/// The dotted path of `key` in the map at `path`.
+pub fn join(path: &str, key: &str) -> String {
+    if path.is_empty() { key.into() } else { format!("{path}.{key}") }
+}
+
+/// Flux or SOPS replaces this text before the API server sees it, so its real value is unknown.
+pub fn is_placeholder(text: &str) -> bool {
+    text.contains("${") || text.starts_with("ENC[")
+}
+
+/// A quantity such as `500m` or `1.5Gi`, as a number.
+pub fn quantity(node: &Node) -> Option<f64> {
+    let text = node.text()?;
+    let number = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let number_of = |units: &[&str]| units.iter().position(|unit| *unit == &text[number.len()..]);
+    let binary =
+        number_of(&["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]).map(|at| 1024_f64.powi(at as i32 + 1));
+    let decimal = number_of(&["n", "u", "m", "", "k", "M", "G", "T", "P", "E"])
+        .map(|at| 1000_f64.powi(at as i32 - 3));
+    // Rounded to the nano, as the API server does, so that `100m` equals `0.1`.
+    Some((number.parse::<f64>().ok()? * binary.or(decimal)? * 1e9).round() / 1e9)
+}
+
+/// The entries of a CRD's `spec.versions`.
+pub fn crd_versions(crd: &Node) -> &[Node] {
+    crd.items_at(&["spec", "versions"])
+}
+
+/// `name` may have the group in front, as an `apiVersion` does.
+pub fn crd_version<'a>(crd: &'a Node, name: &str) -> Option<&'a Node> {
+    crd_versions(crd).iter().find(|version| name.rsplit('/').next() == Some(text(version, "name")))
+}
+
+/// The schema in one of those entries.
+pub fn crd_schema(version: &Node) -> Option<&Node> {
+    at(version, "schema.openAPIV3Schema")
+}
+
+/// The fields that a schema names, each with its own schema.
+pub fn properties(schema: &Node) -> impl Iterator<Item = (&str, &Node)> {
+    schema.get("properties").into_iter().flat_map(Node::entries)
+}
+
+/// The schema of the value under `key`, be that a field or an entry of a map.
+pub fn property<'a>(schema: &'a Node, key: &str) -> Option<&'a Node> {
+    schema
+        .at(&["properties", key])
+        .or_else(|| schema.get("additionalProperties").filter(|it| it.is_map()))
+}

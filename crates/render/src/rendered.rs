@@ -1,0 +1,59 @@
+//! What the render of one unit gives. Overlays share it, and the cache keeps it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use unitsmith_model::{Digest, Error, Finding, Object, Unit, stored};
+use unitsmith_source::LockEntry;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Rendered {
+    #[serde(skip)]
+    pub(crate) objects: Vec<Object>,
+    /// What is shipped, if that is not `objects`.
+    #[serde(skip)]
+    pub(crate) delivered: Vec<Object>,
+    /// The source and the HelmRelease as they reach the cluster, if Flux installs the chart.
+    #[serde(skip)]
+    pub(crate) installers: Vec<Object>,
+    /// The name of that chart.
+    pub(crate) chart: Option<String>,
+    pub(crate) extra_images: Vec<String>,
+    pub(crate) image_origins: BTreeMap<String, String>,
+    pub(crate) entries: Vec<LockEntry>,
+    #[serde(with = "stored::findings")]
+    pub(crate) findings: Vec<Finding>,
+    /// Its objects are unknown, and the findings say why.
+    pub(crate) failed: bool,
+    pub(crate) ran_helm: bool,
+    pub(crate) inventory: Arc<str>,
+    pub(crate) content: Option<Digest>,
+}
+
+/// The objects of a render, which the cache keeps apart from the rest.
+pub(crate) type ObjectLists = [Vec<Object>; 3];
+
+impl Rendered {
+    pub(crate) fn lists(&self) -> ObjectLists {
+        [&self.objects, &self.delivered, &self.installers].map(Vec::clone)
+    }
+
+    pub(crate) fn set_lists(&mut self, lists: ObjectLists) {
+        [self.objects, self.delivered, self.installers] = lists;
+    }
+
+    pub(crate) fn fill(&self, unit: &mut Unit) {
+        (unit.objects, unit.delivered) = (self.objects.clone(), self.delivered.clone());
+        (unit.extra_images, unit.image_origins) =
+            (self.extra_images.clone(), self.image_origins.clone());
+        unit.failed = self.failed;
+        unit.sources = self.entries.iter().map(|entry| entry.source.clone()).collect();
+    }
+}
+
+impl From<Error> for Rendered {
+    fn from(error: Error) -> Self {
+        Self { findings: vec![error.into_finding()], failed: true, ..Self::default() }
+    }
+}

@@ -1,0 +1,88 @@
+//! Where each field of an object got its value, as text and as JSON.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use unitsmith_model::{Object, Release, Unit};
+
+use crate::mask::Mask;
+
+const VALUE_WIDTH: usize = 72;
+
+/// A [`unitsmith_review::Credit`] whose value is masked YAML.
+#[derive(Serialize)]
+struct Credit {
+    field: String,
+    value: String,
+    file: Option<String>,
+    line: Option<u32>,
+    step: Option<&'static str>,
+}
+
+fn masked(mask: &Mask, credits: &[unitsmith_review::Credit]) -> Vec<Credit> {
+    let credit = |real: &unitsmith_review::Credit| Credit {
+        field: mask.text(&real.field).into(),
+        value: mask.value(&real.value, real.secret),
+        file: real.file.clone(),
+        line: real.line,
+        step: real.step,
+    };
+    credits.iter().map(credit).collect()
+}
+
+/// The `credits` of an object of `release`, as one JSON object.
+pub fn blame_json(
+    release: &Release,
+    unit: &Unit,
+    object: &Object,
+    credits: &[unitsmith_review::Credit],
+) -> Value {
+    let mask = Mask::new(&release.secrets());
+    json!({"format": 1, "unit": unit.name, "object": mask.id(object.id()), "fields": masked(&mask, credits)})
+}
+
+/// The same for a terminal, grouped by the file and the step.
+pub fn blame_text(
+    release: &Release,
+    unit: &Unit,
+    object: &Object,
+    credits: &[unitsmith_review::Credit],
+) -> String {
+    let mask = Mask::new(&release.secrets());
+    format!(
+        "{}, in the unit {}\n{}",
+        mask.id(object.id()),
+        unit.name,
+        text(&masked(&mask, credits))
+    )
+}
+
+/// The fields under the file and step that set them, in the order of their first field.
+fn text(credits: &[Credit]) -> String {
+    let mut groups: Vec<Vec<&Credit>> = Vec::new();
+    for credit in credits {
+        let same = |group: &&mut Vec<&Credit>| {
+            (&group[0].file, group[0].step) == (&credit.file, credit.step)
+        };
+        match groups.iter_mut().find(same) {
+            Some(group) => group.push(credit),
+            None => groups.push(vec![credit]),
+        }
+    }
+    let mut text = String::new();
+    for group in groups {
+        let file = group[0].file.as_deref().unwrap_or("added by unitsmith");
+        let step = group[0].step.map(|step| format!(" ({step})")).unwrap_or_default();
+        text += &format!("\n{file}{step}\n");
+        for credit in group {
+            let line = credit.line.map(|line| line.to_string()).unwrap_or_default();
+            let first = credit.value.lines().next().unwrap_or_default();
+            let mut value: String = first.chars().take(VALUE_WIDTH).collect();
+            if value.len() < credit.value.len() {
+                value.push('…');
+            }
+            let entry = format!("{}: {value}", credit.field).replace(char::is_control, " ");
+            text += &format!("{line:>6}  {entry}\n");
+        }
+    }
+    text
+}

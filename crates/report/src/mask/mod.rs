@@ -1,0 +1,113 @@
+//! Hides secrets in what is shown.
+//!
+//! A value is hidden for one of three reasons: a Secret of the release holds it (`values`), it has
+//! the form of a credential (`patterns`), or it stands under a name such as `password`, which the
+//! `review` crate's `secrecy` module decides.
+
+mod patterns;
+mod values;
+
+use std::borrow::Cow;
+
+use unitsmith_model::{Code, FieldPath, Finding, ObjectId, Secrets};
+use unitsmith_review::secrecy::{flag_values, holds_secret, is_secret};
+use unitsmith_yaml::Node;
+
+pub(crate) use self::patterns::mentions_secret;
+use self::patterns::{HIDDEN, without_assignments, without_credentials};
+use self::values::Known;
+
+/// Hides the given secrets, and whatever else looks like one.
+pub struct Mask(Known);
+
+impl Mask {
+    pub fn new(secrets: &Secrets) -> Self {
+        Self(Known::new(secrets))
+    }
+
+    /// The mask for the secrets that `findings` carry.
+    pub fn of_findings<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Self {
+        Self::new(&Secrets::union(findings.into_iter().map(|finding| &finding.secrets)))
+    }
+
+    /// A sentence or a name, without known secrets and without credentials.
+    pub fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        then(self.0.hide(text, HIDDEN), without_credentials)
+    }
+
+    /// Text from an object or a file, which also loses what it gives to a name such as `password`.
+    pub fn line<'t>(&self, line: &'t str) -> Cow<'t, str> {
+        then(self.text(line), without_assignments)
+    }
+
+    /// The tree without its secret values. The keys of a secret map are kept.
+    pub fn tree(&self, node: &Node) -> Node {
+        self.hide(node, false)
+    }
+
+    /// The value as YAML, with no line break at its end. A text of several lines is given as it
+    /// is. `secret` says that all of it is secret by its place.
+    pub fn value(&self, node: &Node, secret: bool) -> String {
+        let node = self.hide(node, secret);
+        let text = match node.as_str() {
+            Some(text) if text.trim() == text && text.contains(' ') || text.contains('\n') => {
+                text.into()
+            }
+            _ => unitsmith_yaml::emit(&node).unwrap_or_default(),
+        };
+        text.trim_end_matches('\n').into()
+    }
+
+    fn hide(&self, node: &Node, secret: bool) -> Node {
+        match node.text() {
+            _ if node.is_map() => Node::map(node.entries().map(|(key, value)| {
+                (
+                    self.text(key).into_owned(),
+                    self.hide(value, secret || is_secret(node, key, value)),
+                )
+            })),
+            _ if node.is_seq() => {
+                let values: Vec<_> = flag_values(node.items()).collect();
+                Node::seq(
+                    node.items()
+                        .iter()
+                        .map(|item| self.hide(item, secret || values.contains(&item))),
+                )
+            }
+            Some(text) if secret || holds_secret(text) => HIDDEN.into(),
+            Some(text) if let Cow::Owned(masked) = self.line(text) => masked.into(),
+            _ => node.clone(),
+        }
+    }
+
+    pub(crate) fn id(&self, id: &ObjectId) -> ObjectId {
+        ObjectId::new(&id.group, &id.kind, &self.text(&id.namespace), &self.text(&id.name))
+    }
+
+    pub(crate) fn finding(&self, finding: &Finding) -> Finding {
+        let text = |text: &Option<String>| text.as_deref().map(|text| self.text(text).into_owned());
+        let mut masked = finding.clone();
+        masked.message = match finding.code {
+            // These quote values of an object.
+            Code::ServerRejected | Code::ImmutableField => self.line(&finding.message).into(),
+            _ => self.text(&finding.message).into(),
+        };
+        (masked.hint, masked.subject) = (text(&finding.hint), text(&finding.subject));
+        (masked.unit, masked.waived) = (text(&finding.unit), text(&finding.waived));
+        masked.object = finding.object.as_ref().map(|id| self.id(id));
+        if let Some(Cow::Owned(field)) =
+            finding.field.as_ref().map(ToString::to_string).as_deref().map(|field| self.text(field))
+        {
+            masked.field = Some(FieldPath::from(field.as_str()));
+        }
+        masked
+    }
+}
+
+/// Runs `next` on `text`, and stays borrowed if neither step changed anything.
+fn then<'t>(text: Cow<'t, str>, next: fn(&str) -> Cow<'_, str>) -> Cow<'t, str> {
+    match next(&text) {
+        Cow::Owned(changed) => changed.into(),
+        Cow::Borrowed(_) => text,
+    }
+}

@@ -1,0 +1,68 @@
+//! Which values are secret by their place or their name, such as all under a `password`.
+//!
+//! The diff marks such values, and the `report` crate hides them.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use unitsmith_yaml::Node;
+
+use crate::kube::{among, text};
+
+/// A pattern for the end of a name under which a secret is kept.
+pub const SECRET_NAME: &str = "(?i-u:password|passwd|passphrase|token|secret|credentials?|authorization|[_.-]pass|[_.-]pwd|(?:api|access|private|secret)[_-]?key)";
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(&pattern.replace("NAME", SECRET_NAME)).expect("the patterns here are valid")
+}
+
+static NAME: LazyLock<Regex> = LazyLock::new(|| regex("NAME$"));
+static FLAG: LazyLock<Regex> = LazyLock::new(|| regex("^--?[a-zA-Z.-]*NAME$"));
+/// Under other names, such as `secrets`, a list or a map most often holds references.
+static HOLDER: LazyLock<Regex> =
+    LazyLock::new(|| regex("(?i-u:password|passphrase|token|credential|api[_-]?key)s?$"));
+static DOCUMENT: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r#"kind["']?[ \t]*:[ \t]*["']?Secret(Generator)?(?-u:\b)|secretGenerator|stringData|PRIVATE KEY|client-key-data"#,
+    )
+});
+
+/// The text has a Secret, a patch for one, a generator of one, or a private key.
+pub fn holds_secret(text: &str) -> bool {
+    DOCUMENT.is_match(text)
+}
+
+/// All that is under `key` in `map` is secret.
+pub fn is_secret(map: &Node, key: &str, value: &Node) -> bool {
+    let name = if key == "value" { text(map, "name") } else { key };
+    // A misspelt `stringData` is as secret as the real one.
+    let is_payload = text(map, "kind") == "Secret" && key != "metadata" && value.scalar().is_none()
+        || text(map, "kind") == "Secret" && matches!(key, "data" | "stringData");
+    let is_value = |node: &Node| node.scalar().is_some() && node.as_bool().is_none();
+    let is_reference = |key: &str| among("name namespace key kind", key) || key.ends_with("Name");
+    let fields = value.entries().filter(|(key, _)| !is_reference(key)).map(|(_, field)| field);
+    let wraps_value = value.items().iter().chain(fields).any(is_value);
+    is_payload || is_value(value) && NAME.is_match(name) || wraps_value && HOLDER.is_match(key)
+}
+
+/// The items that are the value of a flag such as `--token`.
+pub fn flag_values(items: &[Node]) -> impl Iterator<Item = &Node> {
+    let is_pair = |pair: &&[Node]| {
+        pair[0].text().is_some_and(|it| it.starts_with('-') && FLAG.is_match(it))
+            && !pair[1].text().is_some_and(|it| it.starts_with("--"))
+    };
+    items.windows(2).filter(is_pair).map(|pair| &pair[1])
+}
+
+/// The field at the dotted `path` is secret, or is inside one that is.
+pub(crate) fn is_secret_at(root: &Node, path: &str) -> bool {
+    let mut map = root;
+    for key in path.split('.') {
+        let Some(value) = map.get(key) else { break };
+        if is_secret(map, key, value) {
+            return true;
+        }
+        map = value;
+    }
+    false
+}
