@@ -49,9 +49,8 @@ pub(crate) struct Entry {
     image_origins: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     migration: bool,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    substituted: bool,
-    /// The first release of format 1 left this out.
+    /// Who makes `rendered.yaml` of what is shipped. The first release of format 1 left this out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) applier: Option<AppliedBy>,
     /// The name of the chart that Flux installs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -176,8 +175,8 @@ impl Entry {
             image_origins: unit.image_origins.clone(),
             objects: unit.objects.len(),
             migration: unit.migration,
-            substituted: unit.is_substituted,
-            applier: Some(release.map_or(AppliedBy::Kustomization, |_| AppliedBy::HelmRelease)),
+            applier: rendered_digest
+                .map(|_| release.map_or(AppliedBy::Kustomization, |_| AppliedBy::HelmRelease)),
             chart: release.and_then(|release| release.chart.clone()),
             crds_folder: crds.map(|crd| crd.id().name.clone()).collect(),
             volatile: varying.map(volatile).collect(),
@@ -192,7 +191,7 @@ impl Entry {
         (unit.sources, unit.depends_on) = (self.sources.clone(), self.depends_on.clone());
         (unit.extra_images, unit.image_origins) =
             (self.extra_images.clone(), self.image_origins.clone());
-        (unit.migration, unit.is_substituted) = (self.migration, self.substituted);
+        unit.migration = self.migration;
         unit
     }
 

@@ -136,7 +136,7 @@ pub fn describe(unit: &mut Unit, chart: Option<String>) {
         unit.objects.iter_mut().filter(|object| release.is_none() || object.role() == Role::Beside);
     Against::Flux.mark(kustomization.node().items_at(&["spec", "patches"]), own);
     let Some(release) = release else {
-        (unit.cluster, unit.applier) = (cluster, Applier::Kustomization(settings));
+        (unit.cluster, unit.applier) = (cluster, Applier::Kustomization(settings.into()));
         return;
     };
     let spec = spec_of(release);

@@ -43,7 +43,7 @@ pub enum Applier {
     #[default]
     None,
     /// kustomize-controller.
-    Kustomization(KustomizationSettings),
+    Kustomization(Box<KustomizationSettings>),
     /// helm-controller.
     HelmRelease(Box<ReleaseSettings>),
 }

@@ -80,8 +80,6 @@ pub struct Unit {
     pub failed: bool,
     /// It exists only in an upgrade that crosses a version.
     pub migration: bool,
-    /// Its variables were substituted at the build, so a `${` that is left was escaped, or has been reported.
-    pub is_substituted: bool,
     /// A digest of the Flux settings that the workspace gives it, if it gives any.
     pub settings_digest: Option<Digest>,
     /// The ConfigMaps and Secrets whose values its chart was rendered without.

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 use unitsmith_artifact::Artifact;
+use unitsmith_flux::unit_kustomization;
 use unitsmith_model::Result;
 use unitsmith_render::Outline;
 use unitsmith_workspace::{Plan, Previous};
@@ -30,12 +31,13 @@ impl Loader {
         plans: Vec<Plan>,
         previous: Option<&Previous>,
     ) -> Result<Vec<Plan>> {
-        let now = self.project(None)?.renderer()?.outlines(&plans);
+        let now = with_kustomizations(self.project(None)?.renderer()?.outlines(&plans), &plans);
         let outlines = |old: Project| -> Result<_> {
             let planned = plans
                 .par_iter()
                 .filter_map(|plan| old.workspace.plan(&plan.overlay, previous).ok());
-            Ok(old.renderer()?.outlines(&planned.collect::<Vec<_>>()))
+            let planned: Vec<_> = planned.collect();
+            Ok(with_kustomizations(old.renderer()?.outlines(&planned), &planned))
         };
         let then = match self.project(Some(revision)).and_then(outlines) {
             // If the workspace was absent or broken there, all of it is new.
@@ -57,4 +59,14 @@ impl Loader {
         let same: Vec<_> = now.par_iter().map(is_same).collect();
         Ok(plans.into_iter().zip(same).filter(|(_, same)| !same).map(|(plan, _)| plan).collect())
     }
+}
+
+/// Gives each unit its Kustomization, which an outline lacks and an artifact's frame needs.
+fn with_kustomizations(mut outlines: Vec<Outline>, plans: &[Plan]) -> Vec<Outline> {
+    outlines.par_iter_mut().zip(plans).for_each(|(outline, plan)| {
+        for (unit, planned) in outline.release.units.iter_mut().zip(&plan.units) {
+            unit.definitions.extend(unit_kustomization(&plan.flux, unit, &planned.flux));
+        }
+    });
+    outlines
 }

@@ -174,7 +174,6 @@ fn describe(planned: &PlannedUnit) -> Unit {
     unit.version = planned.version.clone();
     unit.previous_version = planned.previous_version.clone();
     unit.depends_on = planned.depends_on.iter().map(|edge| edge.unit.clone()).collect();
-    unit.is_substituted = planned.recipe.as_ref().is_some_and(|recipe| recipe.substitute.is_some());
     unit.migration = planned.migration;
     let given = planned.flux.is_map().then(|| unitsmith_yaml::emit(&planned.flux).ok());
     unit.settings_digest = given.flatten().map(Digest::of);

@@ -80,9 +80,9 @@ fn applier(each: &Found) -> Applier {
             let mut settings = settings::kustomization(object, namespace);
             let names = inputs.variables.values.keys().cloned();
             settings.variables = (!inputs.variables.are_none()).then(|| names.collect());
-            Applier::Kustomization(settings)
+            Applier::Kustomization(settings.into())
         }
-        None => Applier::Kustomization(settings::kustomization(object, namespace)),
+        None => Applier::Kustomization(settings::kustomization(object, namespace).into()),
     }
 }
 

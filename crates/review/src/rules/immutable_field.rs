@@ -28,7 +28,8 @@ pub(super) const RULE: Rule = Rule {
     run: Run::Upgrade(run),
 };
 
-/// A longer value is not quoted. To cut it could leave half of a secret, which no mask would find.
+/// A longer value is not quoted, nor is one that may hold a login.
+/// To cut it could leave half of a secret, which no mask would find.
 const LONGEST_QUOTE: usize = 60;
 
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
@@ -136,7 +137,7 @@ fn detail(pair: &Pair, path: &str) -> String {
             .text()
             .filter(|text| !text.is_empty())
             .map_or_else(|| format!("{value:?}"), String::from);
-        (text.len() <= LONGEST_QUOTE && !text.contains('\n')).then_some(text)
+        (text.len() <= LONGEST_QUOTE && !text.contains(['\n', '@'])).then_some(text)
     };
     match sides.map(|side| at(side, path)) {
         _ if sides.iter().any(|side| is_secret_at(side, path)) => String::new(),

@@ -180,7 +180,9 @@ mod tests {
         );
         expect(
             with("env: [{name: A, value: 80}]"),
-            &["error: containers[0].env[0].value` of Deployment/shop/a is a number, not a string"],
+            &[
+                "error: containers[main].env[A].value` of Deployment/shop/a is a number, not a string",
+            ],
         );
         expect(with("resources: {limits: {memory: 1GB}}"), &["error: is not a quantity"]);
         let findings = with("imagePullPolcy: Always");

@@ -26,9 +26,12 @@ fn run(index: &Index) -> Vec<Finding> {
         .flat_map(|settings| settings.variables.iter().flatten())
         .map(String::as_str)
         .collect();
+    let of_render =
+        index.release.findings.iter().filter(|finding| finding.code == Code::UnresolvedVariable);
+    let reported: BTreeSet<_> = of_render.flat_map(|finding| &finding.object).collect();
     let takes_part = |placed: &&Placed| {
         matches!(placed.owner, Owner::Kustomization(settings) if settings.variables.is_none())
-            && !placed.unit.is_substituted
+            && !reported.contains(placed.id())
             // A child Kustomization's patch may be meant for the child's own variables.
             && !placed.object.is("kustomize.toolkit.fluxcd.io", "Kustomization")
             && !placed.object.is_crd()

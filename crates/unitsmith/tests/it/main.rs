@@ -1,6 +1,7 @@
 //! The binary, run as a user runs it. One module for each command or topic.
 
 mod air_gap;
+mod architecture;
 mod blame;
 mod build;
 mod bump;
@@ -9,6 +10,7 @@ mod catalog;
 mod charts;
 mod check;
 mod ci;
+mod delivery;
 mod diff;
 mod drift;
 mod faults;
@@ -33,6 +35,7 @@ mod status;
 mod status_causes;
 mod status_gate;
 mod status_revision;
+mod targets;
 mod timeline;
 mod tutorial;
 mod untrusted;

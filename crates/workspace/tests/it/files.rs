@@ -11,7 +11,7 @@ fn a_broken_unit_is_reported_with_its_place() {
         ("dependson: []", "1: unknown key `dependson` in a unit [did you mean `dependsOn`?]"),
         ("dependsOn: b", "1: `dependsOn` must be a list, not a string"),
         ("version: 1\n---\nversion: 2", "3: this file may hold only one document"),
-        ("flux: {timeuot: 1m}", "1: unknown key `timeuot` in `flux` [did you mean `timeout`?]"),
+        ("flux: [prune]", "1: `flux` must be a map"),
         ("flux: {path: x}", "1: `flux.path` cannot be set"),
         ("substitute: {}\nflux: {postBuild: {}}", "2: the unit has both"),
         ("substitute: {a-b: 1}", "1: `a-b` cannot name a variable"),

@@ -73,7 +73,7 @@ fn the_specs_fields_do_what_they_do_in_flux() {
         ("listed", "path: ./loose, namePrefix: a-, nameSuffix: -z"),
         (
             "replaces",
-            "path: ./app, targetNamespace: shop, namePrefix: flux-, images: [{name: a, newTag: '2'}, {name: b, newName: c}]",
+            "path: ./app, targetNamespace: shop, namePrefix: flux-, images: [{name: a, newName: renamed, newTag: '2'}, {name: b, newName: c}]",
         ),
         (
             "patches",

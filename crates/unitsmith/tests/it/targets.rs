@@ -1,0 +1,27 @@
+//! The labelled inputs of the outside test data, one topic in each test, by their own runner.
+
+use std::process::Command;
+
+use unitsmith_testkit::{shared, tool};
+
+fn holds(topic: &str) {
+    let (Some(runner), Some(cases)) = (shared("targets/run"), shared(&format!("targets/{topic}")))
+    else {
+        return;
+    };
+    let (Some(python), Some(_)) = (tool("python3"), tool("helm")) else { return };
+    let output = Command::new(python)
+        .arg(runner)
+        .arg(env!("CARGO_BIN_EXE_unitsmith"))
+        .arg(cases)
+        .output()
+        .unwrap();
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success(), "{stdout}{stderr}");
+}
+
+#[test]
+fn delivery() {
+    holds("delivery");
+}
