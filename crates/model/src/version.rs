@@ -28,6 +28,27 @@ impl Version {
         !self.numbers.is_empty()
     }
 
+    /// Flux considers it when it picks from a range. It wants two dots and at most three numbers,
+    /// so it passes over `20240115`, `2024-01-15` and `v1.2`, but takes `2024.01.15`.
+    pub fn is_semver_to_flux(&self) -> bool {
+        let is_word = |word: &str| {
+            !word.is_empty()
+                && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        };
+        let is_padded = |word: &str| {
+            word.len() > 1
+                && word.starts_with('0')
+                && word.bytes().all(|byte| byte.is_ascii_digit())
+        };
+        let (release, build) = self.text.split_once('+').unwrap_or((&self.text, "0"));
+        let pre = release.split_once('-').map_or("0", |(_, pre)| pre);
+        (1..=3).contains(&self.numbers.len())
+            && self.text.matches('.').count() >= 2
+            && !self.text.starts_with('V')
+            && pre.split('.').all(|word| is_word(word) && !is_padded(word))
+            && build.split('.').all(is_word)
+    }
+
     pub fn major(&self) -> u64 {
         self.number(0)
     }
@@ -252,6 +273,18 @@ mod tests {
         assert_eq!(version("v1.2"), version("1.2.0"));
         assert_eq!(version("main").partial_cmp(&version("1.0")), None);
         assert_ne!(version("release-1"), version("release-2"));
+    }
+
+    #[test]
+    fn flux_picks_only_among_versions_with_two_dots() {
+        for taken in "1.2.3 v2025.07.03 2024.01.15 v1.2-rc.1 v1.2.0-x.Y.0+a-b 1.0.0+01".split(' ') {
+            assert!(version(taken).is_semver_to_flux(), "{taken}");
+        }
+        let skipped = "20240115 2024-01-15 2024.01 v1.2-5 1.2.3.4 V1.2.3 2024.01.15-01 1.2.3- \
+                       1.2.3-a_b v1.2.beta";
+        for text in skipped.split(' ') {
+            assert!(!version(text).is_semver_to_flux(), "{text}");
+        }
     }
 
     #[test]

@@ -70,6 +70,7 @@ pub(in crate::flux) fn best(
     all: impl Iterator<Item = Version>,
     range: &VersionRange,
 ) -> Option<Version> {
-    all.filter(|it| range.matches(it) && (range.names_prerelease() || !it.is_prerelease()))
+    all.filter(Version::is_semver_to_flux)
+        .filter(|it| range.matches(it) && (range.names_prerelease() || !it.is_prerelease()))
         .reduce(|best, next| if next > best { next } else { best })
 }
