@@ -10,8 +10,8 @@ use git2::{FileMode, Oid, ProxyOptions, PushOptions, RemoteRedirect, Repository,
 use tempfile::TempDir;
 use unitsmith_model::{Error, Result};
 
-use super::failed;
-use super::remote::{options, watched};
+use crate::git::failed;
+use crate::git::remote::{fetch, watched};
 use crate::retry::{Failure, retry};
 use crate::{Fetcher, Url};
 
@@ -35,16 +35,8 @@ impl Fetcher {
         settings.require_network(url)?;
         let (repository, scratch) = retry(settings, || {
             let scratch = self.cache().scratch()?;
-            let repository = Repository::init_bare(scratch.path()).map_err(failed)?;
             let refspec = format!("+{reference}:{reference}");
-            let repository = watched(settings, url, move |address, callbacks| {
-                repository.remote_anonymous(address)?.fetch(
-                    &[refspec],
-                    Some(&mut options(callbacks)),
-                    None,
-                )?;
-                Ok(repository)
-            })?;
+            let repository = fetch(settings, url, scratch.path(), &[refspec], false)?;
             Ok((repository, scratch))
         })?;
         let tip = repository.refname_to_id(&reference).ok();
@@ -132,7 +124,8 @@ impl Branch {
                 .follow_redirects(RemoteRedirect::None);
             repository.remote_anonymous(address)?.push(&[refspec], Some(&mut options))
         });
-        pushed.map_err(|(Failure::Final(error) | Failure::Passing(error, _))| {
+        pushed.map_err(|failure: Failure| {
+            let error = failure.into_error();
             let said = format!("{error}\n{}", String::from_utf8_lossy(&said.lock().unwrap()));
             let password = settings.login(&self.url).map(|(_, it)| it).filter(|it| !it.is_empty());
             rejected(&password.map_or(said.clone(), |password| said.replace(&password, "***")))

@@ -1,3 +1,5 @@
+//! The store on disk that all runs of one user share.
+
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -8,7 +10,7 @@ use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 use unitsmith_model::{Digest, Error, Result};
 
-use crate::write_atomically;
+use crate::private;
 
 /// Content by its digest, and notes that lead from a question to such content.
 ///
@@ -33,7 +35,7 @@ impl Cache {
         let digest = Digest::of(bytes);
         let path = self.path("blobs", &digest);
         if !read(&path).is_ok_and(|stored| stored == bytes) {
-            write_atomically(&path, bytes).map_err(|cause| self.unwritable(cause))?;
+            private::write(&path, bytes).map_err(|cause| self.unwritable(cause))?;
         }
         Ok(digest)
     }
@@ -50,15 +52,26 @@ impl Cache {
         let json =
             serde_json::to_vec(&(key, value)).map_err(|cause| self.unwritable(cause.into()))?;
         let note = self.put(&json)?.to_string();
-        write_atomically(&self.path("notes", key), note.as_bytes())
+        private::write(&self.path("notes", key), note.as_bytes())
             .map_err(|cause| self.unwritable(cause))
     }
 
     /// A folder to work in, which is removed when dropped.
     pub fn scratch(&self) -> Result<TempDir> {
-        let folder = self.root.join("tmp");
-        let made = fs::create_dir_all(&folder).and_then(|()| TempDir::new_in(&folder));
-        made.map_err(|cause| self.unwritable(cause))
+        private::scratch_in(&self.root.join("tmp")).map_err(|cause| self.unwritable(cause))
+    }
+
+    /// Closes a cache that was made open to others. One that is read-only stays as it is.
+    pub(crate) fn make_private(&self) {
+        private::close_all(&self.root);
+        // The user may have named a folder that has other uses too, such as `/tmp`.
+        let Some(folder) = self.root.parent() else { return };
+        let is_ours =
+            |entry: io::Result<fs::DirEntry>| entry.is_ok_and(|entry| entry.path() == self.root);
+        if self.root.exists() && fs::read_dir(folder).is_ok_and(|mut entries| entries.all(is_ours))
+        {
+            private::close(folder);
+        }
     }
 
     fn path(&self, kind: &str, digest: &Digest) -> PathBuf {

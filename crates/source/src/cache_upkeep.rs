@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::json;
 use unitsmith_model::{Digest, Error, Result};
 
-use crate::{Cache, Fetcher, Manifest, Reference, archive, write_atomically};
+use crate::{Cache, Fetcher, Manifest, Reference, archive, private};
 
 const CONFIG: &str = "application/vnd.unitsmith.cache.config.v1+json";
 const LAYER: &str = "application/vnd.unitsmith.cache.v1.tar+gzip";
@@ -149,7 +149,7 @@ impl Fetcher {
                 .map_err(|cause| Error::input(cause.to_string()))?;
             for (name, content) in files.iter().filter(|(name, _)| is_entry(name)) {
                 if !cache.root.join(name).exists() {
-                    write_atomically(&cache.root.join(name), content)
+                    private::write(&cache.root.join(name), content)
                         .map_err(|cause| cache.unwritable(cause))?;
                     added.add(content.len() as u64);
                 }

@@ -21,11 +21,13 @@ pub struct GitRequest {
     /// The folder that will be built. The whole tree can be read.
     pub path: String,
     pub submodules: bool,
+    /// The reference may be the start of a commit id. `git fetch` takes none, and so kustomize does not.
+    pub abbreviations: bool,
 }
 
 impl GitRequest {
     pub fn new(url: Url, reference: Option<String>, path: impl Into<String>) -> Self {
-        Self { url, reference, path: path.into(), submodules: true }
+        Self { url, reference, path: path.into(), submodules: true, abbreviations: true }
     }
 }
 
@@ -68,6 +70,12 @@ impl Sources {
             Some(commit) => commit,
             None => self.fetcher.commit(url, reference.as_deref(), *submodules)?,
         };
+        if commit.is_abbreviated && !request.abbreviations {
+            return Err(Error::input(format!(
+                "{key} names a commit by the start of its id, which git cannot fetch"
+            ))
+            .hint(format!("write it in full: {}", commit.id)));
+        }
         Ok(Checkout {
             sources: self.clone(),
             request,

@@ -1,6 +1,9 @@
+//! The one door to every upstream. It remembers each answer for the life of the process, and in
+//! the cache for a run that is offline.
+
 use std::sync::{Arc, OnceLock};
 
-use unitsmith_model::{Digest, Error, Result, Version};
+use unitsmith_model::{Digest, Error, Result};
 
 use crate::git::import::{Commit, import};
 use crate::git::remote;
@@ -22,19 +25,23 @@ struct Shared {
     indexes: Memo<Url, Result<Arc<Index>>>,
     tags: Memo<Url, Result<Vec<String>>>,
     commits: Memo<CommitKey, Result<Arc<Commit>>>,
+    settled: Memo<CommitKey, Option<Arc<Commit>>>,
     recalled: Memo<Digest, Option<Arc<Commit>>>,
 }
 
 impl Fetcher {
     pub fn new(settings: Settings) -> Self {
+        let cache = Cache::new(&settings.cache);
+        cache.make_private();
         Self(Arc::new(Shared {
-            cache: Cache::new(&settings.cache),
+            cache,
             settings,
             agent: OnceLock::new(),
             files: Memo::default(),
             indexes: Memo::default(),
             tags: Memo::default(),
             commits: Memo::default(),
+            settled: Memo::default(),
             recalled: Memo::default(),
         }))
     }
@@ -81,51 +88,10 @@ impl Fetcher {
         })
     }
 
-    /// The versions that a Helm repository has of a chart, in no order.
-    pub fn chart_versions(&self, repository: &Url, name: &str) -> Result<Vec<Version>> {
-        self.settings().permit(repository)?;
-        if self.is_registry(repository)? {
-            let tags = self.tags(&repository.join(name)?)?;
-            return Ok(tags.iter().filter_map(|tag| tag.parse().ok()).collect());
-        }
-        let index = self.index(repository)?;
-        Ok(index.versions(name)?.iter().map(|listed| listed.version.clone()).collect())
-    }
-
-    /// A mirror on disk holds a registry's charts as a Helm repository does.
-    fn is_registry(&self, repository: &Url) -> Result<bool> {
-        Ok(self.settings().mirrors.apply(repository)?.scheme() == "oci")
-    }
-
-    fn index(&self, repository: &Url) -> Result<Arc<Index>> {
+    pub(crate) fn index(&self, repository: &Url) -> Result<Arc<Index>> {
         self.0.indexes.get(repository.clone(), || {
             Index::parse(repository, &self.file(&repository.join("index.yaml")?)?).map(Arc::new)
         })
-    }
-
-    /// The archive and, from a registry, the digest of its manifest.
-    pub(crate) fn chart(&self, repository: &Url, name: &str, version: &str) -> Result<Fetched> {
-        if self.is_registry(repository)? {
-            let url = repository.join(name)?;
-            self.settings().permit(&url)?;
-            let found = self.oci_chart(&self.settings().mirrors.apply(&url)?, version);
-            let (archive, manifest) =
-                found.map_err(|error| error.context(format!("cannot fetch {url} at {version}")))?;
-            return Ok((archive.into(), Some(manifest)));
-        }
-        let index = self.index(repository)?;
-        let listed = index.find(name, version)?;
-        let url = repository.join(&listed.link)?;
-        if url.local_path().is_some() && repository.local_path().is_none() {
-            return Err(Error::input(format!("{repository} points to this machine's disk: {url}")));
-        }
-        let archive = self.file(&url)?;
-        if listed.digest.is_some_and(|digest| digest != Digest::of(&archive)) {
-            return Err(Error::environment(format!(
-                "{url} does not have the digest that its index lists"
-            )));
-        }
-        Ok((archive, None))
     }
 
     /// The commit that `reference` names now; or, offline, the one that it named last.
@@ -148,16 +114,29 @@ impl Fetcher {
         })
     }
 
-    /// The cached commit of a tag or a commit id, which should not have moved since.
+    /// The cached commit of a commit id, or of a tag unless upstream says that it has moved. Tags
+    /// seldom move, so the cache still serves one whose upstream cannot be asked.
     pub(crate) fn settled_commit(
         &self,
         url: &Url,
         reference: Option<&str>,
         submodules: bool,
     ) -> Option<Arc<Commit>> {
-        let route = self.settings().mirrors.apply(url).ok()?.to_string();
-        let commit = self.recall_commit(&latest_commit(url, reference, submodules))?;
-        (!commit.moves && commit.route == route && url.local_path().is_none()).then_some(commit)
+        self.0.settled.get((url.clone(), reference.map(String::from), submodules), || {
+            let (settings, name) = (self.settings(), reference?);
+            let route = settings.mirrors.apply(url).ok()?;
+            let commit = self.recall_commit(&latest_commit(url, reference, submodules))?;
+            let has_moved = || {
+                let now = settings
+                    .reporting(&format!("{url} at {name}"), || remote::tag(settings, &route, name));
+                now.is_ok_and(|now| now.is_none_or(|id| id.to_string() != commit.id))
+            };
+            let is_cached =
+                !commit.moves && commit.route == route.to_string() && url.local_path().is_none();
+            let stands =
+                is_cached && (commit.id == name || settings.is_cut_off(url) || !has_moved());
+            stands.then_some(commit)
+        })
     }
 
     pub(crate) fn recall_commit(&self, key: &Digest) -> Option<Arc<Commit>> {

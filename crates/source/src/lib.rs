@@ -19,8 +19,10 @@
 //! ```
 
 pub mod archive;
+mod branch;
 mod cache;
 mod cache_upkeep;
+mod chart;
 mod checkout;
 mod disk;
 mod fetcher;
@@ -31,6 +33,7 @@ mod http;
 mod lock;
 mod memo;
 mod oci;
+mod private;
 mod retry;
 mod settings;
 mod sources;
@@ -38,13 +41,13 @@ mod tree;
 mod url;
 mod vendor;
 
+pub use branch::Branch;
 pub use cache::Cache;
 pub use cache_upkeep::Amount;
 pub use checkout::{Checkout, GitRequest};
 pub use disk::{DiskFs, write_atomically};
 pub use fetcher::Fetcher;
 pub use forge::{Commented, Forge, MergeRequest};
-pub use git::branch::Branch;
 pub use git::commit::{WorkingTree, is_checked_out};
 pub use git::history::{Commit, commits_between};
 pub use git::provenance::{Provenance, remote_url};

@@ -1,3 +1,5 @@
+//! Tries again what may yet succeed.
+
 use std::time::Duration;
 
 use unitsmith_model::{Error, Result};
@@ -9,8 +11,18 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 pub(crate) enum Failure {
     Final(Error),
+    /// No credentials were accepted, so asking for something else is no use either.
+    Denied(Error),
     /// Another try may succeed; the server may have said when.
     Passing(Error, Option<Duration>),
+}
+
+impl Failure {
+    pub(crate) fn into_error(self) -> Error {
+        match self {
+            Self::Final(error) | Self::Denied(error) | Self::Passing(error, _) => error,
+        }
+    }
 }
 
 impl From<Error> for Failure {
@@ -31,7 +43,7 @@ pub(crate) fn retry<T>(
                 std::thread::sleep(asked.unwrap_or(pause).min(LONGEST_PAUSE));
                 (left, pause) = (left - 1, pause.saturating_mul(2));
             }
-            Err(Failure::Final(error) | Failure::Passing(error, _)) => return Err(error),
+            Err(failure) => return Err(failure.into_error()),
         }
     }
 }

@@ -170,8 +170,12 @@ pub struct Credentials(Vec<(String, (String, String))>);
 
 impl Credentials {
     fn find(&self, url: &Url) -> Option<(String, String)> {
-        let origin = format!("{}://{}", url.scheme(), url.host());
-        let entry = self.0.iter().find(|(host, _)| host.eq_ignore_ascii_case(&origin));
+        let is_its = |origin: &str| {
+            origin
+                .parse()
+                .is_ok_and(|origin: Url| origin.path().is_empty() && url.shares_origin(&origin))
+        };
+        let entry = self.0.iter().find(|(origin, _)| is_its(origin));
         entry.map(|(_, login)| login.clone())
     }
 }
@@ -187,5 +191,22 @@ impl FromStr for Credentials {
             (format!("{scheme}{}", host.trim_end_matches('/')), (user.into(), password.into()))
         };
         Ok(Self(pairs(text, "HOST=USER:PASSWORD or HOST=TOKEN")?.into_iter().map(entry).collect()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Credentials;
+
+    #[test]
+    fn credentials_go_to_their_origin_however_its_port_is_written() {
+        let credentials: Credentials = "a.test=me:pw,b.test:443=t,http://c.test=t".parse().unwrap();
+        let is_sent = |url: &str| credentials.find(&url.parse().unwrap()).is_some();
+        for url in ["https://a.test:443/x", "https://b.test/x", "http://c.test:80/x"] {
+            assert!(is_sent(url), "{url}");
+        }
+        for url in ["https://a.test:8443/x", "http://a.test:443/x", "http://b.test/x"] {
+            assert!(!is_sent(url), "{url}");
+        }
     }
 }

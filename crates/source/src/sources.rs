@@ -19,7 +19,7 @@ pub enum LockMode {
     Verify,
     /// Everything is fetched afresh, and taken as it is.
     Update,
-    /// There is no lock. Tags, commits and chart versions may come from the cache.
+    /// There is no lock. Commits, chart versions and tags that have not moved come from the cache.
     Unlocked,
 }
 

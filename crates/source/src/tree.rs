@@ -18,6 +18,27 @@ pub(crate) enum Item<Id> {
     TooLarge,
     Link(String),
     Folder,
+    /// A submodule that was not asked for. It is an empty folder, as in a checkout.
+    Skipped,
+    /// A submodule, or a part of a partial clone, that cannot be read; with the reason.
+    Unavailable(String),
+}
+
+impl<Id> Item<Id> {
+    /// The same item, with another way to a file's content.
+    pub(crate) fn map<New, E>(
+        self,
+        map: impl FnOnce(Id) -> Result<New, E>,
+    ) -> Result<Item<New>, E> {
+        Ok(match self {
+            Self::File(id) => Item::File(map(id)?),
+            Self::TooLarge => Item::TooLarge,
+            Self::Link(target) => Item::Link(target),
+            Self::Folder => Item::Folder,
+            Self::Skipped => Item::Skipped,
+            Self::Unavailable(why) => Item::Unavailable(why),
+        })
+    }
 }
 
 /// Items by their path from the root, with no leading slash. `Id` leads to a file's content.
@@ -36,7 +57,17 @@ impl<Id> Tree<Id> {
             match part {
                 "" | "." => continue,
                 ".." => drop(at.pop().ok_or_else(outside)?),
-                name => at.push(name),
+                name => match item {
+                    Item::Unavailable(why) => return Err(io::Error::other(why.clone())),
+                    Item::Skipped => {
+                        let why = format!(
+                            "`{}` is a submodule, and this source leaves submodules out",
+                            at.join("/")
+                        );
+                        return Err(io::Error::new(io::ErrorKind::NotFound, why));
+                    }
+                    _ => at.push(name),
+                },
             }
             item = match at.is_empty() {
                 true => &Item::Folder,
@@ -59,9 +90,16 @@ impl<Id> Tree<Id> {
         Ok((at.join("/"), item))
     }
 
+    /// Puts `inner` in the place of the submodule at `path`.
+    pub(crate) fn graft(&mut self, path: &str, inner: Self) {
+        self.0.insert(path.into(), Item::Folder);
+        self.0.extend(inner.0.into_iter().map(|(name, item)| (format!("{path}/{name}"), item)));
+    }
+
     pub(crate) fn file(&self, path: &Path) -> io::Result<(String, &Id)> {
         match self.follow(path)? {
             (path, Item::File(id)) => Ok((path, id)),
+            (_, Item::Unavailable(why)) => Err(io::Error::other(why.clone())),
             (_, Item::TooLarge) => Err(crate::disk::too_large()),
             _ => Err(io::ErrorKind::IsADirectory.into()),
         }
@@ -69,13 +107,19 @@ impl<Id> Tree<Id> {
 
     pub(crate) fn resolve(&self, path: &Path) -> io::Result<Entry> {
         let (path, item) = self.follow(path)?;
-        let kind = if matches!(item, Item::Folder) { EntryKind::Folder } else { EntryKind::File };
+        let kind = if matches!(item, Item::File(_) | Item::TooLarge) {
+            EntryKind::File
+        } else {
+            EntryKind::Folder
+        };
         Ok(Entry { path: PathBuf::from(format!("/{path}")), kind })
     }
 
     pub(crate) fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
-        let (path, Item::Folder) = self.follow(folder)? else {
-            return Err(io::ErrorKind::NotADirectory.into());
+        let path = match self.follow(folder)? {
+            (path, Item::Folder | Item::Skipped) => path,
+            (_, Item::Unavailable(why)) => return Err(io::Error::other(why.clone())),
+            _ => return Err(io::ErrorKind::NotADirectory.into()),
         };
         let prefix = if path.is_empty() { path } else { path + "/" };
         let below =

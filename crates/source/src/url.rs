@@ -67,7 +67,7 @@ impl Url {
     /// `target`, read as a link in a page of this folder. The login stays on its own host.
     pub(crate) fn join(&self, target: &str) -> Result<Self> {
         if let Ok(mut absolute) = target.parse::<Self>() {
-            if (&absolute.scheme, &absolute.host) == (&self.scheme, &self.host) {
+            if absolute.shares_origin(self) {
                 absolute.userinfo = absolute.userinfo.or(self.userinfo.clone());
             }
             return Ok(absolute);
@@ -107,7 +107,21 @@ impl Url {
 
     /// The scheme, host and port are the same, so that one may have the other's credentials.
     pub(crate) fn shares_origin(&self, other: &Self) -> bool {
-        self.scheme == other.scheme && self.host.eq_ignore_ascii_case(&other.host)
+        self.scheme == other.scheme && self.authority().eq_ignore_ascii_case(other.authority())
+    }
+
+    /// The host, with its port unless that is the scheme's own. A server behind a proxy often
+    /// spells that one out in a `Location`.
+    fn authority(&self) -> &str {
+        let usual = match self.scheme() {
+            "https" => 443,
+            "http" => 80,
+            _ => return &self.host,
+        };
+        match self.host.rsplit_once(':') {
+            Some((name, port)) if port.is_empty() || port.parse() == Ok(usual) => name,
+            _ => &self.host,
+        }
     }
 
     /// Without credentials, and with git's `user@host:path` spelled as the URL that Flux needs.
@@ -233,6 +247,24 @@ mod tests {
             url("https://me:p%40ss@example.com").login(),
             Some(("me".into(), "p@ss".into()))
         );
+    }
+
+    #[test]
+    fn the_usual_port_is_the_same_origin() {
+        for (from, location, is_same) in [
+            ("https://example.com/v2/", "https://example.com:443/up", true),
+            ("https://example.com:443/v2/", "//EXAMPLE.com/up", true),
+            ("http://example.com/v2/", "http://example.com:80/up", true),
+            ("https://[::1]/v2/", "https://[::1]:443/up", true),
+            ("https://example.com/v2/", "https://example.com:80/up", false),
+            ("https://example.com/v2/", "https://example.com:8443/up", false),
+            ("http://example.com:443/v2/", "https://example.com/up", false),
+        ] {
+            let from = url(&from.replace("://", "://me:pw@"));
+            let next = from.redirect(location).unwrap();
+            assert_eq!(next.shares_origin(&from), is_same, "{location}");
+            assert_eq!(next.login().is_some(), is_same, "{location}");
+        }
     }
 
     #[test]

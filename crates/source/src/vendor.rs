@@ -106,7 +106,7 @@ fn write_commit(checkout: &Checkout, entry: &LockEntry, place: &Path) -> Result<
         let (content, mode) = match item {
             Item::File(digest) => (checkout.content(digest)?, FileMode::Blob),
             Item::Link(target) => (target.clone().into(), FileMode::Link),
-            Item::Folder | Item::TooLarge => continue,
+            Item::Folder | Item::TooLarge | Item::Skipped | Item::Unavailable(_) => continue,
         };
         update.upsert(path, repository.blob(&content).map_err(failed)?, mode).map_err(failed)?;
     }

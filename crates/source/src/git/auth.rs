@@ -1,9 +1,10 @@
+//! The credentials that are offered to a git server.
+
 use git2::{Config, Cred, CredentialType};
 
 use crate::{Settings, Url};
 
-pub(super) const REFUSED: &str =
-    "the server accepted none of the credentials, or has no such repository";
+const REFUSED: &str = "the server accepted none of the credentials, or has no such repository";
 
 /// Answers libgit2's requests for credentials. It asks again after each refusal, so each kind is
 /// offered once.
@@ -33,6 +34,6 @@ pub(super) fn credentials<'a>(
         {
             return Ok(found);
         }
-        Err(git2::Error::from_str(REFUSED))
+        Err(git2::Error::new(git2::ErrorCode::Auth, git2::ErrorClass::Callback, REFUSED))
     }
 }

@@ -8,7 +8,7 @@ use git2::{Index, Oid, Repository, StatusOptions};
 use unitsmith_model::{Error, Result};
 
 use super::failed;
-use crate::repository_root;
+use super::revision::repository_root;
 
 pub struct WorkingTree {
     repository: Repository,
@@ -72,7 +72,8 @@ impl WorkingTree {
         parent: Option<&git2::Commit>,
         files: &[PathBuf],
     ) -> Result<(Index, Oid), git2::Error> {
-        let (mut staged, mut only) = (self.repository.index()?, Index::new()?);
+        let (mut staged, mut only) =
+            (self.repository.index()?, Index::new_ext(self.repository.object_format())?);
         parent.iter().try_for_each(|parent| only.read_tree(&parent.tree()?))?;
         for file in files {
             let path = file.strip_prefix(&self.top).unwrap_or(file);

@@ -24,8 +24,8 @@ pub fn commits_between(folder: &Path, base: &str, head: &str) -> Result<Vec<Comm
         let mut walk = repository.revwalk()?;
         walk.set_sorting(Sort::TOPOLOGICAL | Sort::REVERSE)?;
         walk.simplify_first_parent()?;
-        walk.push(Oid::from_str(head)?)?;
-        walk.hide(Oid::from_str(base)?)?;
+        walk.push(Oid::from_str_ext(head, repository.object_format())?)?;
+        walk.hide(Oid::from_str_ext(base, repository.object_format())?)?;
         let describe = |id: Result<Oid, _>| {
             let commit = repository.find_commit(id?)?;
             let subject =

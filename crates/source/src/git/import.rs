@@ -3,22 +3,25 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use git2::{Config, Repository};
+use git2::Repository;
 use serde::{Deserialize, Serialize};
 use unitsmith_model::{Digest, Error, Result};
 
+use super::remote::Naming;
+use super::submodules::{self, MAX_DEPTH};
 use super::walk::walk;
-use super::{failed, remote};
+use super::{failed, remote, unreadable};
 use crate::tree::{Item, Tree};
 use crate::{Cache, Settings, Url};
-
-const MAX_SUBMODULE_DEPTH: usize = 8;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Commit {
     pub(crate) id: String,
     /// It was reached through a branch.
     pub(crate) moves: bool,
+    /// It was reached through the start of its id.
+    #[serde(default)]
+    pub(crate) is_abbreviated: bool,
     /// The address that it came from, after mirrors.
     pub(crate) route: String,
     pub(crate) tree: Tree<Digest>,
@@ -30,7 +33,7 @@ pub(crate) fn import(
     reference: Option<&str>,
     submodules: bool,
 ) -> Result<Commit> {
-    import_nested(settings, url, reference, submodules.then_some(MAX_SUBMODULE_DEPTH))
+    import_nested(settings, url, reference, submodules.then_some(MAX_DEPTH))
 }
 
 fn import_nested(
@@ -47,25 +50,32 @@ fn import_nested(
         let repository = &found.repository;
         let walked =
             walk(repository, repository.find_commit(found.commit).map_err(failed)?.tree_id())?;
-        let mut tree = store(&Cache::new(&settings.cache), repository, walked.tree)?;
+        let cache = Cache::new(&settings.cache);
+        let mut tree = store(&cache, repository, walked.tree)?;
         if let Some(levels) = levels.filter(|_| !walked.submodules.is_empty()) {
-            let too_deep =
-                || Error::input(format!("submodules nest more than {MAX_SUBMODULE_DEPTH} deep"));
+            let too_deep = || Error::input(format!("submodules nest more than {MAX_DEPTH} deep"));
             let levels = levels.checked_sub(1).ok_or_else(too_deep)?;
-            let declared = declared_submodules(settings, &tree).unwrap_or_default();
+            let gitmodules =
+                tree.file(".gitmodules".as_ref()).ok().and_then(|(_, file)| cache.get(file));
+            let declared = submodules::declared(&gitmodules.unwrap_or_default());
             for (path, commit) in walked.submodules {
-                let Some(address) = declared.get(&path) else { continue };
-                let inner = submodule_url(settings, url, address)?;
-                let inner =
-                    import_nested(settings, &inner, Some(&commit.to_string()), Some(levels))?;
-                tree.0.extend(
-                    inner.tree.0.into_iter().map(|(name, item)| (format!("{path}/{name}"), item)),
-                );
+                let Some(address) = declared.get(&path).and_then(|entry| entry.url.as_ref()) else {
+                    let why = format!("the submodule `{path}` has no URL in .gitmodules");
+                    tree.0.insert(path, Item::Unavailable(why));
+                    continue;
+                };
+                let inner = submodule_url(settings, url, address)
+                    .and_then(|inner| {
+                        import_nested(settings, &inner, Some(&commit.to_string()), Some(levels))
+                    })
+                    .map_err(|error| error.context(format!("in the submodule `{path}`")))?;
+                tree.graft(&path, inner.tree);
             }
         }
         Ok(Commit {
             id: found.commit.to_string(),
-            moves: found.moves,
+            moves: found.naming == Naming::Branch,
+            is_abbreviated: found.naming == Naming::Abbreviation,
             route: route.to_string(),
             tree,
         })
@@ -78,39 +88,20 @@ fn import_nested(
 fn store(cache: &Cache, repository: &Repository, tree: Tree<git2::Oid>) -> Result<Tree<Digest>> {
     let (mut items, mut stored) = (BTreeMap::new(), HashMap::new());
     for (path, item) in tree.0 {
-        let item = match item {
-            Item::File(id) if stored.contains_key(&id) => Item::File(stored[&id]),
-            Item::File(id) => {
-                let digest = cache.put(repository.find_blob(id).map_err(failed)?.content())?;
-                stored.insert(id, digest);
-                Item::File(digest)
+        // The cache would keep the gap after the repository has filled it.
+        if let Item::Unavailable(why) = item {
+            return Err(Error::environment(why));
+        }
+        let copy = |id| -> Result<Digest> {
+            if let Some(digest) = stored.get(&id) {
+                return Ok(*digest);
             }
-            Item::TooLarge => Item::TooLarge,
-            Item::Link(target) => Item::Link(target),
-            Item::Folder => Item::Folder,
+            let blob = repository.find_blob(id).map_err(|cause| unreadable(repository, cause))?;
+            Ok(*stored.entry(id).or_insert(cache.put(blob.content())?))
         };
-        items.insert(path, item);
+        items.insert(path, item.map(copy)?);
     }
     Ok(Tree(items))
-}
-
-/// The URL of each path in `.gitmodules`.
-fn declared_submodules(
-    settings: &Settings,
-    tree: &Tree<Digest>,
-) -> Option<HashMap<String, String>> {
-    let text = Cache::new(&settings.cache).get(tree.file(".gitmodules".as_ref()).ok()?.1)?;
-    let config = Config::create_from_str(&String::from_utf8_lossy(&text)).ok()?;
-    let mut declared = HashMap::new();
-    let add = |entry: &git2::ConfigEntry<'_>| {
-        let section = entry.name().ok().and_then(|name| name.strip_suffix(".path"));
-        let url = section.and_then(|section| config.get_string(&format!("{section}.url")).ok());
-        if let Some(url) = url.filter(|_| entry.has_value()) {
-            declared.insert(String::from_utf8_lossy(entry.value_bytes()).into_owned(), url);
-        }
-    };
-    config.entries(None).ok()?.for_each(add).ok()?;
-    Some(declared)
 }
 
 fn submodule_url(settings: &Settings, parent: &Url, address: &str) -> Result<Url> {

@@ -10,7 +10,7 @@ use crate::Url;
 pub struct Provenance {
     /// The URL of `origin`, without credentials.
     pub source: Option<String>,
-    /// `sha1:COMMIT`, as Flux writes a revision.
+    /// `sha1:COMMIT` or `sha256:COMMIT`, as Flux writes a revision.
     pub revision: Option<String>,
     /// A tracked file differs from that commit.
     pub modified: bool,
@@ -26,7 +26,7 @@ impl Provenance {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Self {
             source: remote_url(folder, "origin").map(|url| url.to_string()),
-            revision: head.map(|commit| format!("sha1:{}", commit.id())),
+            revision: head.map(|commit| format!("{}:{}", repository.object_format(), commit.id())),
             modified: changes.is_ok_and(|changes| !changes.is_empty()),
             author: repository
                 .author_from_env()

@@ -1,9 +1,11 @@
+//! Lists all that is in a commit, without reading its files.
+
 use std::collections::BTreeMap;
 
 use git2::{Oid, Repository};
 use unitsmith_model::{Error, Result};
 
-use super::failed;
+use super::{failed, unreadable};
 use crate::MAX_FILE_BYTES;
 use crate::tree::{Item, Tree};
 
@@ -17,7 +19,7 @@ const SUBMODULE: i32 = 0o160_000;
 
 pub(super) struct Walked {
     pub(super) tree: Tree<Oid>,
-    /// Each is an empty folder in the tree.
+    /// Each is [skipped](Item::Skipped) in the tree.
     pub(super) submodules: Vec<(String, Oid)>,
 }
 
@@ -26,7 +28,7 @@ pub(super) fn walk(repository: &Repository, root: Oid) -> Result<Walked> {
     let (mut items, mut submodules) = (BTreeMap::new(), Vec::new());
     let mut pending = vec![(String::new(), root)];
     while let Some((prefix, id)) = pending.pop() {
-        for entry in &repository.find_tree(id).map_err(failed)? {
+        for entry in &repository.find_tree(id).map_err(|cause| unreadable(repository, cause))? {
             let path = format!("{prefix}{}", String::from_utf8_lossy(entry.name_bytes()));
             if items.len() >= MAX_ENTRIES || path.len() > MAX_PATH {
                 return Err(Error::input(format!(
@@ -40,7 +42,7 @@ pub(super) fn walk(repository: &Repository, root: Oid) -> Result<Walked> {
                 }
                 SUBMODULE => {
                     submodules.push((path.clone(), entry.id()));
-                    Item::Folder
+                    Item::Skipped
                 }
                 _ if odb
                     .read_header(entry.id())
@@ -48,11 +50,13 @@ pub(super) fn walk(repository: &Repository, root: Oid) -> Result<Walked> {
                 {
                     Item::TooLarge
                 }
-                LINK => {
-                    let target = repository.find_blob(entry.id()).map_err(failed)?;
-                    let target = &target.content()[..target.size().min(MAX_PATH)];
-                    Item::Link(String::from_utf8_lossy(target).into_owned())
-                }
+                LINK => match repository.find_blob(entry.id()) {
+                    Ok(target) => {
+                        let target = &target.content()[..target.size().min(MAX_PATH)];
+                        Item::Link(String::from_utf8_lossy(target).into_owned())
+                    }
+                    Err(cause) => Item::Unavailable(unreadable(repository, cause).to_string()),
+                },
                 _ => Item::File(entry.id()),
             };
             items.insert(path, item);

@@ -1,3 +1,8 @@
+//! Sources against real git, a real registry and local servers.
+
+mod cache;
+mod charts;
+mod clones;
 mod files;
 mod git;
 mod transports;
