@@ -54,24 +54,31 @@ impl ParsedFiles {
 pub(crate) fn objects(run: &Run, file: &File) -> Result<Vec<Node>> {
     let Documents { objects, ignored, schemas } = run.files.get(file)?;
     run.schema.learn(schemas);
+    report_ignored(run, ignored);
+    Ok(objects)
+}
+
+fn report_ignored(run: &Run, ignored: impl IntoIterator<Item = Pos>) {
     for pos in ignored {
-        let message = "a document that follows `...` without a `---` line is left out";
+        let message = "this text follows the end of a document with no `---` line, and is left out";
         run.report(
-            Finding::warning(Code::EmptyOutput, message).at(&pos).hint("add `---` above it"),
+            Finding::warning(Code::EmptyOutput, message)
+                .at(&pos)
+                .hint("add `---` above it, or check its indentation"),
         );
     }
-    Ok(objects)
 }
 
 /// The objects in a string of a kustomization.
 pub(crate) fn inline_objects(run: &Run, text: &Text) -> Result<Vec<Node>> {
     let place = inline_place(text);
-    let read = read(text.trim().as_bytes(), &Origin::local("")).map_err(|error| {
+    let read = read(text.as_bytes(), &Origin::local("")).map_err(|error| {
         let finding = error.into_finding();
         let pos = place(&finding.pos);
         Error::from(finding.at(&pos))
     });
-    let Documents { mut objects, schemas, .. } = read?;
+    let Documents { mut objects, schemas, ignored } = read?;
+    report_ignored(run, ignored.iter().map(&place));
     if text.style == Style::Literal {
         run.schema.learn(schemas.into_iter().map(|(pos, schema)| (place(&pos), schema)).collect());
     }
@@ -79,31 +86,31 @@ pub(crate) fn inline_objects(run: &Run, text: &Text) -> Result<Vec<Node>> {
     Ok(objects)
 }
 
-/// Maps a place in the trimmed `text` to one in the file that holds it.
+/// Maps a place in `text` to one in the file that holds it.
 pub(crate) fn inline_place(text: &Text) -> impl Fn(&Pos) -> Pos {
-    let blank_lines = text[..text.len() - text.trim_start().len()].matches('\n').count() as u32;
     move |inner| match (text.pos.origin(), text.pos.line(), inner.line()) {
         (Some(origin), Some(first), Some(line)) if text.style == Style::Literal => {
-            Pos::new(origin, first + blank_lines + line, 0)
+            Pos::new(origin, first + text.skipped_lines + line, 0)
         }
         _ => text.pos.clone(),
     }
 }
 
 fn read(bytes: &[u8], origin: &Arc<Origin>) -> Result<Documents> {
-    let pieces = unitsmith_yaml::parse_pieces(bytes, origin)?;
-    let only_piece = pieces.len() == 1;
+    let pieces = unitsmith_yaml::parse_objects(bytes, origin)?;
     let (mut documents, mut ignored) = (Vec::new(), Vec::new());
-    for mut piece in pieces.into_iter().map(Vec::into_iter) {
-        documents.extend(piece.next());
-        ignored.extend(piece.map(|document| document.pos().clone()));
+    for piece in pieces {
+        documents.push(piece.node);
+        ignored.extend(piece.ignored);
     }
+    // kustomize unwraps a list that is alone in its file before it checks it.
     if let [list] = &documents[..]
-        && only_piece
         && matches!(kind(list), "List" | "ResourceList")
-        && let Some(items) = list.get("items").filter(|items| items.is_seq() || items.is_null())
+        && let Some(items) = list.get("items").or(list.get("functionConfig").map(|_| list))
     {
-        documents = items.items().to_vec();
+        let members = items.pairs().iter().flat_map(|(key, value)| [key, value]);
+        let members = members.filter(|_| list.get("items").is_some());
+        documents = items.items().iter().chain(members).cloned().collect();
     }
     if ["\"<<\"", "'<<'"].iter().any(|key| memchr::memmem::find(bytes, key.as_bytes()).is_some()) {
         documents.iter_mut().for_each(drop_quoted_merge_keys);
@@ -132,6 +139,12 @@ pub(crate) fn expand_lists(documents: Vec<Node>) -> Result<Vec<Node>> {
             continue;
         }
         check(&document)?;
+        // kustomize decodes a list as a whole, before any patch could mend it.
+        if kind(&document).ends_with("List")
+            && let Some(repeated) = document.duplicate_keys().pop()
+        {
+            return Err(repeated.into());
+        }
         match document.get("items").filter(|_| kind(&document).ends_with("List")) {
             None => objects.push(document),
             Some(items) if items.is_seq() || items.is_null() => {
@@ -162,7 +175,7 @@ pub(crate) fn check(object: &Node) -> Result<()> {
     if kind(object).is_empty() {
         return fault("it has no `kind`");
     }
-    let name = object.at(&["metadata", "name"]).and_then(Node::text).unwrap_or_default();
+    let name = crate::edit::text_at(object, &["metadata", "name"]);
     if name.is_empty() && !kind(object).ends_with("List") {
         return fault("it has no `metadata.name`");
     }

@@ -117,7 +117,10 @@ pub(crate) fn stringify_metadata(object: &mut Node, field: &str) {
             })
     };
     if map.pairs().is_empty() || !map.pairs().iter().all(settled) {
-        let map = string_map(map.pairs()).placed(map.pos());
+        // kustomize reads a list there as keys and values in turn.
+        let listed: Vec<_> =
+            map.items().chunks_exact(2).map(|pair| (pair[0].clone(), pair[1].clone())).collect();
+        let map = string_map(map.pairs().iter().chain(&listed)).placed(map.pos());
         set_metadata(object, field, map);
     }
 }

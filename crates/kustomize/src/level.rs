@@ -64,7 +64,7 @@ impl Level {
         run.count_kustomization()?;
         if let Some(node) = given {
             let strictness = match run.engine.ignores_unknown_fields {
-                true => Strictness::Plugin,
+                true => Strictness::Rewritten,
                 false => Strictness::Kustomization,
             };
             let kustomization = Kustomization::new(&node.as_yaml_1_1(), strictness)?;
@@ -73,7 +73,10 @@ impl Level {
         let Some(path) = kustomization_file(&*folder.fs, &folder.path)? else {
             let name = Pos::new(&folder.fs.origin(&folder.path), 0, 0).to_string();
             let name = if name.is_empty() { "." } else { &name };
-            return Err(Error::input(format!("the folder `{name}` has no kustomization.yaml")));
+            return Err(Error::input(match folder.fs.list(&folder.path) {
+                Err(cause) => format!("cannot open the folder `{name}`: {cause}"),
+                Ok(_) => format!("the folder `{name}` has no kustomization.yaml"),
+            }));
         };
         let file_name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let file = folder.read(run, &Text::new(&file_name, &Pos::default()))?;
@@ -110,12 +113,13 @@ impl Level {
         for entry in &k.components {
             let component = self.enter(run, entry, self.folder.enter(run, entry), true)?;
             component.build(run, gathered)?;
+            gathered.set.refuse_new_twins()?;
             // The tables are handed up, as a base's are, and may lose specs on the way.
             gathered.tables.take().map(|tables| gathered.add_tables(&tables)).transpose()?;
         }
         let tables = gathered.tables.clone().unwrap_or_else(Tables::defaults);
         transform::run_all(run, self, &tables, &mut gathered.set)?;
-        plugin::validate(run, self, &gathered.set)?;
+        plugin::validate(run, self, &mut gathered.set)?;
         for var in &k.vars {
             var.bind(run, &mut gathered.set)?;
             gathered.vars.push(var.clone());

@@ -85,10 +85,7 @@ impl Config {
             "HelmChartInflationGenerator" => {
                 HelmChart::read(f)?.generate(run, level, &HelmGlobals::read(f)?)
             }
-            _ => {
-                let made = generate::service_account(f)?.into_iter();
-                Ok(made.map(|node| Resource::new(node, &run.schema)).collect())
-            }
+            _ => Ok(vec![Resource::new(generate::service_account(f)?, &run.schema)]),
         })
     }
 
@@ -106,12 +103,12 @@ impl Config {
     }
 }
 
-/// A validator is a transformer that must change nothing.
-pub(crate) fn validate(run: &Run, level: &Level, set: &ResourceSet) -> Result<()> {
+/// A validator is a transformer that must change nothing but the label `validated-by`.
+pub(crate) fn validate(run: &Run, level: &Level, set: &mut ResourceSet) -> Result<()> {
     for config in configs(run, level, &level.kustomization.validators)? {
-        let mut copy = set.clone();
+        let before = set.clone();
         for step in config.steps(run, level)? {
-            step.transformer.apply(run, &mut copy)?;
+            step.transformer.apply(run, set)?;
         }
         let comparable = |(_, resource): (_, &Resource)| {
             let mut node = resource.node.clone();
@@ -119,7 +116,7 @@ pub(crate) fn validate(run: &Run, level: &Level, set: &ResourceSet) -> Result<()
             edit::stringify_metadata(&mut node, "labels");
             (node, resource.ledger.clone())
         };
-        if !set.iter().map(comparable).eq(copy.iter().map(comparable)) {
+        if !set.iter().map(comparable).eq(before.iter().map(comparable)) {
             return Err(Error::input("a validator must not change an object")
                 .at(config.resource.node.pos()));
         }

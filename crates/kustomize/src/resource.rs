@@ -88,6 +88,7 @@ impl Resource {
 
     /// Records the identity, before a step that may change it.
     pub(crate) fn remember(&mut self) {
+        self.settle_annotations();
         self.ledger.history.push(FormerId {
             kind: self.id.gvk.kind.clone(),
             name: self.id.name.clone(),
@@ -98,6 +99,13 @@ impl Resource {
     /// What happens to all annotations whenever kustomize writes them back as a whole.
     pub(crate) fn stringify_annotations(&mut self) {
         edit::stringify_metadata(&mut self.node, "annotations");
+    }
+
+    /// Annotations that are no map become one as soon as kustomize notes something in them.
+    pub(crate) fn settle_annotations(&mut self) {
+        if self.node.at(&["metadata", "annotations"]).is_some_and(|all| !all.is_map()) {
+            self.stringify_annotations();
+        }
     }
 
     pub(crate) fn annotation(&self, key: &str) -> Option<&str> {

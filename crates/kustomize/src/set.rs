@@ -23,6 +23,8 @@ pub(crate) struct ResourceSet {
     /// A deleted object keeps its slot.
     slots: Vec<Resource>,
     index: OnceLock<Index>,
+    /// An object has changed its identity since the last [check](Self::refuse_new_twins).
+    renamed: bool,
 }
 
 /// Slots by the hash of each name that they have had, alone and with its namespace. Entries are
@@ -132,6 +134,11 @@ impl ResourceSet {
         Ok(())
     }
 
+    /// [`refuse_twins`](Self::refuse_twins), at no cost unless an edit could have made some.
+    pub(crate) fn refuse_new_twins(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.renamed) { self.refuse_twins() } else { Ok(()) }
+    }
+
     pub(crate) fn edit<T>(
         &mut self,
         slot: Slot,
@@ -140,10 +147,9 @@ impl ResourceSet {
     ) -> Result<T> {
         let resource = &mut self.slots[slot];
         let result = edit(resource).map_err(|error| about(error, resource));
-        if resource.renew_id(schema)
-            && let Some(index) = self.index.get_mut()
-        {
-            index.add(slot, resource);
+        if resource.renew_id(schema) {
+            self.renamed = true;
+            self.index.get_mut().into_iter().for_each(|index| index.add(slot, resource));
         }
         result
     }
@@ -166,6 +172,7 @@ impl ResourceSet {
             self.slots.iter_mut().map(one).collect()
         };
         if done.iter().flatten().any(|(_, renamed)| *renamed) {
+            self.renamed = true;
             self.index.take();
         }
         done.into_iter().flatten().map(|(result, _)| result).collect()

@@ -71,7 +71,7 @@ pub(crate) fn push_sorted<'a>(
     let pairs = &mut out[first..];
     for pair @ (key, _) in pairs.iter().copied() {
         let is_text = key.scalar().is_some_and(|key| key.read_as() == Tag::Str);
-        if !is_text && !nesting.root {
+        if !is_text && (!nesting.root || key.is_null()) {
             return Err(Error::new(
                 format!("the key `{}` is not text; quote it", key_text(pair)),
                 key.pos.clone(),

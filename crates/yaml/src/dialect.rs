@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::node::Data;
 use crate::quoting::{reads_as_other_type, style_for};
-use crate::{Error, Node, Scalar, Style, Tag, Value, number};
+use crate::{Error, Node, Scalar, Style, Tag, Value, number, refold};
 
 impl Node {
     /// The data as YAML 1.1 means it, which is how kustomization files, JSON patches and Helm
@@ -51,6 +51,23 @@ impl Node {
             }
             _ => None,
         });
+    }
+
+    /// Fails where Go could not read back what it writes on the way of
+    /// [`rewrite_from_json`](Self::rewrite_from_json).
+    pub fn check_rewritable(&self) -> Result<(), Error> {
+        match self.text() {
+            Some(text)
+                if text.starts_with('\t') && text.contains('\n') && refold::fits_a_block(text) =>
+            {
+                Err(Error::new("a text of several lines cannot start with a tab", self.pos.clone()))
+            }
+            Some(_) => Ok(()),
+            None => {
+                let values = self.pairs().iter().map(|(_, value)| value);
+                self.items().iter().chain(values).try_for_each(Self::check_rewritable)
+            }
+        }
     }
 
     fn restyle(&mut self, change: &impl Fn(&Scalar) -> Option<Scalar>) {

@@ -3,16 +3,19 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::parse::{Marks, parse_marked};
 use crate::quoting::{ESCAPES, is_special, style_for};
 use crate::scalar::implied_tag;
-use crate::{Node, Scalar, Style, Tag, refold};
+use crate::{Node, Origin, Scalar, Style, Tag, refold};
 
-/// `after` is `before` with changes, and `before` is what `source` parses to. Aliases are written
-/// out in full.
+/// `after` is `before` with changes, and `before` is what `source` parses to. Aliases stay if it
+/// comes from [`parse_unexpanded`](crate::parse_unexpanded).
 pub fn reprint(source: &str, before: &Node, after: &Node) -> String {
     let lines: Vec<_> = source.lines().collect();
     let (comments, last) = (Comments::find(&lines, before), lines.len() as u32);
-    let mut printer = Printer { out: String::new(), comments, next: 1, last, before };
+    let marked = source.contains('&').then(|| parse_marked(source, &Origin::local("")).ok());
+    let marks = marked.flatten().map(|(_, marks)| marks).unwrap_or_default();
+    let mut printer = Printer { out: String::new(), comments, marks, next: 1, last, before };
     printer.block(after, 0);
     printer.comments_above(last + 1, 0, 0);
     printer.out
@@ -94,6 +97,7 @@ fn trailing(rest: &str, style: Option<Style>) -> Option<&str> {
 struct Printer<'a> {
     out: String,
     comments: Comments<'a>,
+    marks: Marks,
     /// The first line whose comment has not been written.
     next: u32,
     /// The last line of the source.
@@ -169,9 +173,19 @@ impl Printer<'_> {
         self.out.push('\n');
     }
 
+    /// Writes the node's anchor, if it has one, between `before` and `after`.
+    fn anchor(&mut self, before: &str, node: &Node, after: &str) {
+        if let Some(name) = self.line_of(node).and_then(|_| self.marks.anchor(node)) {
+            self.out.extend([before, "&", name, after]);
+        }
+    }
+
     fn block(&mut self, node: &Node, indent: usize) {
         if is_inline(node) {
             return self.inline(node, indent.max(2));
+        }
+        if self.out.is_empty() || self.out.ends_with("- ") {
+            self.anchor("", node, "\n");
         }
         for item in node.items() {
             self.start(item, indent);
@@ -183,6 +197,7 @@ impl Printer<'_> {
             self.flow(key, false);
             self.out.push(':');
             if !is_inline(value) {
+                self.anchor(" ", value, "");
                 self.end_line(key);
                 self.block(value, if value.is_seq() { indent } else { indent + 2 });
                 continue;
@@ -206,6 +221,7 @@ impl Printer<'_> {
             return self.end_line(node);
         };
         let (text, folded) = (scalar.text(), scalar.style() == Style::Folded);
+        self.anchor("", node, " ");
         self.out.push(if folded { '>' } else { '|' });
         self.out.push_str(if text.starts_with([' ', '\n']) { "2" } else { "" });
         self.out.push_str(match text.strip_suffix('\n') {
@@ -226,6 +242,10 @@ impl Printer<'_> {
     }
 
     fn flow(&mut self, node: &Node, inside: bool) {
+        self.anchor("", node, " ");
+        if self.marks.is_alias(node) {
+            return self.out.push_str(node.text().unwrap_or_default());
+        }
         if let Some(scalar) = node.scalar() {
             return self.out.push_str(&one_line(scalar, inside));
         }
@@ -270,6 +290,7 @@ fn one_line(scalar: &Scalar, in_flow: bool) -> String {
         Tag::Int if implied != Tag::Int => "!!int ",
         Tag::Float if implied != Tag::Float => "!!float ",
         Tag::Bool if implied != Tag::Bool => "!!bool ",
+        Tag::Str if text == "<<" && style == Style::Plain => "!!merge ",
         Tag::Null if implied != Tag::Null => "!!null ",
         _ => "",
     };

@@ -3,7 +3,7 @@
 
 use ecow::EcoString;
 use unitsmith_model::{Code, Error, Finding, Result};
-use unitsmith_yaml::{Node, Pos, Scalar, Style, Value};
+use unitsmith_yaml::{FirstDocument, Node, Pos, Scalar, Style, Value};
 
 use crate::folder::File;
 use crate::run::Run;
@@ -14,11 +14,19 @@ pub(crate) struct Text {
     text: EcoString,
     pub(crate) pos: Pos,
     pub(crate) style: Style,
+    /// How many lines [`trimmed`](Self::trimmed) has taken from its start.
+    pub(crate) skipped_lines: u32,
 }
 
 impl Text {
     pub(crate) fn new(text: &str, pos: &Pos) -> Self {
-        Self { text: text.into(), pos: pos.clone(), style: Style::Plain }
+        Self { text: text.into(), pos: pos.clone(), style: Style::Plain, skipped_lines: 0 }
+    }
+
+    pub(crate) fn trimmed(&self) -> Self {
+        let lead = &self[..self.len() - self.trim_start().len()];
+        let skipped_lines = self.skipped_lines + lead.matches('\n').count() as u32;
+        Self { text: self.trim().into(), skipped_lines, ..self.clone() }
     }
 }
 
@@ -40,7 +48,9 @@ impl std::fmt::Display for Text {
 pub(crate) enum Strictness {
     /// A kustomization: unknown fields fail, and so does a number where text is wanted.
     Kustomization,
-    /// A `configurations` or `replacements` file: only unknown fields fail.
+    /// A kustomization that Flux reads and writes again, and so is as forgiving as a plugin.
+    Rewritten,
+    /// A `configurations` file: only unknown fields fail.
     KnownFields,
     /// A plugin's configuration: neither does.
     Plugin,
@@ -48,11 +58,13 @@ pub(crate) enum Strictness {
 
 /// The first document of a file, as YAML 1.1 means it; null if there is none.
 pub(crate) fn first_document(run: &Run, file: &File) -> Result<Node> {
-    let mut documents = unitsmith_yaml::parse(&file.bytes, &file.origin)?.into_iter();
-    let Some(first) = documents.next() else {
+    let FirstDocument { node: first, ignored, .. } =
+        unitsmith_yaml::parse_first(&file.bytes, &file.origin)?;
+    ignored.iter().for_each(|rest| run.ignored_document(rest));
+    if first.is_null() {
         return Ok(Node::null().placed(&Pos::new(&file.origin, 0, 0)));
-    };
-    documents.for_each(|later| run.ignored_document(later.pos()));
+    }
+    fits_json(&first)?;
     let mut spellings = rustc_hash::FxHashMap::default();
     for (key, _) in first.pairs() {
         let name = key.text().unwrap_or_default();
@@ -69,6 +81,26 @@ pub(crate) fn first_document(run: &Run, file: &File) -> Result<Node> {
         run.report(finding.hint("join the two into one"));
     }
     Ok(first.as_yaml_1_1())
+}
+
+/// kustomize turns a configuration into JSON first, and that fails also for a part that nothing reads.
+pub(crate) fn fits_json(node: &Node) -> Result<()> {
+    if let Some((key, _)) = node.pairs().iter().find(|(key, _)| key.is_null()) {
+        return Err(Error::input("a key cannot be null; quote it").at(key.pos()));
+    }
+    match node.value() {
+        None if node.scalar().is_some() => {
+            Err(Error::input("the value does not fit its tag").at(node.pos()))
+        }
+        Some(Value::Float(number)) if !number.is_finite() => {
+            Err(Error::input("JSON has no infinity or NaN; quote the value").at(node.pos()))
+        }
+        _ => node
+            .items()
+            .iter()
+            .chain(node.entries().map(|(_, value)| value))
+            .try_for_each(fits_json),
+    }
 }
 
 pub(crate) struct Fields<'a> {
@@ -90,12 +122,18 @@ impl<'a> Fields<'a> {
         let is_known = |key: &str| fields.asked.iter().any(|name| name.eq_ignore_ascii_case(key));
         let keys = node.pairs().iter().map(|(key, _)| (key.text().unwrap_or_default(), key.pos()));
         match keys.into_iter().find(|(key, _)| !is_known(key)) {
-            Some((key, pos)) if strictness != Strictness::Plugin => {
+            Some((key, pos))
+                if matches!(strictness, Strictness::Kustomization | Strictness::KnownFields) =>
+            {
                 let error = Error::input(format!("unknown field `{key}`")).at(pos);
                 Err(error.suggest(key, fields.asked.iter().copied()))
             }
             _ => Ok(value),
         }
+    }
+
+    pub(crate) fn is_kustomization(&self) -> bool {
+        matches!(self.strictness, Strictness::Kustomization | Strictness::Rewritten)
     }
 
     pub(crate) fn pos(&self) -> &'a Pos {

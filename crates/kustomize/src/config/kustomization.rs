@@ -46,7 +46,11 @@ impl Kustomization {
         let says_something = |(key, value): (&str, &Node)| {
             let is_type =
                 key.eq_ignore_ascii_case("apiVersion") || key.eq_ignore_ascii_case("kind");
-            !is_type && !value.is_null() && value.text() != Some("")
+            // kustomize moves these into their successors before it looks, and nothing is left.
+            let is_moved = ["bases", "imageTags", "helmChartInflationGenerator"]
+                .iter()
+                .any(|old| old.eq_ignore_ascii_case(key) && value.items().is_empty());
+            !is_type && !is_moved && !value.is_null() && value.text() != Some("")
         };
         if !node.entries().any(says_something) {
             let error = Error::input("the kustomization is empty").at(node.pos());

@@ -3,5 +3,5 @@
 mod fields;
 mod kustomization;
 
-pub(crate) use fields::{Fields, Strictness, Text, first_document};
+pub(crate) use fields::{Fields, Strictness, Text, first_document, fits_json};
 pub(crate) use kustomization::Kustomization;

@@ -28,6 +28,7 @@ pub(crate) fn finish(run: &Run, top: &Kustomization, gathered: Gathered) -> Resu
     references::follow(run, &tables, &mut set)?;
     vars::expand(run, &vars, &tables[Table::Vars], &mut set)?;
 
+    set.refuse_twins()?;
     let mut resources = set.into_resources();
     resources.iter().try_for_each(|resource| documents::check(&resource.node))?;
     resources.retain(|resource| {
@@ -36,7 +37,6 @@ pub(crate) fn finish(run: &Run, top: &Kustomization, gathered: Gathered) -> Resu
     top.sort_options.clone().unwrap_or_else(|| run.engine.reorder.into()).sort(&mut resources)?;
     let mut set = ResourceSet::default();
     set.extend(resources);
-    set.refuse_twins()?;
     dangling::report(run, &set);
 
     if run.recorded().managed_by || run.engine.managed_by_label {
@@ -60,6 +60,11 @@ fn without_bookkeeping(run: &Run, mut resource: Resource) -> Node {
         TRANSFORMATIONS => !recorded.transformations,
         key => ledger::is_foreign_bookkeeping(key),
     };
+    resource.settle_annotations();
+    if resource.node.get("metadata").is_none() {
+        // Only a list can lack it. kustomize makes it on the way to the annotations.
+        resource.node.set("metadata", Node::empty_map());
+    }
     if let Some(annotations) = resource.node.at(&["metadata", "annotations"]) {
         let kept =
             annotations.pairs().iter().filter(|(key, _)| !key.text().is_some_and(is_bookkeeping));

@@ -57,7 +57,8 @@ struct Entry {
 impl DataGenerator {
     pub(crate) fn read_config_map(f: &mut Fields) -> Result<Self> {
         let mut envs = f.texts("envs")?;
-        envs.extend(f.text("env")?);
+        // kustomize knows the old spelling in a plugin's configuration too, but does not use it.
+        envs.extend(f.text("env")?.filter(|_| f.is_kustomization()));
         Ok(Self {
             pos: f.pos().clone(),
             secret_type: None,

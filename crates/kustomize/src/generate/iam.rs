@@ -1,13 +1,11 @@
 //! `IAMPolicyGenerator`: a ServiceAccount that is bound to a Google one.
 
-use unitsmith_model::Result;
-use unitsmith_yaml::Node;
+use unitsmith_model::{Error, Result};
+use unitsmith_yaml::{Node, Origin};
 
 use crate::config::Fields;
-use crate::edit;
 
-/// `None` for any cloud but `gke`.
-pub(crate) fn service_account(f: &mut Fields) -> Result<Option<Node>> {
+pub(crate) fn service_account(f: &mut Fields) -> Result<Node> {
     let pos = f.pos().through("IAMPolicyGenerator");
     let mut pair = |field, first, second| {
         let read =
@@ -17,16 +15,20 @@ pub(crate) fn service_account(f: &mut Fields) -> Result<Option<Node>> {
     let (name, namespace) = pair("kubernetesService", "name", "namespace")?;
     let (account, project) = pair("serviceAccount", "name", "projectId")?;
     if &*f.word("cloud")? != "gke" {
-        return Ok(None);
+        return Err(Error::input("`cloud` must be gke"));
     }
-    let mut object = Node::map([("apiVersion", "v1".into()), ("kind", "ServiceAccount".into())]);
-    let address = format!("{account}@{project}.iam.gserviceaccount.com");
-    object.set_at(&["metadata", "annotations", "iam.gke.io/gcp-service-account"], address);
-    for (field, text) in [("name", name), ("namespace", namespace)] {
-        if !text.is_empty() {
-            object.set_at(&["metadata", field], edit::untyped(&text, &pos));
-        }
-    }
+    // kustomize pastes the names into YAML text unquoted, so that decides their types.
+    let namespace =
+        if namespace.is_empty() { namespace } else { format!("  namespace: {namespace}\n") };
+    let text = format!(
+        "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  annotations:\n    \
+         iam.gke.io/gcp-service-account: {account}@{project}.iam.gserviceaccount.com\n  \
+         name: {name}\n{namespace}"
+    );
+    let parsed = unitsmith_yaml::parse_first(text.as_bytes(), &Origin::local(""));
+    let mut object = parsed
+        .map_err(|_| Error::input("a name of the account is missing, or is not plain text"))?
+        .node;
     object.relocate(&mut |_| pos.clone());
-    Ok(Some(object))
+    Ok(object)
 }

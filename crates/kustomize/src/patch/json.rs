@@ -2,9 +2,10 @@
 //! negative, and a missing value is null.
 
 use unitsmith_model::{Error, Result};
-use unitsmith_yaml::{Node, Origin, Pos};
+use unitsmith_yaml::{Node, Origin, Pos, Scalar, Tag};
 
 use crate::budget::Budget;
+use crate::config::fits_json;
 use crate::edit::{child, child_mut, text_at};
 use crate::run::Run;
 
@@ -14,9 +15,12 @@ impl JsonPatch {
     /// `place` maps a place in `text` to the one that messages show.
     pub(crate) fn parse(run: &Run, text: &[u8], place: &impl Fn(&Pos) -> Pos) -> Result<Self> {
         let origin = Origin::local("");
-        let parsed = unitsmith_yaml::parse(text, &origin);
-        parsed.iter().flatten().skip(1).for_each(|later| run.ignored_document(&place(later.pos())));
-        let parsed = parsed.map(|all| all.into_iter().next());
+        let parsed = unitsmith_yaml::parse_first(text, &origin);
+        parsed
+            .iter()
+            .flat_map(|first| &first.ignored)
+            .for_each(|rest| run.ignored_document(&place(rest)));
+        let parsed = parsed.map(|first| first.node);
         let mut list = if text.starts_with(b"[") {
             let json: serde_json::Value = serde_json::from_slice(text).map_err(|cause| {
                 Error::input("a patch that starts with `[` must be strict JSON")
@@ -24,14 +28,15 @@ impl JsonPatch {
                     .hint("put keys and strings in double quotes, or write the list with dashes")
             })?;
             // The YAML reader gives places, but not every JSON escape.
-            parsed.ok().flatten().unwrap_or_else(|| Node::from(&json))
+            parsed.unwrap_or_else(|_| Node::from(&json))
         } else {
             let fault =
                 |error: unitsmith_yaml::Error| Error::input(error.message).at(&place(&error.pos));
-            parsed.map_err(fault)?.unwrap_or_default()
-        }
-        .as_yaml_1_1();
+            parsed.map_err(fault)?
+        };
         list.relocate(&mut |pos| place(pos));
+        fits_json(&list)?;
+        let list = list.as_yaml_1_1();
         let is_operation = |item: &Node| item.is_map() || item.is_null();
         if !(list.is_seq() || list.is_null()) || !list.items().iter().all(is_operation) {
             return Err(Error::input("a JSON patch is a list of operations").at(list.pos()));
@@ -45,6 +50,7 @@ impl JsonPatch {
 
     pub(crate) fn apply(&self, object: &mut Node, budget: &mut Budget) -> Result<()> {
         let mut root = object.canonical()?;
+        keep_negative_zeros(object, &mut root);
         for operation in &self.0 {
             apply(&mut root, operation, budget).map_err(|error| error.at(operation.pos()))?;
         }
@@ -54,9 +60,28 @@ impl JsonPatch {
                 root.type_name()
             )));
         }
+        if root.pairs().is_empty() {
+            return Err(Error::input("the patch leaves nothing of the object"));
+        }
+        root.check_rewritable()?;
         root.rewrite_from_json();
         *object = root;
         Ok(())
+    }
+}
+
+/// Go writes `-0.0` as `-0`, which shows where kustomize then takes the number for text.
+fn keep_negative_zeros(object: &Node, canonical: &mut Node) {
+    let path = ["metadata", "annotations"];
+    for (key, value) in object.at(&path).into_iter().flat_map(Node::entries) {
+        let is_negative =
+            |scalar: &Scalar| scalar.tag() == Tag::Float && scalar.text().starts_with('-');
+        if value.scalar().is_some_and(is_negative) && value.as_i64() == Some(0) {
+            canonical.set_at(
+                &[path[0], path[1], key],
+                Node::from(Scalar::plain("-0")).placed(value.pos()),
+            );
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Choosing objects: the `target` of a patch, and the `select` and `reject` of a replacement.
 
+mod go_regex;
 mod labels;
 mod pattern;
 
@@ -175,6 +176,15 @@ impl Matcher {
         self.keep_by_metadata(set, named)
     }
 
+    /// A replacement tries its selectors on every object before it looks at names, so kustomize
+    /// finds a malformed one as soon as any object `is_reached`.
+    pub(crate) fn refuse_malformed(&self, is_reached: impl FnOnce() -> bool) -> Result<()> {
+        match self.labels.as_ref().and(self.annotations.as_ref()) {
+            Err(error) if is_reached() => Err(error.clone()),
+            _ => Ok(()),
+        }
+    }
+
     /// The names and the selectors of a `reject` item each count on their own.
     pub(crate) fn rejects(&self, resource: &Resource) -> Result<bool> {
         let has_selectors = [&self.labels, &self.annotations]
@@ -199,7 +209,7 @@ impl Matcher {
         })
     }
 
-    fn has_metadata(&self, resource: &Resource) -> Result<bool> {
+    pub(crate) fn has_metadata(&self, resource: &Resource) -> Result<bool> {
         let holds = |all: &Result<Requirements>, field| match all {
             Ok(all) => Ok(all.hold_for(resource.node.at(&["metadata", field]))),
             Err(error) => Err(error.clone()),

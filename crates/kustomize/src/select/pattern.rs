@@ -53,36 +53,11 @@ fn matches_dotted<'a>(pattern: &str, text: &'a str) -> Option<&'a str> {
 
 /// Compiles a Go regular expression. `written` is the part of it that the user wrote.
 pub(crate) fn compile(expression: &str, written: &str) -> Result<Regex> {
-    Regex::new(&escape_loose_braces(&unquote(expression))).map_err(|_| {
-        Error::input(format!("`{written}` is not a valid regular expression"))
-            .hint("kustomize reads this value as one; put a backslash before special characters")
-    })
-}
-
-/// Go takes all between `\Q` and `\E` as plain text.
-fn unquote(expression: &str) -> String {
-    let mut parts = expression.split("\\Q");
-    let start = parts.next().unwrap_or_default().to_string();
-    parts.fold(start, |done, part| {
-        let (plain, rest) = part.split_once("\\E").unwrap_or((part, ""));
-        done + &regex::escape(plain) + rest
-    })
-}
-
-/// Go takes a brace that starts no count, as in `${NAME}`, for itself.
-fn escape_loose_braces(expression: &str) -> String {
-    let mut out = String::with_capacity(expression.len());
-    let mut escaped = false;
-    for (at, c) in expression.char_indices() {
-        if c == '{' && !escaped && !out.ends_with("\\p") && !out.ends_with("\\x") {
-            let after = &expression[at + 1..];
-            let count = after.trim_start_matches(|c: char| c.is_ascii_digit() || c == ',');
-            if !(after.starts_with(|c: char| c.is_ascii_digit()) && count.starts_with('}')) {
-                out.push('\\');
-            }
-        }
-        escaped = c == '\\' && !escaped;
-        out.push(c);
-    }
-    out
+    super::go_regex::translate(expression).and_then(|text| Regex::new(&text).ok()).ok_or_else(
+        || {
+            Error::input(format!("`{written}` is not a valid regular expression")).hint(
+                "kustomize reads this value as one; put a backslash before special characters",
+            )
+        },
+    )
 }

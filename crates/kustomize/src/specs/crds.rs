@@ -26,6 +26,7 @@ pub(super) fn tables(definitions: &Node) -> Result<Tables> {
     let (mut specs, mut references) = (Vec::new(), Vec::new());
     let mut pending = Vec::new();
     for (name, definition) in definitions.entries() {
+        super::definition::check(definition)?;
         let has = |key| properties(definition).is_some_and(|all| all.get(key).is_some());
         if has("apiVersion") && has("kind") && has("metadata") {
             let kind = name.rsplit('.').next().unwrap_or(name);

@@ -2,6 +2,7 @@
 
 mod crds;
 mod defaults;
+mod definition;
 mod tables;
 
 use std::sync::Arc;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use unitsmith_model::Result;
+use unitsmith_model::{Error, Result};
 
 use super::{FieldSpec, Specs, crds, defaults, merge, read_gvk};
 use crate::config::{Fields, Strictness, first_document};
@@ -91,13 +91,24 @@ impl Tables {
     pub(crate) fn of_level(run: &Run, level: &Level) -> Result<Vec<Self>> {
         let mut own = Self::defaults();
         for entry in &level.kustomization.configurations {
-            let node = first_document(run, &level.folder.read(run, entry)?)?;
+            let file = level.folder.read(run, entry)?;
+            // This is the one file that kustomize reads strictly.
+            if let Some(repeated) =
+                unitsmith_yaml::parse_first(&file.bytes, &file.origin)?.node.duplicate_keys().pop()
+            {
+                return Err(repeated.into());
+            }
+            let node = first_document(run, &file)?;
             let file = Fields::read(&node, Strictness::KnownFields, Self::read)?;
             own = Self::merge(Some(&own), &file).map_err(|error| error.at(&entry.pos))?;
         }
         let mut all = vec![own];
         for entry in &level.kustomization.crds {
-            let node = first_document(run, &level.folder.read(run, entry)?)?;
+            let file = level.folder.read(run, entry)?;
+            if file.bytes.is_empty() {
+                return Err(Error::input(format!("`{entry}` is empty")).at(&entry.pos));
+            }
+            let node = first_document(run, &file)?;
             all.push(crds::tables(&node).map_err(|error| error.at(&entry.pos))?);
         }
         Ok(all)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use regex::Regex;
 use rustc_hash::FxHashMap;
-use unitsmith_model::{Code, Finding, Result, nearest};
+use unitsmith_model::{Code, Error, Finding, Result, nearest};
 use unitsmith_yaml::{Node, Pos};
 
 use super::{Boxed, Transformer, own_specs};
@@ -81,6 +81,8 @@ struct Images {
     /// the name. An image is thus looked up once for each such shape, not once for each entry.
     plain: FxHashMap<usize, FxHashMap<Vec<usize>, ByName>>,
     patterns: Vec<(usize, Regex)>,
+    /// A name that is no pattern. kustomize crashes on it at the first image.
+    malformed: Option<Error>,
 }
 
 type ByName = FxHashMap<String, Vec<usize>>;
@@ -95,6 +97,7 @@ pub(super) fn new(entries: &[Image], specs: Specs) -> Boxed {
         specs,
         plain: FxHashMap::default(),
         patterns: Vec::new(),
+        malformed: None,
     };
     for (at, Image { name, .. }) in entries.iter().enumerate() {
         if select::is_plain(name) {
@@ -104,7 +107,10 @@ pub(super) fn new(entries: &[Image], specs: Specs) -> Boxed {
         } else {
             let word = r"[a-zA-Z0-9_.{}-]*";
             let pattern = select::compile(&format!("^{name}(:{word})?(@sha256:{word})?$"), name);
-            images.patterns.extend(pattern.ok().map(|pattern| (at, pattern)));
+            match pattern {
+                Ok(pattern) => images.patterns.push((at, pattern)),
+                Err(error) => images.malformed = Some(error.at(&name.pos)),
+            }
         }
     }
     Box::new(images)
@@ -159,7 +165,7 @@ impl Images {
             self.each_image(resource, &mut |field| {
                 let matching = self.matching(field.text().unwrap_or_default()).into_iter();
                 later.extend(matching.filter(|at| Some(at) > applied.last()));
-                Ok(())
+                self.malformed.clone().map_or(Ok(()), Err)
             })?;
             let Some(next) = later.into_iter().min() else { return Ok(applied) };
             let entry = &self.entries[next];

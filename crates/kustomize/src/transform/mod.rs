@@ -105,7 +105,7 @@ fn of_kustomization(
     let specs = |table| tables[table].clone();
     let mut all: Vec<(_, Boxed)> = Vec::new();
     if !k.patches_strategic_merge.is_empty() {
-        let patches = patches::load_merge(run, level, &k.patches_strategic_merge)?;
+        let patches = patches::load_merge(run, level, &k.patches_strategic_merge, None)?;
         all.push(("PatchStrategicMergeTransformer", Box::new(patches)));
     }
     for entry in &k.patches {

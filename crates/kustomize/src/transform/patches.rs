@@ -70,7 +70,7 @@ impl Source<'_> {
             Self::Inline(text) => {
                 let mut text = Text::clone(text);
                 text.pos = text.pos.through(step);
-                JsonPatch::parse(run, text.trim().as_bytes(), &documents::inline_place(&text))
+                JsonPatch::parse(run, text.as_bytes(), &documents::inline_place(&text))
             }
         }
     }
@@ -88,23 +88,20 @@ impl Source<'_> {
 
 impl PatchEntry {
     pub(crate) fn read(f: &mut Fields) -> Result<Self> {
-        let options = f.map("options")?;
-        let mut values = options.into_iter().flat_map(Node::entries).map(|(_, value)| value);
-        if let Some(wrong) = values.find(|value| value.as_bool().is_none() && !value.is_null()) {
-            return Err(Error::input("an option takes true or false").at(wrong.pos()));
-        }
-        let allows = |name| options.and_then(|all| all.get(name)?.as_bool()).unwrap_or(false);
+        let renames = f.nested("options", |f| {
+            Ok(Renames { name: f.flag("allowNameChange")?, kind: f.flag("allowKindChange")? })
+        })?;
         Ok(Self {
             pos: f.pos().clone(),
             path: f.text("path")?,
-            inline: f.text("patch")?.filter(|text| !text.trim().is_empty()),
+            inline: f.text("patch")?,
             target: f.nested("target", Selector::read)?,
-            renames: Renames { name: allows("allowNameChange"), kind: allows("allowKindChange") },
+            renames: renames.unwrap_or_default(),
         })
     }
 
-    fn source(&self, run: &Run, level: &Level) -> Result<Source<'_>> {
-        match (&self.path, &self.inline) {
+    fn source<'a>(&self, run: &Run, level: &Level, inline: Option<&'a Text>) -> Result<Source<'a>> {
+        match (&self.path, inline) {
             (Some(path), None) => level.folder.read(run, path).map(Source::File),
             (None, Some(text)) => Ok(Source::Inline(text)),
             _ => Err(Error::input("a patch takes either `path` or its text").at(&self.pos)),
@@ -112,7 +109,9 @@ impl PatchEntry {
     }
 
     pub(super) fn load(&self, run: &Run, level: &Level) -> Result<Boxed> {
-        let source = self.source(run, level)?;
+        // kustomize trims the text here, and in no other kind of patch.
+        let inline = self.inline.as_ref().map(Text::trimmed).filter(|text| !text.is_empty());
+        let source = self.source(run, level, inline.as_ref())?;
         let as_objects = match source.objects(run, "patches") {
             Ok(patches) if patches.len() > 1 && self.target.is_some() => {
                 return Err(
@@ -143,7 +142,8 @@ impl PatchEntry {
         let target = self.target.clone().filter(|target| !target.names.name.is_empty());
         let target =
             target.ok_or_else(|| Error::input("this patch needs `target.name`").at(&self.pos))?;
-        let operations = self.source(run, level)?.operations(run, "patchesJson6902")?;
+        let operations =
+            self.source(run, level, self.inline.as_ref())?.operations(run, "patchesJson6902")?;
         if operations.is_empty() {
             return Err(Error::input("the patch has no operation").at(&self.pos));
         }
@@ -160,15 +160,16 @@ pub(super) fn configure_merge(run: &Run, level: &Level, f: &mut Fields) -> Resul
     if paths.is_empty() && inline.is_none() {
         return Err(Error::input("this transformer needs `paths` or `patches`"));
     }
-    let mut all = load_merge(run, level, &paths)?;
-    if let Some(text) = &inline {
-        all.patches.extend(Source::Inline(text).objects(run, "patchesStrategicMerge")?);
-    }
-    Ok(Box::new(all))
+    Ok(Box::new(load_merge(run, level, &paths, inline.as_ref())?))
 }
 
 /// Each entry of `patchesStrategicMerge` is a patch, or else the path of one.
-pub(super) fn load_merge(run: &Run, level: &Level, entries: &[Text]) -> Result<MergePatches> {
+pub(super) fn load_merge(
+    run: &Run,
+    level: &Level,
+    entries: &[Text],
+    more: Option<&Text>,
+) -> Result<MergePatches> {
     let mut patches = Vec::new();
     for entry in entries {
         let objects = |source: Source| source.objects(run, "patchesStrategicMerge");
@@ -178,6 +179,19 @@ pub(super) fn load_merge(run: &Run, level: &Level, entries: &[Text]) -> Result<M
             }
             inline => inline?,
         });
+    }
+    if let Some(text) = more {
+        patches.extend(Source::Inline(text).objects(run, "patchesStrategicMerge")?);
+    }
+    // kustomize takes an empty entry, but only beside one that holds a patch.
+    if let Some(first) = entries.first().or(more).filter(|_| patches.is_empty()) {
+        let is_file = more.is_none() && documents::inline_objects(run, first).is_err();
+        let what = if is_file { format!("`{first}`") } else { "this text".into() };
+        return Err(Error::input(format!(
+            "{what} holds no patch, and kustomize needs at least one here"
+        ))
+        .at(&first.pos)
+        .hint("write the patch, or remove the entry"));
     }
     Ok(MergePatches { patches, target: None, renames: Renames::default(), as_strings: true })
 }
@@ -244,6 +258,10 @@ impl Transformer for MergePatches {
                         Finding::warning(Code::PatchEntryDropped, format!("{what}, in {id}"));
                     run.report(finding.on(&id.object_id()).at(&pos).hint(remedy));
                 }
+            }
+            // On this way kustomize files every object anew, and so meets twins at once.
+            if self.as_strings {
+                set.refuse_new_twins()?;
             }
         }
         Ok(())

@@ -28,9 +28,12 @@ struct Target {
 fn targets(f: &mut Fields) -> Result<Vec<Target>> {
     f.list("targets", |f| {
         let position = usize::try_from(f.integer("filePathPosition")?);
+        let path = f
+            .text("fieldPath")?
+            .ok_or_else(|| Error::input("the target has no `fieldPath`").at(f.pos()))?;
         Ok(Target {
             selector: f.nested("selector", Selector::read)?,
-            field: FieldSpec::new(Gvk::default(), &f.word("fieldPath")?, true),
+            field: FieldSpec::new(Gvk::default(), &path, true),
             position: position
                 .map_err(|_| Error::input("`filePathPosition` cannot be negative"))?,
         })
@@ -41,21 +44,19 @@ pub(super) fn configure(run: &Run, level: &Level, f: &mut Fields) -> Result<Boxe
     let folder = level.folder.path.file_name().unwrap_or_default().to_string_lossy();
     let given = f.word("value")?;
     let value = Some(given.trim()).filter(|value| !value.is_empty()).unwrap_or(&folder);
-    let targets = match (targets(f)?, f.text("targetFilePath")?) {
-        (own, None) if !own.is_empty() => own,
-        (own, Some(path)) if own.is_empty() => {
-            let file = first_document(run, &level.folder.read(run, &path)?)?;
-            Fields::read(&file, Strictness::Plugin, targets)?
-        }
-        _ => {
-            return Err(Error::input(
-                "this transformer takes either `targets` or `targetFilePath`",
-            ));
-        }
-    };
+    let mut all = targets(f)?;
+    if let Some(path) = f.text("targetFilePath")? {
+        let file = first_document(run, &level.folder.read(run, &path)?)?;
+        all.extend(Fields::read(&file, Strictness::Plugin, targets)?);
+    }
+    if all.is_empty() {
+        return Err(Error::input(
+            "this transformer needs a target, in `targets` or in `targetFilePath`",
+        ));
+    }
     Ok(Box::new(ValueAdd {
         value: Text::new(value, &given.pos.through("ValueAddTransformer")),
-        targets,
+        targets: all,
     }))
 }
 

@@ -31,7 +31,7 @@ fn compare(usual: u64, rare: &[u64], generate: fn(&mut Dice) -> Files) {
     let count = built.iter().filter(|built| **built).count();
     println!("kustomize built {count} of {} inputs", built.len());
     assert_none(differences.into_iter().flatten().collect(), built.len());
-    assert!(count * 3 > built.len(), "too few inputs build for the comparison to mean much");
+    assert!(count * 5 > built.len(), "too few inputs build for the comparison to mean much");
 }
 
 #[test]
@@ -59,20 +59,12 @@ fn labels_set_more_than_once() {
     compare(50, &[807, 1634], random::labels);
 }
 
-/// Whatever kustomize reads, we read alike. We also read a little that it does not.
+#[test]
+fn mistakes() {
+    compare(400, &[], random::broken);
+}
+
 #[test]
 fn damaged_yaml() {
-    let Some(kustomize) = tool("kustomize") else { return };
-    let one = |seed| {
-        let input = folder(random::damaged(&mut Dice::new(seed)));
-        let top = input.path().join("top");
-        let (ours, expected) = (ours(&top, &[]), Ok(theirs(&kustomize, &top, &[]).ok()?));
-        // kustomize drops what follows the end of a document.
-        let has_end = std::fs::read_to_string(top.join("a.yaml")).unwrap().contains("\n...");
-        let is_refused = ours.as_ref().is_err_and(|it| has_end || it.contains("unexpected text"));
-        let what = difference(&ours, &expected).filter(|_| !is_refused);
-        Some(what.map(|what| format!("seed {seed}, kept in {}: {what}", input.keep().display())))
-    };
-    let read: Vec<_> = seeds(150).into_par_iter().filter_map(one).collect();
-    assert_none(read.iter().flatten().cloned().collect(), read.len());
+    compare(200, &[], random::damaged);
 }

@@ -2,5 +2,6 @@
 
 mod conformance;
 mod differential;
+mod odd;
 mod oracle;
 mod random;

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cursor::is_gap;
-use super::{MAX_DEPTH, Parser, Result};
+use super::{Dialect, MAX_DEPTH, Parser, Result};
 use crate::node::Data;
 use crate::{Error, Node, Scalar, Style, Tag};
 
@@ -30,8 +30,34 @@ impl Anchors<'_> {
     }
 }
 
+/// The anchors and the aliases of a text, by the nodes that they stand at.
+#[derive(Default)]
+pub(crate) struct Marks {
+    anchors: FxHashMap<Spot, String>,
+    aliases: FxHashMap<Spot, String>,
+}
+
+/// A line and a column, and whether the node is a scalar: a map starts where its first key does.
+type Spot = (Option<u32>, Option<u32>, bool);
+
+fn spot(node: &Node) -> Spot {
+    (node.pos().line(), node.pos().column(), node.scalar().is_some())
+}
+
+impl Marks {
+    pub(crate) fn anchor(&self, node: &Node) -> Option<&str> {
+        self.anchors.get(&spot(node)).map(String::as_str)
+    }
+
+    /// It was an alias, and has not been given another value.
+    pub(crate) fn is_alias(&self, node: &Node) -> bool {
+        self.aliases.get(&spot(node)).is_some_and(|text| node.text() == Some(text))
+    }
+}
+
 struct Anchored {
     node: Node,
+    start: usize,
     bytes: usize,
     height: usize,
 }
@@ -73,11 +99,42 @@ impl<'a> Parser<'a> {
                     while !is_gap(self.peek()) {
                         self.at += 1;
                     }
-                    properties.tag = Some(&self.text[start..self.at]);
+                    let tag = &self.text[start..self.at];
+                    if self.dialect != Dialect::Lenient && !self.is_tag(tag) {
+                        return Err(
+                            self.error("`!` starts a tag, and this is none; quote the text")
+                        );
+                    }
+                    properties.tag = Some(tag);
+                }
+                b'*' if !properties.is_empty() && self.dialect != Dialect::Lenient => {
+                    return Err(self.error("an alias cannot have an anchor or a tag"));
                 }
                 _ => return Ok(properties),
             }
             self.skip_blanks();
+        }
+    }
+
+    /// It is made of the characters of a URI, and its handle, as `!a!` in `!a!b`, is declared.
+    fn is_tag(&self, tag: &str) -> bool {
+        let is_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
+        let is_uri = |text: &str| {
+            let is_escape =
+                |after: &str| after.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
+            !text.is_empty()
+                && text.chars().all(|c| is_word(c) || ";/?:@&=+$,.!~*'()[]%".contains(c))
+                && text.split('%').skip(1).all(is_escape)
+        };
+        if let Some(verbatim) = tag.strip_prefix("!<") {
+            return verbatim.strip_suffix('>').is_some_and(is_uri);
+        }
+        match tag[1..].split_once('!').filter(|(handle, _)| handle.chars().all(is_word)) {
+            Some((handle, name)) => {
+                is_uri(name)
+                    && (handle.is_empty() || self.tag_handles.contains(&&tag[..handle.len() + 2]))
+            }
+            None => tag == "!" || is_uri(tag),
         }
     }
 
@@ -94,12 +151,17 @@ impl<'a> Parser<'a> {
             *scalar = with_tag(scalar, tag);
         }
         if let Some(anchor) = properties.anchor {
+            if let Some(marks) = &mut self.marks {
+                marks.anchors.insert(spot(&node), anchor.name.into());
+            }
             let bytes = self.at + self.anchors.aliased_bytes - anchor.start;
             let height = self.anchors.deepest.saturating_sub(self.depth);
             self.anchors.reach(anchor.deepest_outside);
-            self.anchors
-                .by_name
-                .insert(anchor.name, Anchored { node: node.clone(), bytes, height });
+            // An anchor of the same name inside this node comes later in the text, and so wins.
+            let (start, all) = (anchor.start, &mut self.anchors.by_name);
+            if all.get(anchor.name).is_none_or(|other| other.start < start) {
+                all.insert(anchor.name, Anchored { node: node.clone(), start, bytes, height });
+            }
         }
         node
     }
@@ -107,12 +169,18 @@ impl<'a> Parser<'a> {
     pub(super) fn alias(&mut self) -> Result<Node> {
         let pos = self.pos();
         let name = self.anchor_name()?;
-        let Some(Anchored { node, bytes, height }) = self.anchors.by_name.get(name) else {
+        let Some(Anchored { node, bytes, height, .. }) = self.anchors.by_name.get(name) else {
             return Err(Error::new(
                 "this alias has no anchor before it; quote a value that starts with `*`",
                 pos,
             ));
         };
+        if let Some(marks) = &mut self.marks {
+            let text = format!("*{name}");
+            let alias = Node::from(Scalar::new(&text, Style::Plain, Tag::Untyped)).placed(&pos);
+            marks.aliases.insert(spot(&alias), text);
+            return Ok(alias);
+        }
         let (node, depth) = (node.clone(), self.depth + height);
         self.anchors.aliased_bytes += bytes;
         self.anchors.reach(depth);
@@ -128,7 +196,7 @@ impl<'a> Parser<'a> {
         Ok(node)
     }
 
-    fn anchor_name(&mut self) -> Result<&'a str> {
+    pub(super) fn anchor_name(&mut self) -> Result<&'a str> {
         self.at += 1;
         let start = self.at;
         while self.peek().is_ascii_alphanumeric() || matches!(self.peek(), b'-' | b'_') {

@@ -1,7 +1,7 @@
 //! Lists and maps that are laid out by indentation.
 
 use super::anchors::Properties;
-use super::{Parser, Result};
+use super::{Dialect, Parser, Result};
 use crate::Node;
 
 /// What stands before a node, which decides what may start on the same line.
@@ -22,6 +22,14 @@ impl Parser<'_> {
         let (line, column) = (self.line, self.column());
         let may_nest_inline = matches!(context, Context::Item | Context::Explicit)
             || (context == Context::Document && self.starts_line());
+        if matches!(context, Context::Item | Context::Explicit) && self.dialect != Dialect::Lenient
+        {
+            // A key could start here, so go-yaml counts the gap as indentation.
+            self.skip_spaces();
+            if self.peek() == b'\t' {
+                return Err(self.error("a tab follows the `-`, `?` or `:`; YAML needs spaces"));
+            }
+        }
         // Properties on a line of their own belong to the collection below; others to the next
         // scalar, which may turn out to be that collection's first key.
         let mut outer = Properties::default();
@@ -80,7 +88,10 @@ impl Parser<'_> {
         match self.peek() {
             b'|' | b'>' => self.block_scalar(indent),
             b'"' | b'\'' => self.quoted(),
-            b'[' | b'{' => self.flow_collection(),
+            b'[' | b'{' => {
+                self.flow_indent = indent;
+                self.flow_collection()
+            }
             b'*' => self.alias(),
             b':' if !properties.is_empty() && self.at_indicator(b':') => Ok(self.empty(self.pos())),
             _ => self.plain(indent, false),
@@ -113,6 +124,7 @@ impl Parser<'_> {
                     Some(key) => key,
                     None => self.simple_key(indent)?,
                 };
+                self.check_key_length(self.line_start + indent as usize)?;
                 self.at += 1;
                 let value = self.block_node(indent, Context::Value)?;
                 self.push_pair(key, value)?;

@@ -41,7 +41,7 @@ impl Parser<'_> {
                 self.fold_breaks(breaks);
             } else {
                 // The header's own line end is no part of the text.
-                (u32::from(!started)..breaks).for_each(|_| self.buffer.push('\n'));
+                self.keep_breaks(self.line - breaks + u32::from(!started)..self.line);
             }
             let start = self.at;
             self.skip_line();
@@ -55,7 +55,7 @@ impl Parser<'_> {
             None if started => trailing.min(1),
             _ => 0,
         };
-        (0..kept).for_each(|_| self.buffer.push('\n'));
+        self.keep_breaks(self.line - trailing..self.line - trailing + kept);
         Ok(self.buffered(style, pos))
     }
 

@@ -1,6 +1,6 @@
 //! Moving through the text. A NUL byte, which no accepted file holds, stands for its end.
 
-use super::Parser;
+use super::{Dialect, Parser};
 use crate::{Error, Pos};
 
 pub(super) fn is_blank(byte: u8) -> bool {
@@ -82,25 +82,62 @@ impl Parser<'_> {
         }
     }
 
-    /// Moves past white space and comments, but not past a tab that would indent a token.
+    /// Moves past white space and comments, but not past a tab that counts as indentation.
     pub(super) fn skip_to_token(&mut self) {
+        let mut follows_comment = false;
         loop {
             self.skip_spaces();
             match self.peek() {
-                b'#' => self.skip_line(),
-                b'\n' => self.next_line(),
-                b'\t' => {
-                    let tab = self.at;
-                    let indents = self.starts_line();
-                    self.skip_blanks();
-                    if indents && !matches!(self.peek(), b'#' | b'\n' | 0) {
-                        self.at = tab;
-                        return;
-                    }
+                b'#' => {
+                    follows_comment = follows_comment || self.only_blanks_before();
+                    self.skip_line();
                 }
+                b'\n' => self.next_line(),
+                b'\t' if self.starts_line() && !self.passes_tab(follows_comment) => return,
+                b'\t' => self.skip_blanks(),
                 _ => return,
             }
         }
+    }
+
+    /// go-yaml refuses a tab even at the start of an empty line. Version 3 reads a run of comments
+    /// in one go, and does not see the tabs inside it.
+    fn passes_tab(&self, follows_comment: bool) -> bool {
+        let rest = &self.text[self.at..];
+        match self.dialect {
+            Dialect::Lenient => {
+                matches!(
+                    rest.trim_start_matches([' ', '\t']).bytes().next(),
+                    None | Some(b'#' | b'\n')
+                )
+            }
+            Dialect::GoYaml2 => false,
+            Dialect::GoYaml3 => follows_comment && rest.trim_ascii_start().starts_with('#'),
+        }
+    }
+
+    /// Moves past all white space and comments.
+    pub(super) fn skip_gaps(&mut self) {
+        self.skip_to_token();
+        while self.peek() == b'\t' {
+            self.skip_blanks();
+            self.skip_to_token();
+        }
+    }
+
+    /// The character that ends `line`.
+    pub(super) fn line_end(&self, line: u32) -> char {
+        let found = self.separators.binary_search_by_key(&line, |(line, _)| *line);
+        found.map_or('\n', |at| self.separators[at].1)
+    }
+
+    /// Adds the ends of these lines to the scalar that is being read.
+    pub(super) fn keep_breaks(&mut self, lines: std::ops::Range<u32>) {
+        lines.for_each(|line| self.buffer.push(self.line_end(line)));
+    }
+
+    fn only_blanks_before(&self) -> bool {
+        self.text.as_bytes()[self.line_start..self.at].iter().rev().all(|&byte| is_blank(byte))
     }
 
     /// Only spaces stand before this point on its line.

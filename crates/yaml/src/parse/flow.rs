@@ -13,7 +13,7 @@ impl Parser<'_> {
         self.enter()?;
         self.at += 1;
         loop {
-            self.skip_in_flow();
+            self.skip_gaps();
             if self.peek() == close {
                 break;
             }
@@ -40,9 +40,9 @@ impl Parser<'_> {
         let explicit = self.peek() == b'?';
         if explicit {
             self.at += 1;
-            self.skip_in_flow();
+            self.skip_gaps();
         }
-        let line = self.line;
+        let (line, start) = (self.line, self.at);
         let mut key = self.flow_node(explicit)?;
         if key.is_null() && key.text() == Some("") && in_map {
             key = Node::from("").placed(key.pos());
@@ -52,6 +52,9 @@ impl Parser<'_> {
             self.items.push(key);
             return Ok(());
         }
+        if has_value && !explicit {
+            self.check_key_length(start)?;
+        }
         // In a list, `key: value` is a map of one pair.
         let (first, pos) = (self.pairs.len(), key.pos.clone());
         if !in_map {
@@ -59,7 +62,7 @@ impl Parser<'_> {
         }
         let value = if has_value {
             self.at += 1;
-            self.skip_in_flow();
+            self.skip_gaps();
             self.flow_node(true)?
         } else {
             self.empty(pos.clone())
@@ -78,7 +81,7 @@ impl Parser<'_> {
         while matches!(self.peek(), b'&' | b'!') {
             let more = self.properties()?;
             properties = self.combine(properties, more)?;
-            self.skip_in_flow();
+            self.skip_gaps();
         }
         let node = match self.peek() {
             b'"' | b'\'' => self.quoted()?,
@@ -89,13 +92,7 @@ impl Parser<'_> {
             }
             _ => self.plain(-1, true)?,
         };
-        self.skip_in_flow();
+        self.skip_gaps();
         Ok(self.finish(node, properties))
-    }
-
-    /// Indentation means nothing here, so that tabs may make it.
-    fn skip_in_flow(&mut self) {
-        self.skip_to_token();
-        self.skip_blanks();
     }
 }

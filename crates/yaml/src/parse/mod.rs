@@ -8,6 +8,7 @@ mod anchors;
 mod block;
 mod block_scalar;
 mod cursor;
+mod first;
 mod flow;
 mod plain;
 mod quoted;
@@ -18,7 +19,9 @@ use std::sync::Arc;
 use crate::node::Data;
 use crate::{Error, Node, Origin, Pos, Scalar, Style, Tag};
 use anchors::Anchors;
+pub(crate) use anchors::Marks;
 use block::Context;
+pub use first::{FirstDocument, parse_first, parse_objects, parse_pieces};
 
 /// The largest file that is read.
 pub const MAX_BYTES: usize = 256 << 20;
@@ -29,33 +32,29 @@ pub const MAX_DEPTH: usize = 200;
 /// How many bytes are tested for unusual characters at once.
 const RUN: usize = 256;
 
+const LONGEST_KEY: usize = 1024;
+
 type Result<T> = std::result::Result<T, Error>;
 
 /// The documents in `bytes`, less those that are empty or null. Repeated keys are kept.
 pub fn parse(bytes: &[u8], origin: &Arc<Origin>) -> Result<Vec<Node>> {
-    let text = decode(bytes, origin)?;
+    let text = decode(bytes, origin, Dialect::Lenient)?;
     Parser::new(&text, origin).documents().map_err(|error| name_paste(error, &text))
 }
 
-/// [`parse`] as kustomize reads objects: the text is first cut at each line that starts with `---`,
-/// and no anchor reaches across a cut. A piece has several documents only if `...` parts them.
-pub fn parse_pieces(bytes: &[u8], origin: &Arc<Origin>) -> Result<Vec<Vec<Node>>> {
-    let text = decode(bytes, origin)?;
+/// The first document of `text` as it is written: an alias is the untyped scalar `*name`, and `<<`
+/// is a key like any other. [`reprint`](crate::reprint) writes such a tree back.
+pub fn parse_unexpanded(text: &str, origin: &Arc<Origin>) -> Result<Node> {
+    Ok(parse_marked(text, origin)?.0)
+}
+
+/// [`parse_unexpanded`], with the anchors and the aliases that the tree does not show.
+pub(crate) fn parse_marked(text: &str, origin: &Arc<Origin>) -> Result<(Node, Marks)> {
+    let text = decode(text.as_bytes(), origin, Dialect::Lenient)?;
     let mut parser = Parser::new(&text, origin);
-    let mut pieces = Vec::new();
-    let cuts = memchr::memmem::find_iter(text.as_bytes(), b"\n---").map(|at| at + 1);
-    for cut in cuts.chain([text.len()]) {
-        parser.text = &text[..cut];
-        parser.anchors.forget();
-        pieces.push(parser.documents().map_err(|error| name_paste(error, &text))?);
-        parser.text = &text;
-        parser.skip_line();
-        let rest = text.get(cut + 3..parser.at).unwrap_or_default().trim_start();
-        if !rest.is_empty() && !rest.starts_with('#') {
-            return Err(parser.error("only a comment may follow `---` on its line"));
-        }
-    }
-    Ok(pieces)
+    parser.marks = Some(Marks::default());
+    let first = parser.documents()?.into_iter().next().unwrap_or_default();
+    Ok((first, parser.marks.unwrap_or_default()))
 }
 
 /// Text that was pasted from a page or a chat brings things that look harmless, or cannot be seen.
@@ -78,8 +77,8 @@ fn name_paste(mut error: Error, text: &str) -> Error {
     error
 }
 
-/// The text with LF for every line end, and no byte order mark.
-fn decode<'a>(bytes: &'a [u8], origin: &Arc<Origin>) -> Result<Cow<'a, str>> {
+/// The text with LF for every line end, and no byte order mark at its start.
+fn decode<'a>(bytes: &'a [u8], origin: &Arc<Origin>, dialect: Dialect) -> Result<Cow<'a, str>> {
     let fault = |message: String, before: &str| {
         Error::new(message, Pos::new(origin, 1 + before.matches('\n').count() as u32, 0))
     };
@@ -109,9 +108,10 @@ fn decode<'a>(bytes: &'a [u8], origin: &Arc<Origin>) -> Result<Cow<'a, str>> {
         return Err(fault(message, &text[..offset]));
     }
     if text.contains(['\r', '\u{85}', '\u{feff}']) {
-        // Files that were joined have a mark at the start of each.
         let text = text.replace("\r\n", "\n").replace(['\r', '\u{85}'], "\n");
-        return Ok(text.replace("\n\u{feff}", "\n").into());
+        // Files that were joined have a mark at the start of each. To go-yaml, those are text.
+        let is_lenient = dialect == Dialect::Lenient;
+        return Ok(if is_lenient { text.replace("\n\u{feff}", "\n") } else { text }.into());
     }
     Ok(text)
 }
@@ -121,7 +121,25 @@ fn is_forbidden(c: char) -> bool {
         || matches!(c, '\u{fffe}' | '\u{ffff}')
 }
 
+/// Whose habits count where the readers of YAML disagree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dialect {
+    /// Takes what is harmless, such as a tab on a blank line.
+    Lenient,
+    GoYaml2,
+    GoYaml3,
+}
+
 struct Parser<'a> {
+    dialect: Dialect,
+    /// The lines that end in U+2028 or U+2029, in order.
+    separators: Vec<(u32, char)>,
+    /// The indentation of the block around the open flow collection.
+    flow_indent: isize,
+    /// What `%TAG` lines have declared.
+    tag_handles: Vec<&'a str>,
+    /// If set, aliases are not expanded.
+    marks: Option<Marks>,
     text: &'a str,
     at: usize,
     line: u32,
@@ -140,6 +158,11 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn new(text: &'a str, origin: &'a Arc<Origin>) -> Self {
         Self {
+            dialect: Dialect::Lenient,
+            separators: Vec::new(),
+            flow_indent: -1,
+            tag_handles: Vec::new(),
+            marks: None,
             text,
             at: 0,
             line: 1,
@@ -198,11 +221,23 @@ impl<'a> Parser<'a> {
 
     fn close_map(&mut self, first: usize, flow: bool, pos: Pos) -> Result<Node> {
         self.depth -= 1;
-        if self.pairs[first..].iter().any(|(key, _)| anchors::is_merge_key(key)) {
+        if self.pairs[first..].iter().any(|(key, _)| anchors::is_merge_key(key))
+            && self.marks.is_none()
+        {
             let merged = anchors::merge(self.pairs.split_off(first))?;
             self.pairs.extend(merged);
         }
         Ok(Node { data: Data::Map { pairs: self.pairs.drain(first..).collect(), flow }, pos })
+    }
+
+    /// go-yaml gives up on a key whose colon, which stands here, is too far from its `start`.
+    fn check_key_length(&self, start: usize) -> Result<()> {
+        let is_long = self.at - start > LONGEST_KEY
+            && self.text[start..self.at].chars().count() > LONGEST_KEY;
+        if is_long && self.dialect != Dialect::Lenient {
+            return Err(self.error(format!("a key has more than {LONGEST_KEY} characters")));
+        }
+        Ok(())
     }
 
     fn push_pair(&mut self, key: Node, value: Node) -> Result<()> {

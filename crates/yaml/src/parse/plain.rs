@@ -1,7 +1,7 @@
 //! Scalars without quotes.
 
 use super::cursor::{is_blank, is_gap};
-use super::{Parser, Result};
+use super::{Dialect, Parser, Result};
 use crate::{Node, Scalar};
 
 impl<'a> Parser<'a> {
@@ -28,6 +28,13 @@ impl<'a> Parser<'a> {
             while self.peek() == b'\n' {
                 self.next_line();
                 self.skip_spaces();
+                let margin = if flow { self.flow_indent } else { indent };
+                if self.peek() == b'\t'
+                    && self.column() <= margin
+                    && self.dialect != Dialect::Lenient
+                {
+                    return Err(self.error("a tab indents this line; YAML needs spaces"));
+                }
                 if self.column() > indent {
                     self.skip_blanks();
                 }
@@ -52,11 +59,13 @@ impl<'a> Parser<'a> {
         Ok(Node { data: crate::node::Data::Scalar(scalar), pos })
     }
 
-    /// One line break reads as a space, and each further one as itself.
+    /// One line break reads as a space, and each further one as itself. U+2028 and U+2029 never fold.
     pub(super) fn fold_breaks(&mut self, breaks: u32) {
-        match breaks {
-            1 => self.buffer.push(' '),
-            _ => (1..breaks).for_each(|_| self.buffer.push('\n')),
+        let first = self.line - breaks;
+        match (self.line_end(first), breaks) {
+            ('\n', 1) => self.buffer.push(' '),
+            ('\n', _) => self.keep_breaks(first + 1..self.line),
+            _ => self.keep_breaks(first..self.line),
         }
     }
 

@@ -27,7 +27,10 @@ impl Parser<'_> {
             self.buffer.push_str(&rest[..stop]);
             self.at += 1;
             match (rest.as_bytes()[stop], self.peek()) {
-                (b'\\', b'\n') => (1..self.skip_breaks()).for_each(|_| self.buffer.push('\n')),
+                (b'\\', b'\n') => {
+                    let breaks = self.skip_breaks();
+                    self.keep_breaks(self.line + 1 - breaks..self.line);
+                }
                 (b'\\', _) => {
                     let escaped = self.escape()?;
                     self.buffer.push(escaped);

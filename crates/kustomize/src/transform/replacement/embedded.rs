@@ -18,11 +18,26 @@ pub(super) fn write(
     let end = (1..parts.len()).find(is_scalar)?;
     let holder = path::lookup_mut(object, &parts[..end]).ok()??;
     let text = holder.text().unwrap_or_default();
-    let before =
-        unitsmith_yaml::parse(text.as_bytes(), &Origin::local("")).ok()?.into_iter().next()?;
+    let (trimmed, origin) = (text.trim(), Origin::local(""));
+    let is_json = trimmed.starts_with(['{', '[']);
+    let before = match is_json {
+        true => unitsmith_yaml::parse(text.as_bytes(), &origin).ok()?.into_iter().next()?,
+        false => unitsmith_yaml::parse_unexpanded(text, &origin).ok()?,
+    };
+    if before.is_null() {
+        return None;
+    }
     let (mut document, mut fits) = (before.clone(), true);
     let mut set = |field: &mut Node| {
         let pos = field.pos().clone();
+        // An alias has no type or quoting of its own for the value to take.
+        if field
+            .scalar()
+            .is_some_and(|old| old.tag() == Tag::Untyped && old.text().starts_with('*'))
+        {
+            *field = value.clone();
+            return Ok(());
+        }
         assign(field, value);
         fits &= field.scalar().is_none_or(|new| {
             !new.text().is_empty() || !matches!(new.tag(), Tag::Int | Tag::Float | Tag::Bool)
@@ -31,8 +46,7 @@ pub(super) fn write(
         Ok(())
     };
     fields::visit(&mut document, &parts[end..], blank, &mut set).ok().filter(|count| *count > 0)?;
-    let trimmed = text.trim();
-    let rewritten = if !trimmed.starts_with(['{', '[']) {
+    let rewritten = if !is_json {
         unitsmith_yaml::reprint(text, &before, &document).trim().into()
     } else if let Some(json) = document.canonical().ok().filter(|_| fits) {
         go_json::write(&json, trimmed.contains('\n') && trimmed.contains("  "))

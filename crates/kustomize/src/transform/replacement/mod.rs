@@ -124,7 +124,9 @@ impl Replacement {
                 (f.nested("select", Selector::read)?, f.list("reject", Selector::read)?);
             Ok(Target { pos: f.pos().clone(), select, reject, fields, options: Options::read(f)? })
         })?;
-        let targets = Some(targets).filter(|all| !all.is_empty());
+        // kustomize drops an empty list when it hands a kustomization's entry to its plugin.
+        let is_given = f.node("targets").is_some() && !f.is_kustomization();
+        let targets = Some(targets).filter(|all| is_given || !all.is_empty());
         Ok(Self { pos: f.pos().clone(), source, value: f.text_or_empty("sourceValue")?, targets })
     }
 
@@ -208,9 +210,16 @@ impl Target {
         let select = self.select.as_ref();
         let select =
             select.ok_or_else(|| Error::input("the target has no `select`").at(&self.pos))?;
-        let slots = select.compile()?.selects(set)?;
+        let matcher = select.compile()?;
+        matcher.refuse_malformed(|| !set.is_empty())?;
+        let slots = matcher.selects(set)?;
         select.report(run, set, !slots.is_empty(), "the replacement's `select`");
         let rejects = self.reject.iter().map(Selector::compile).collect::<Result<Vec<_>>>()?;
+        for reject in &rejects {
+            reject.refuse_malformed(|| {
+                set.iter().any(|(_, resource)| matcher.has_metadata(resource).unwrap_or(false))
+            })?;
+        }
         'objects: for slot in slots {
             for reject in &rejects {
                 if reject.rejects(&set[slot])? {

@@ -1,5 +1,6 @@
 //! Generators of inputs. Each gives files, of which the folder `top` is built.
 
+mod broken;
 mod damaged;
 mod embedded;
 mod kustomizations;
@@ -7,6 +8,7 @@ mod labels;
 mod merges;
 mod scalars;
 
+pub(crate) use broken::broken;
 pub(crate) use damaged::damaged;
 pub(crate) use embedded::embedded;
 pub(crate) use kustomizations::kustomizations;
