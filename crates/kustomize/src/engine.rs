@@ -9,28 +9,9 @@ use unitsmith_yaml::{Node, Pos};
 
 use crate::folder::Folder;
 use crate::level::{self, Level};
+use crate::options::{LoadRestrictor, Options, Reorder};
 use crate::run::{Run, Schedule};
 use crate::{Charts, ParsedFiles, Remotes, file_names, finish};
-
-/// Which files a kustomization may name. Folders may always be anywhere.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum LoadRestrictor {
-    /// Those in or below its own folder.
-    #[default]
-    RootOnly,
-    /// Any. Inside a remote base the restriction still holds.
-    None,
-}
-
-/// The order of the output, for a kustomization without `sortOptions`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum Reorder {
-    /// Namespaces first, webhooks last.
-    #[default]
-    Legacy,
-    /// The order in which the objects were read.
-    None,
-}
 
 /// A kustomization in a stack of them.
 #[derive(Clone, Copy)]
@@ -63,23 +44,13 @@ pub struct Printed {
     pub findings: Vec<Finding>,
 }
 
+/// Builds kustomizations from one file system. It is cheap to clone.
 #[derive(Clone)]
-pub struct Engine<'a> {
-    pub(crate) fs: Arc<dyn Fs>,
-    pub(crate) remotes: Option<&'a dyn Remotes>,
-    pub(crate) charts: Option<&'a dyn Charts>,
-    pub(crate) files: Option<&'a ParsedFiles>,
-    pub(crate) restrictor: LoadRestrictor,
-    pub(crate) reorder: Reorder,
-    pub(crate) managed_by_label: bool,
-    pub(crate) ignores_unknown_fields: bool,
-    pub(crate) kube_version: Option<&'a str>,
-    pub(crate) api_versions: &'a [String],
-}
+pub struct Engine<'a>(pub(crate) Options<'a>);
 
 impl<'a> Engine<'a> {
     pub fn new(fs: Arc<dyn Fs>) -> Self {
-        Self {
+        Self(Options {
             fs,
             remotes: None,
             charts: None,
@@ -90,45 +61,45 @@ impl<'a> Engine<'a> {
             ignores_unknown_fields: false,
             kube_version: None,
             api_versions: &[],
-        }
+        })
     }
 
     /// Without this, a URL in a kustomization is an error.
     pub fn remotes(self, remotes: &'a dyn Remotes) -> Self {
-        Self { remotes: Some(remotes), ..self }
+        Self(Options { remotes: Some(remotes), ..self.0 })
     }
 
     /// Without this, `helmCharts` is an error.
     pub fn charts(self, charts: &'a dyn Charts) -> Self {
-        Self { charts: Some(charts), ..self }
+        Self(Options { charts: Some(charts), ..self.0 })
     }
 
     /// Shares parsed files with other builds.
     pub fn files(self, files: &'a ParsedFiles) -> Self {
-        Self { files: Some(files), ..self }
+        Self(Options { files: Some(files), ..self.0 })
     }
 
     pub fn load_restrictor(self, restrictor: LoadRestrictor) -> Self {
-        Self { restrictor, ..self }
+        Self(Options { restrictor, ..self.0 })
     }
 
     pub fn reorder(self, reorder: Reorder) -> Self {
-        Self { reorder, ..self }
+        Self(Options { reorder, ..self.0 })
     }
 
     /// As if the top kustomization had `buildMetadata: [managedByLabel]`.
     pub fn managed_by_label(self, managed_by_label: bool) -> Self {
-        Self { managed_by_label, ..self }
+        Self(Options { managed_by_label, ..self.0 })
     }
 
     /// In a kustomization that is given inline, as Flux does in the one that it rewrites.
     pub fn ignoring_unknown_fields(self, ignores_unknown_fields: bool) -> Self {
-        Self { ignores_unknown_fields, ..self }
+        Self(Options { ignores_unknown_fields, ..self.0 })
     }
 
     /// For the charts that have no `kubeVersion`, or no `apiVersions`, of their own.
     pub fn capabilities(self, kube_version: Option<&'a str>, api_versions: &'a [String]) -> Self {
-        Self { kube_version, api_versions, ..self }
+        Self(Options { kube_version, api_versions, ..self.0 })
     }
 
     /// Builds a folder's kustomization file. `folder` is absolute, or a git URL.
@@ -173,7 +144,7 @@ impl<'a> Engine<'a> {
     ) -> Result<T> {
         let own_files = ParsedFiles::default();
         let attempt = |schedule| {
-            let run = Run::new(self, self.files.unwrap_or(&own_files), schedule);
+            let run = Run::new(&self.0, self.0.files.unwrap_or(&own_files), schedule);
             let nodes = stack(&run, layers, seed);
             (run, nodes)
         };
@@ -190,10 +161,10 @@ fn stack(run: &Run, layers: &[Layer], seed: &[Node]) -> Result<Vec<Node>> {
         |layer: &Layer| Level::open(run, Folder::top(run, layer.folder)?, layer.kustomization);
     let levels = layers.iter().map(open).collect::<Result<Vec<_>>>()?;
     let Some(top) = levels.last() else { return Ok(Vec::new()) };
-    run.begin(top)?;
+    top.begin(run)?;
     let mut gathered = level::seeded(run, seed)?;
     for level in &levels {
-        run.adopt_schema(level)?;
+        level.adopt_schema(run)?;
         level.build(run, &mut gathered)?;
     }
     finish::finish(run, &top.kustomization, gathered)

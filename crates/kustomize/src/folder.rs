@@ -8,6 +8,7 @@ use unitsmith_yaml::{Origin, Pos};
 
 use crate::config::Text;
 use crate::git_url::{is_http, shown};
+use crate::parsed::File;
 use crate::provenance::Place;
 use crate::run::Run;
 use crate::{GitUrl, LoadRestrictor, Remotes};
@@ -31,12 +32,6 @@ pub fn kustomization_file(fs: &dyn Fs, folder: &Path) -> Result<Option<PathBuf>>
     }
 }
 
-/// A file's bytes, and its name for messages.
-pub(crate) struct File {
-    pub(crate) bytes: Arc<[u8]>,
-    pub(crate) origin: Arc<Origin>,
-}
-
 #[derive(Clone)]
 pub(crate) struct Folder {
     pub(crate) fs: Arc<dyn Fs>,
@@ -50,7 +45,7 @@ pub(crate) struct Folder {
 
 impl Folder {
     pub(crate) fn top(run: &Run, path: &Path) -> Result<Arc<Self>> {
-        let fs = run.engine.fs.clone();
+        let fs = run.options.fs.clone();
         let mut top = Self {
             fs,
             path: PathBuf::new(),
@@ -131,7 +126,7 @@ impl Folder {
             return Err(Error::input(format!("`{entry}` is a folder, where a file is needed")));
         }
         let restricted =
-            run.engine.restrictor == LoadRestrictor::RootOnly || self.place.is_remote();
+            run.options.restrictor == LoadRestrictor::RootOnly || self.place.is_remote();
         if restricted && !found.path.starts_with(&self.path) {
             return Err(Error::input(format!("`{entry}` is outside the kustomization's folder"))
                 .hint(
@@ -150,7 +145,7 @@ pub(crate) fn download(run: &Run, url: &str) -> Result<File> {
 }
 
 fn remotes<'a>(run: &Run<'a>) -> Result<&'a dyn Remotes> {
-    run.engine.remotes.ok_or_else(|| Error::input("a remote resource cannot be used here"))
+    run.options.remotes.ok_or_else(|| Error::input("a remote resource cannot be used here"))
 }
 
 fn resolve_folder(fs: &dyn Fs, path: &Path) -> Result<PathBuf> {

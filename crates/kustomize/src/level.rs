@@ -5,15 +5,19 @@ use std::sync::Arc;
 use unitsmith_model::{Entry, EntryKind, Error, Result};
 use unitsmith_yaml::{Node, Pos};
 
-use crate::config::{Kustomization, Strictness, Text, first_document};
-use crate::finish::Var;
-use crate::folder::{self, File, Folder, KUSTOMIZATION_FILES};
-use crate::provenance::{self, Place};
+use crate::config::{Strictness, Text};
+use crate::documents::first_document;
+use crate::folder::{self, Folder, KUSTOMIZATION_FILES};
+use crate::kustomization::Kustomization;
+use crate::parsed::{self, File};
+use crate::provenance::{self, Recorded};
 use crate::resource::Resource;
 use crate::run::Run;
+use crate::scope::Scope;
 use crate::set::ResourceSet;
 use crate::specs::Tables;
-use crate::{Remote, documents, generate, kustomization_file, plugin, transform};
+use crate::vars::Var;
+use crate::{Remote, documents, kustomization_file, plugin, steps};
 
 /// What a level hands to the one above it.
 #[derive(Default)]
@@ -48,14 +52,13 @@ impl Gathered {
 
 /// Objects that a caller puts in front of the first level's resources.
 pub(crate) fn seeded(run: &Run, seed: &[Node]) -> Result<Gathered> {
-    let objects = documents::expand_lists(seed.to_vec())?.into_iter();
+    let objects = parsed::expand_lists(seed.to_vec())?.into_iter();
     Ok(Gathered::of(objects.map(|node| Resource::new(node, &run.schema)).collect()))
 }
 
 pub(crate) struct Level {
-    pub(crate) folder: Arc<Folder>,
+    scope: Scope,
     pub(crate) kustomization: Kustomization,
-    file_name: String,
 }
 
 impl Level {
@@ -63,12 +66,12 @@ impl Level {
     pub(crate) fn open(run: &Run, folder: Arc<Folder>, given: Option<&Node>) -> Result<Self> {
         run.count_kustomization()?;
         if let Some(node) = given {
-            let strictness = match run.engine.ignores_unknown_fields {
+            let strictness = match run.options.ignores_unknown_fields {
                 true => Strictness::Rewritten,
                 false => Strictness::Kustomization,
             };
             let kustomization = Kustomization::new(&node.as_yaml_1_1(), strictness)?;
-            return Ok(Self { folder, kustomization, file_name: KUSTOMIZATION_FILES[0].into() });
+            return Ok(Self::new(folder, KUSTOMIZATION_FILES[0].into(), kustomization));
         }
         let Some(path) = kustomization_file(&*folder.fs, &folder.path)? else {
             let name = Pos::new(&folder.fs.origin(&folder.path), 0, 0).to_string();
@@ -82,17 +85,34 @@ impl Level {
         let file = folder.read(run, &Text::new(&file_name, &Pos::default()))?;
         let kustomization =
             Kustomization::new(&first_document(run, &file)?, Strictness::Kustomization)?;
-        Ok(Self { folder, kustomization, file_name })
+        Ok(Self::new(folder, file_name, kustomization))
     }
 
-    /// Where its own generators and transformers are configured.
-    pub(crate) fn place(&self) -> Place {
-        self.folder.place.join(&self.file_name)
+    fn new(folder: Arc<Folder>, file_name: String, kustomization: Kustomization) -> Self {
+        let namespace = kustomization.namespace.clone().or_else(|| folder.outer_namespace.clone());
+        Self { scope: Scope { folder, file_name, namespace }, kustomization }
     }
 
-    /// The namespace that its charts get if they name none.
-    pub(crate) fn namespace(&self) -> Option<&Text> {
-        self.kustomization.namespace.as_ref().or(self.folder.outer_namespace.as_ref())
+    /// Takes the settings that count only in the top kustomization.
+    pub(crate) fn begin(&self, run: &Run) -> Result<()> {
+        run.record(Recorded::new(&self.kustomization.build_metadata));
+        self.offer_schema(run).map(drop)
+    }
+
+    pub(crate) fn adopt_schema(&self, run: &Run) -> Result<()> {
+        if self.offer_schema(run)? {
+            run.note_late_schema();
+        }
+        Ok(())
+    }
+
+    /// Says whether the build has taken this level's `openapi`.
+    fn offer_schema(&self, run: &Run) -> Result<bool> {
+        let setting = |name: &str| {
+            self.kustomization.openapi.iter().find(|(key, _)| **key == *name).map(|(_, text)| text)
+        };
+        let file = setting("path").map(|path| self.scope.folder.read(run, path)).transpose()?;
+        run.schema.adopt(file.as_ref().map(|file| (&*file.bytes, &file.origin)), setting("version"))
     }
 
     /// Adds to `gathered`, which for a component holds all that its parent has so far.
@@ -100,26 +120,28 @@ impl Level {
         let k = &self.kustomization;
         for (entry, part) in k.resources.iter().zip(run.map(&k.resources, |e| self.load(run, e))) {
             let part = part?;
-            if part.set.is_empty() && !self.folder.place.is_remote() {
+            if part.set.is_empty() && !self.scope.folder.place.is_remote() {
                 run.empty_entry(entry, &entry.pos);
             }
             gathered.absorb(part).map_err(|error| error.at(&entry.pos))?;
         }
         gathered.set.refuse_twins()?;
-        for tables in Tables::of_level(run, self)? {
+        for tables in Tables::of_level(run, &self.scope.folder, &k.configurations, &k.crds)? {
             gathered.add_tables(&tables).map_err(|error| error.at(&k.pos))?;
         }
-        generate::run_all(run, self, &mut gathered.set)?;
+        let load = |entry: &Text| Ok(self.load(run, entry)?.set.into_resources());
+        steps::generate(run, &self.scope, k, &load, &mut gathered.set)?;
         for entry in &k.components {
-            let component = self.enter(run, entry, self.folder.enter(run, entry), true)?;
+            let component = self.enter(run, entry, self.scope.folder.enter(run, entry), true)?;
             component.build(run, gathered)?;
             gathered.set.refuse_new_twins()?;
             // The tables are handed up, as a base's are, and may lose specs on the way.
             gathered.tables.take().map(|tables| gathered.add_tables(&tables)).transpose()?;
         }
         let tables = gathered.tables.clone().unwrap_or_else(Tables::defaults);
-        transform::run_all(run, self, &tables, &mut gathered.set)?;
-        plugin::validate(run, self, &mut gathered.set)?;
+        steps::transform(run, &self.scope, k, &load, &tables, &mut gathered.set)?;
+        let validators = plugin::configs(run, &self.scope, &k.validators, &load)?;
+        plugin::validate(run, &self.scope, validators, &mut gathered.set)?;
         for var in &k.vars {
             var.bind(run, &mut gathered.set)?;
             gathered.vars.push(var.clone());
@@ -128,7 +150,7 @@ impl Level {
     }
 
     /// The objects of a file, or of a base, named by path or by URL.
-    pub(crate) fn load(&self, run: &Run, entry: &Text) -> Result<Gathered> {
+    fn load(&self, run: &Run, entry: &Text) -> Result<Gathered> {
         let base = |folder| {
             let mut gathered = Gathered::default();
             self.enter(run, entry, folder, false)?.build(run, &mut gathered)?;
@@ -136,16 +158,16 @@ impl Level {
         };
         let file = |file: Result<File>| self.load_file(run, entry, &file?);
         let loaded = match Remote::of(entry) {
-            None => self.folder.resolve(entry).and_then(|found| match found {
+            None => self.scope.folder.resolve(entry).and_then(|found| match found {
                 Entry { path, kind: EntryKind::Folder } => {
-                    base(self.folder.enter_resolved(entry, path))
+                    base(self.scope.folder.enter_resolved(entry, path))
                 }
-                found => file(self.folder.read_resolved(run, entry, &found)),
+                found => file(self.scope.folder.read_resolved(run, entry, &found)),
             }),
             Some(Remote::File) => file(folder::download(run, entry)),
-            Some(Remote::Git(_)) => base(self.folder.enter(run, entry)),
+            Some(Remote::Git(_)) => base(self.scope.folder.enter(run, entry)),
             Some(Remote::FileOrGit(_)) => file(folder::download(run, entry)).or_else(|as_file| {
-                match self.folder.enter(run, entry) {
+                match self.scope.folder.enter(run, entry) {
                     Err(as_git) => Err(as_file.hint(format!("nor could git fetch it: {as_git}"))),
                     folder => base(folder),
                 }
@@ -160,7 +182,7 @@ impl Level {
         let mut resources: Vec<_> =
             objects.into_iter().map(|node| Resource::new(node, &run.schema)).collect();
         if run.recorded().while_building {
-            let record = self.folder.place.join(entry).record();
+            let record = self.scope.folder.place.join(entry).record();
             let text = Node::from(unitsmith_yaml::emit_in_order(&record)?);
             for each in &mut resources {
                 each.node.set_at(&["metadata", "annotations", provenance::ORIGIN], text.clone());
@@ -178,7 +200,7 @@ impl Level {
     ) -> Result<Self> {
         let open = || {
             let mut folder = folder?;
-            folder.outer_namespace = self.namespace().cloned();
+            folder.outer_namespace = self.scope.namespace.clone();
             let level = Self::open(run, Arc::new(folder), None)?;
             match (level.kustomization.is_component, component) {
                 (true, false) => {
@@ -187,7 +209,7 @@ impl Level {
                 (false, true) => {
                     Err(Error::input("this is no Component; list it under `resources`"))
                 }
-                _ => run.adopt_schema(&level).map(|()| level),
+                _ => level.adopt_schema(run).map(|()| level),
             }
         };
         open().map_err(|error| error.at(&entry.pos))

@@ -33,9 +33,12 @@ mod git_url;
 mod go_json;
 mod host;
 mod id;
+mod kustomization;
 mod ledger;
 mod level;
 mod links;
+mod options;
+mod parsed;
 mod patch;
 mod path;
 mod plugin;
@@ -43,17 +46,22 @@ mod provenance;
 mod resource;
 mod run;
 mod schema;
+mod scope;
 mod select;
 mod set;
+mod sort;
 mod specs;
+mod steps;
 mod transform;
+mod vars;
 
-pub use documents::ParsedFiles;
-pub use engine::{Build, Engine, Layer, LoadRestrictor, Printed, Reorder};
+pub use engine::{Build, Engine, Layer, Printed};
 pub use flatten::Flattened;
 pub use folder::{KUSTOMIZATION_FILES, kustomization_file};
 pub use git_url::{GitUrl, Remote};
 pub use host::{Chart, ChartRequest, Charts, Remotes};
+pub use options::{LoadRestrictor, Reorder};
+pub use parsed::ParsedFiles;
 
 /// The release of kustomize whose output this engine gives.
 pub const VERSION: &str = "v5.8.1";

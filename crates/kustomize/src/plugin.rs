@@ -6,16 +6,19 @@ use unitsmith_yaml::Node;
 
 use crate::config::{Fields, Strictness, Text};
 use crate::generate::{self, DataGenerator, HelmChart, HelmGlobals};
-use crate::level::Level;
 use crate::provenance::Place;
 use crate::resource::Resource;
 use crate::run::Run;
+use crate::scope::Scope;
 use crate::set::ResourceSet;
 use crate::transform::{self, Step};
 use crate::{documents, edit};
 
 const GENERATORS: [&str; 4] =
     ["ConfigMapGenerator", "SecretGenerator", "HelmChartInflationGenerator", "IAMPolicyGenerator"];
+
+/// Gives the objects of a file, or of a folder once it is built.
+pub(crate) type Load<'a> = &'a dyn Fn(&Text) -> Result<Vec<Resource>>;
 
 pub(crate) struct Config {
     resource: Resource,
@@ -24,17 +27,22 @@ pub(crate) struct Config {
 }
 
 /// An entry is inline YAML, a file, or a folder that is built first. Inline ones come first.
-pub(crate) fn configs(run: &Run, level: &Level, entries: &[Text]) -> Result<Vec<Config>> {
+pub(crate) fn configs(
+    run: &Run,
+    scope: &Scope,
+    entries: &[Text],
+    load: Load,
+) -> Result<Vec<Config>> {
     let (mut inline, mut loaded) = (Vec::new(), Vec::new());
     let recording = run.recorded().while_building;
     for entry in entries {
         match documents::inline_objects(run, entry) {
             Ok(objects) => inline.extend(objects.into_iter().map(|node| Config {
                 resource: Resource::new(node, &run.schema),
-                place: recording.then(|| level.place()),
+                place: recording.then(|| scope.place()),
             })),
             Err(error) if entry.trim().contains('\n') => return Err(error),
-            Err(_) => loaded.extend(level.load(run, entry)?.set.into_resources()),
+            Err(_) => loaded.extend(load(entry)?),
         }
     }
     let with_place =
@@ -74,27 +82,27 @@ impl Config {
             .map_err(|error| error.at(node.pos()))
     }
 
-    pub(crate) fn generate(&self, run: &Run, level: &Level) -> Result<Vec<Resource>> {
+    pub(crate) fn generate(&self, run: &Run, scope: &Scope) -> Result<Vec<Resource>> {
         let id = &self.resource.id;
         let data = |generator: DataGenerator| {
-            Ok(vec![generator.named(&id.name, &id.namespace).generate(run, &level.folder)?])
+            Ok(vec![generator.named(&id.name, &id.namespace).generate(run, &scope.folder)?])
         };
         self.read(&GENERATORS, |kind, f| match kind {
             "ConfigMapGenerator" => data(DataGenerator::read_config_map(f)?),
             "SecretGenerator" => data(DataGenerator::read_secret(f)?),
             "HelmChartInflationGenerator" => {
-                HelmChart::read(f)?.generate(run, level, &HelmGlobals::read(f)?)
+                HelmChart::read(f)?.generate(run, scope, &HelmGlobals::read(f)?)
             }
             _ => Ok(vec![Resource::new(generate::service_account(f)?, &run.schema)]),
         })
     }
 
-    pub(crate) fn steps(&self, run: &Run, level: &Level) -> Result<Vec<Step>> {
+    pub(crate) fn steps(&self, run: &Run, scope: &Scope) -> Result<Vec<Step>> {
         let kinds = transform::PLUGINS.map(|(kind, _)| kind);
         self.read(&kinds, |kind, f| {
             let plugins = transform::PLUGINS.iter().filter(|(name, _)| *name == kind);
             let step = |(_, configure): &(_, transform::Configure)| {
-                Ok(Step { transformer: configure(run, level, f)?, record: None })
+                Ok(Step { transformer: configure(run, scope, f)?, record: None })
             };
             let mut steps = plugins.map(step).collect::<Result<Vec<_>>>()?;
             steps.last_mut().into_iter().for_each(|last| last.record = self.record());
@@ -104,10 +112,15 @@ impl Config {
 }
 
 /// A validator is a transformer that must change nothing but the label `validated-by`.
-pub(crate) fn validate(run: &Run, level: &Level, set: &mut ResourceSet) -> Result<()> {
-    for config in configs(run, level, &level.kustomization.validators)? {
+pub(crate) fn validate(
+    run: &Run,
+    scope: &Scope,
+    validators: Vec<Config>,
+    set: &mut ResourceSet,
+) -> Result<()> {
+    for config in validators {
         let before = set.clone();
-        for step in config.steps(run, level)? {
+        for step in config.steps(run, scope)? {
             step.transformer.apply(run, set)?;
         }
         let comparable = |(_, resource): (_, &Resource)| {

@@ -8,10 +8,10 @@ use rustc_hash::FxHashSet;
 use unitsmith_model::{Code, Error, Finding, Result, Severity};
 use unitsmith_yaml::Pos;
 
-use crate::level::Level;
+use crate::ParsedFiles;
+use crate::options::Options;
 use crate::provenance::Recorded;
 use crate::schema::Schema;
-use crate::{Engine, ParsedFiles};
 
 /// Bases that include one another twice over multiply, so a few files can ask for billions.
 const MAX_KUSTOMIZATIONS: usize = 100_000;
@@ -25,7 +25,7 @@ pub(crate) enum Schedule {
 }
 
 pub(crate) struct Run<'a> {
-    pub(crate) engine: &'a Engine<'a>,
+    pub(crate) options: &'a Options<'a>,
     pub(crate) files: &'a ParsedFiles,
     pub(crate) schema: Schema,
     recorded: OnceLock<Recorded>,
@@ -46,9 +46,13 @@ struct Reports {
 }
 
 impl<'a> Run<'a> {
-    pub(crate) fn new(engine: &'a Engine<'a>, files: &'a ParsedFiles, schedule: Schedule) -> Self {
+    pub(crate) fn new(
+        options: &'a Options<'a>,
+        files: &'a ParsedFiles,
+        schedule: Schedule,
+    ) -> Self {
         Self {
-            engine,
+            options,
             files,
             schema: Schema::default(),
             recorded: OnceLock::new(),
@@ -60,17 +64,15 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Takes the settings that count only in the top kustomization.
-    pub(crate) fn begin(&self, top: &Level) -> Result<()> {
-        self.recorded.get_or_init(|| Recorded::new(&top.kustomization.build_metadata));
-        self.schema.adopt(self, top).map(drop)
+    pub(crate) fn record(&self, recorded: Recorded) {
+        self.recorded.get_or_init(|| recorded);
     }
 
-    pub(crate) fn adopt_schema(&self, level: &Level) -> Result<()> {
-        if self.schema.adopt(self, level)? && self.schedule == Schedule::Parallel {
+    /// A base has brought the schema, which counts only for what is read after it.
+    pub(crate) fn note_late_schema(&self) {
+        if self.schedule == Schedule::Parallel {
             self.depends_on_order.store(true, Relaxed);
         }
-        Ok(())
     }
 
     pub(crate) fn depends_on_order(&self) -> bool {

@@ -74,18 +74,8 @@ impl Fetcher {
         })
     }
 
-    /// The tags of a git or an OCI repository, in no order.
-    pub fn tags(&self, url: &Url) -> Result<Vec<String>> {
-        let settings = self.settings();
-        settings.permit(url)?;
-        self.0.tags.get(url.clone(), || {
-            let route = settings.route(url)?;
-            let tags = settings.reporting(&url.to_string(), || match route.scheme() {
-                "oci" => self.oci_tags(&route),
-                _ => remote::tags(settings, &route),
-            });
-            tags.map_err(|error| error.context(format!("cannot list the tags of {url}")))
-        })
+    pub(crate) fn known_tags(&self) -> &Memo<Url, Result<Vec<String>>> {
+        &self.0.tags
     }
 
     pub(crate) fn index(&self, repository: &Url) -> Result<Arc<Index>> {

@@ -37,6 +37,7 @@ mod private;
 mod retry;
 mod settings;
 mod sources;
+mod tags;
 mod tree;
 mod url;
 mod vendor;

@@ -88,7 +88,8 @@ pub(crate) fn push_sorted<'a>(
     }
     pairs.sort_by_key(|pair| key_text(pair));
     if let Some(twins) = pairs.windows(2).find(|twins| key_text(twins[0]) == key_text(twins[1])) {
-        return Err(Error::duplicate(&twins[0].0, &twins[1].0));
+        let (first, again) = (&twins[0].0, &twins[1].0);
+        return Err(Error::duplicate(again.text(), first.pos(), again.pos()));
     }
     key_order::sort(pairs, |pair| key_text(pair));
     Ok(())

@@ -1,3 +1,5 @@
+//! The crate's one error.
+
 use std::fmt;
 
 use crate::Pos;
@@ -17,11 +19,11 @@ impl Error {
         Self { message: message.into(), pos, duplicate_key: false }
     }
 
-    pub(crate) fn duplicate(first: &crate::Node, again: &crate::Node) -> Self {
-        let key = again.text().unwrap_or_default();
-        let earlier = first.pos().line().map(|n| format!(" (first on line {n})"));
+    pub(crate) fn duplicate(key: Option<&str>, first: &Pos, again: &Pos) -> Self {
+        let key = key.unwrap_or_default();
+        let earlier = first.line().map(|line| format!(" (first on line {line})"));
         let message = format!("the key `{key}` is repeated{}", earlier.unwrap_or_default());
-        Self { message, pos: again.pos().clone(), duplicate_key: true }
+        Self { message, pos: again.clone(), duplicate_key: true }
     }
 }
 

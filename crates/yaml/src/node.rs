@@ -288,7 +288,7 @@ impl Node {
             let mut seen = FxHashMap::default();
             for (key, _) in node.pairs() {
                 if let Some(first) = seen.insert(key.text(), key) {
-                    found.push(Error::duplicate(first, key));
+                    found.push(Error::duplicate(key.text(), first.pos(), key.pos()));
                 }
             }
             pending.extend(node.pairs().iter().rev().map(|(_, value)| value));

@@ -3,13 +3,12 @@
 mod dangling;
 mod references;
 mod referents;
-mod sort;
-mod vars;
 
 use unitsmith_model::Result;
 use unitsmith_yaml::Node;
 
-use crate::config::{Kustomization, Text};
+use crate::config::Text;
+use crate::kustomization::Kustomization;
 use crate::level::Gathered;
 use crate::provenance::{ORIGIN, TRANSFORMATIONS};
 use crate::resource::Resource;
@@ -17,9 +16,7 @@ use crate::run::Run;
 use crate::set::ResourceSet;
 use crate::specs::{Table, Tables};
 use crate::transform::{Labels, Transformer};
-use crate::{documents, edit, generate, ledger};
-pub(crate) use sort::Order;
-pub(crate) use vars::Var;
+use crate::{edit, generate, ledger, parsed, vars};
 
 pub(crate) fn finish(run: &Run, top: &Kustomization, gathered: Gathered) -> Result<Vec<Node>> {
     let Gathered { mut set, tables, vars } = gathered;
@@ -30,16 +27,16 @@ pub(crate) fn finish(run: &Run, top: &Kustomization, gathered: Gathered) -> Resu
 
     set.refuse_twins()?;
     let mut resources = set.into_resources();
-    resources.iter().try_for_each(|resource| documents::check(&resource.node))?;
+    resources.iter().try_for_each(|resource| parsed::check(&resource.node))?;
     resources.retain(|resource| {
         resource.annotation("config.kubernetes.io/local-config").is_none_or(|set| set == "false")
     });
-    top.sort_options.clone().unwrap_or_else(|| run.engine.reorder.into()).sort(&mut resources)?;
+    top.sort_options.clone().unwrap_or_else(|| run.options.reorder.into()).sort(&mut resources)?;
     let mut set = ResourceSet::default();
     set.extend(resources);
     dangling::report(run, &set);
 
-    if run.recorded().managed_by || run.engine.managed_by_label {
+    if run.recorded().managed_by || run.options.managed_by_label {
         let text = |text: &str| Text::new(text, &top.pos);
         let label =
             (text("app.kubernetes.io/managed-by"), text(&format!("kustomize-{}", crate::VERSION)));

@@ -56,7 +56,7 @@ pub(super) struct Localizer<'a> {
 impl<'a> Localizer<'a> {
     /// `file` is a kustomization file, from `root`.
     pub(super) fn run(engine: &'a Engine<'a>, root: &Path, file: &Path) -> Result<Localized> {
-        let (fs, file) = (engine.fs.clone(), root.join(file));
+        let (fs, file) = (engine.0.fs.clone(), root.join(file));
         let tree = Tree { fs, root: root.into(), destination: PathBuf::new(), is_remote: false };
         let mut this =
             Self { engine, done: Localized::default(), visited: FxHashSet::default(), depth: 0 };
@@ -66,7 +66,7 @@ impl<'a> Localizer<'a> {
     }
 
     fn remotes(&self) -> Result<&'a dyn Remotes> {
-        self.engine.remotes.ok_or_else(|| Error::input("a remote resource cannot be used here"))
+        self.engine.0.remotes.ok_or_else(|| Error::input("a remote resource cannot be used here"))
     }
 
     fn kustomization(&mut self, tree: &Tree, file: &Path) -> Result<Node> {
@@ -184,7 +184,7 @@ impl<'a> Localizer<'a> {
         let (fs, from) = match (tree.fs.kind(&path), repo) {
             (Some(_), _) if tree.is_remote => (tree.fs.clone(), normalize(&path)),
             (None, Some(repo)) => {
-                let charts = self.engine.charts.ok_or_else(|| {
+                let charts = self.engine.0.charts.ok_or_else(|| {
                     Error::input("this kustomization has a Helm chart, and Helm is not enabled")
                         .hint("pass --enable-helm")
                 })?;

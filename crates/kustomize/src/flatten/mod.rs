@@ -41,13 +41,13 @@ impl Engine<'_> {
     /// The tree at `root`, less the folder `except`. Fails with an error for each folder at fault.
     pub fn flatten(&self, root: &Path, except: &Path) -> Result<Flattened, Vec<Error>> {
         let (mut files, links) =
-            tree::read(&*self.fs, root, except).map_err(|error| vec![error])?;
+            tree::read(&*self.0.fs, root, except).map_err(|error| vec![error])?;
         let is_kustomization =
             |path: &&PathBuf| KUSTOMIZATION_FILES.iter().any(|name| path.ends_with(name));
         let kustomizations: Vec<_> = files.keys().filter(is_kustomization).cloned().collect();
         if kustomizations.is_empty() {
             let error = Error::input("there is no kustomization in or below this folder");
-            return Err(vec![error.at(&Pos::new(&self.fs.origin(root), 0, 0))]);
+            return Err(vec![error.at(&Pos::new(&self.0.fs.origin(root), 0, 0))]);
         }
         let localized: Vec<_> =
             kustomizations.par_iter().map(|file| Localizer::run(self, root, file)).collect();
@@ -58,7 +58,7 @@ impl Engine<'_> {
                 localized.added.iter().try_for_each(|(path, new)| match files.get(path) {
                     Some(old) if old != new => {
                         Err(Error::input("this file is in the way of a local copy of a remote one")
-                            .at(&Pos::new(&self.fs.origin(&root.join(path)), 0, 0)))
+                            .at(&Pos::new(&self.0.fs.origin(&root.join(path)), 0, 0)))
                     }
                     _ => Ok(()),
                 })?;
@@ -71,8 +71,8 @@ impl Engine<'_> {
             let file = root.join(file);
             let folder = file.parent().unwrap_or(root);
             let proven = outcome.and_then(|is_component| self.prove(&copy, folder, is_component));
-            let doing = format!("cannot flatten `{}`", Pos::new(&self.fs.origin(folder), 0, 0));
-            Some(proven.err()?.context(doing).at(&Pos::new(&self.fs.origin(&file), 0, 0)))
+            let doing = format!("cannot flatten `{}`", Pos::new(&self.0.fs.origin(folder), 0, 0));
+            Some(proven.err()?.context(doing).at(&Pos::new(&self.0.fs.origin(&file), 0, 0)))
         };
         let failures: Vec<_> =
             kustomizations.par_iter().zip(outcomes).filter_map(failure).collect();
@@ -96,9 +96,9 @@ impl Engine<'_> {
             let error = Error::input(format!("`{}` contributes no objects", shown(entry)));
             return Err(error.code(Code::EmptyOutput).at(pos));
         }
-        let local_charts = self.charts.map(LocalCharts);
+        let local_charts = self.0.charts.map(LocalCharts);
         let mut engine = Engine::new(copy.clone()).load_restrictor(LoadRestrictor::None);
-        engine.charts = local_charts.as_ref().map(|charts| charts as &dyn Charts);
+        engine.0.charts = local_charts.as_ref().map(|charts| charts as &dyn Charts);
         let after = engine.build(folder).map_err(|error| {
             Error::input(format!("its copy does not build: {}", error.finding().message))
                 .hint("flatten a folder that holds all the files that this one uses")

@@ -92,7 +92,7 @@ impl DataGenerator {
         own.immutable |= global.immutable;
     }
 
-    pub(super) fn plugin_kind(&self) -> &'static str {
+    pub(crate) fn plugin_kind(&self) -> &'static str {
         if self.secret_type.is_some() { "SecretGenerator" } else { "ConfigMapGenerator" }
     }
 
@@ -191,7 +191,7 @@ impl DataGenerator {
     }
 }
 
-fn env_entries(run: &Run, file: &crate::folder::File, entries: &mut Vec<Entry>) -> Result<()> {
+fn env_entries(run: &Run, file: &crate::parsed::File, entries: &mut Vec<Entry>) -> Result<()> {
     for (number, line) in (1..).zip(file.bytes.split(|&byte| byte == b'\n')) {
         let pos = Pos::new(&file.origin, number, 0);
         if line.len() >= LONGEST_ENV_LINE {

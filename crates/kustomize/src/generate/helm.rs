@@ -6,10 +6,10 @@ use unitsmith_model::{EntryKind, Error, Result};
 use unitsmith_yaml::{Node, Origin, Pos};
 
 use crate::config::{Fields, Text};
-use crate::folder::File;
-use crate::level::Level;
+use crate::parsed::File;
 use crate::resource::Resource;
 use crate::run::Run;
+use crate::scope::Scope;
 use crate::{Chart, ChartRequest, Charts, documents, patch};
 
 #[derive(Default)]
@@ -94,35 +94,35 @@ impl HelmChart {
     pub(crate) fn generate(
         &self,
         run: &Run,
-        level: &Level,
+        scope: &Scope,
         globals: &HelmGlobals,
     ) -> Result<Vec<Resource>> {
-        self.render(run, level, globals).map_err(|error| error.at(&self.pos))
+        self.render(run, scope, globals).map_err(|error| error.at(&self.pos))
     }
 
-    fn render(&self, run: &Run, level: &Level, globals: &HelmGlobals) -> Result<Vec<Resource>> {
-        let helm = run.engine.charts.ok_or_else(|| {
+    fn render(&self, run: &Run, scope: &Scope, globals: &HelmGlobals) -> Result<Vec<Resource>> {
+        let helm = run.options.charts.ok_or_else(|| {
             Error::input("this kustomization has a Helm chart, and Helm is not enabled")
                 .hint("pass --enable-helm; in a unit, use `chart:`")
         })?;
         let name = self.name.as_deref().ok_or_else(|| Error::input("the chart has no `name`"))?;
-        let chart = self.locate(helm, level, globals, name)?;
-        let mut values = vec![self.values(run, level, &chart)?];
+        let chart = self.locate(helm, scope, globals, name)?;
+        let mut values = vec![self.values(run, scope, &chart)?];
         for path in &self.more_values_files {
-            values.push(level.folder.read(run, path)?.bytes.to_vec());
+            values.push(scope.folder.read(run, path)?.bytes.to_vec());
         }
         let owned = |text: Option<&Text>| text.map(Text::to_string);
         let output = helm.template(&ChartRequest {
             chart,
             release_name: owned(self.release_name.as_ref()),
-            namespace: owned(self.namespace.as_ref().or(level.namespace())),
+            namespace: owned(self.namespace.as_ref().or(scope.namespace.as_ref())),
             name_template: owned(self.name_template.as_ref()),
             values,
             api_versions: match &self.api_versions[..] {
-                [] => run.engine.api_versions.to_vec(),
+                [] => run.options.api_versions.to_vec(),
                 own => own.iter().map(Text::to_string).collect(),
             },
-            kube_version: self.kube_version.as_deref().or(run.engine.kube_version).map(Into::into),
+            kube_version: self.kube_version.as_deref().or(run.options.kube_version).map(Into::into),
             include_crds: self.include_crds,
             skip_tests: self.skip_tests,
             skip_hooks: self.skip_hooks,
@@ -142,7 +142,7 @@ impl HelmChart {
     fn locate(
         &self,
         helm: &dyn Charts,
-        level: &Level,
+        scope: &Scope,
         globals: &HelmGlobals,
         name: &str,
     ) -> Result<Chart> {
@@ -151,8 +151,8 @@ impl HelmChart {
             path.push(format!("{name}-{version}"));
         }
         path.push(name);
-        let fs = level.folder.fs.clone();
-        match (fs.resolve(&level.folder.path.join(&path)), &self.repo) {
+        let fs = scope.folder.fs.clone();
+        match (fs.resolve(&scope.folder.path.join(&path)), &self.repo) {
             (Ok(found), _) if found.kind == EntryKind::Folder => Ok(Chart { fs, path: found.path }),
             (_, Some(repo)) => helm.fetch(repo, name, self.version.as_deref()),
             (_, None) => Err(Error::input(format!(
@@ -162,7 +162,7 @@ impl HelmChart {
         }
     }
 
-    fn values(&self, run: &Run, level: &Level, chart: &Chart) -> Result<Vec<u8>> {
+    fn values(&self, run: &Run, scope: &Scope, chart: &Chart) -> Result<Vec<u8>> {
         let mode = self.values_merge.as_deref().unwrap_or("override");
         if !matches!(mode, "override" | "merge" | "replace") {
             return Err(Error::input("`valuesMerge` takes override, merge or replace"));
@@ -173,9 +173,9 @@ impl HelmChart {
         }
         let own = Text::new(&chart.path.join("values.yaml").to_string_lossy(), &self.pos);
         let file = match &self.values_file {
-            Some(path) => level.folder.read(run, path)?,
-            None if std::sync::Arc::ptr_eq(&chart.fs, &level.folder.fs) => {
-                level.folder.read(run, &own)?
+            Some(path) => scope.folder.read(run, path)?,
+            None if std::sync::Arc::ptr_eq(&chart.fs, &scope.folder.fs) => {
+                scope.folder.read(run, &own)?
             }
             None => {
                 let bytes = chart.fs.read(Path::new(&*own));

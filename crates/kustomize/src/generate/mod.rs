@@ -9,34 +9,17 @@ use unitsmith_model::{Code, Error, Result};
 use unitsmith_yaml::Node;
 
 use crate::edit::{self, text_at};
-use crate::level::Level;
+use crate::provenance;
 use crate::resource::Resource;
 use crate::run::Run;
 use crate::set::ResourceSet;
-use crate::{plugin, provenance};
 pub(crate) use data::{DataGenerator, GeneratorOptions};
 pub(crate) use hash::add_hashes;
 pub(crate) use helm::{HelmChart, HelmGlobals};
 pub(crate) use iam::service_account;
 
-pub(crate) fn run_all(run: &Run, level: &Level, set: &mut ResourceSet) -> Result<()> {
-    let k = &level.kustomization;
-    let record =
-        |kind| run.recorded().while_building.then(|| level.place().configured(kind, "", ""));
-    let made = run.map(&k.data_generators, |generator| generator.generate(run, &level.folder));
-    for (generator, made) in k.data_generators.iter().zip(made) {
-        absorb(run, set, vec![made?], record(generator.plugin_kind()))?;
-    }
-    for made in run.map(&k.helm_charts, |chart| chart.generate(run, level, &k.helm_globals)) {
-        absorb(run, set, made?, record("HelmChartInflationGenerator"))?;
-    }
-    for config in plugin::configs(run, level, &k.generators)? {
-        absorb(run, set, config.generate(run, level)?, config.record())?;
-    }
-    Ok(())
-}
-
-fn absorb(
+/// Adds what a generator has `made` to the set, as its `behavior` says.
+pub(crate) fn absorb(
     run: &Run,
     set: &mut ResourceSet,
     made: Vec<Resource>,

@@ -8,12 +8,11 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 use unitsmith_model::{Error, Result};
-use unitsmith_yaml::{Node, Pos};
+use unitsmith_yaml::{Node, Origin, Pos};
 
+use crate::config::Text;
 use crate::edit::text_at;
 use crate::id::Gvk;
-use crate::level::Level;
-use crate::run::Run;
 
 pub(crate) use comments::{Comments, in_comments};
 
@@ -56,23 +55,23 @@ impl From<&builtin::Type> for Shape<'_> {
 }
 
 impl Schema {
-    /// Takes the level's `openapi` unless there is one already, and says whether it took a file.
-    pub(crate) fn adopt(&self, run: &Run, level: &Level) -> Result<bool> {
-        let setting = |name: &str| {
-            level.kustomization.openapi.iter().find(|(key, _)| **key == *name).map(|(_, text)| text)
-        };
-        let file = setting("path").map(|path| level.folder.read(run, path)).transpose()?;
+    /// Takes a level's `openapi` unless there is one already, and says whether it did.
+    pub(crate) fn adopt(
+        &self,
+        file: Option<(&[u8], &Arc<Origin>)>,
+        version: Option<&Text>,
+    ) -> Result<bool> {
         if self.chosen.get().is_some() {
             return Ok(false);
         }
-        let custom = match (file, setting("version")) {
+        let custom = match (file, version) {
             (Some(_), Some(version)) => {
                 return Err(
                     Error::input("`openapi` takes `path` or `version`, not both").at(&version.pos)
                 );
             }
-            (Some(file), None) => {
-                let document = unitsmith_yaml::parse(&file.bytes, &file.origin)?.pop();
+            (Some((bytes, origin)), None) => {
+                let document = unitsmith_yaml::parse(bytes, origin)?.pop();
                 Some(Custom::new(&document.unwrap_or_default(), self.builtin_loaded.load(Relaxed)))
             }
             (None, Some(version)) if **version == *BUILTIN_VERSION => None,

@@ -5,9 +5,10 @@ use std::sync::{Arc, LazyLock};
 use unitsmith_model::{Error, Result};
 
 use super::{FieldSpec, Specs, crds, defaults, merge, read_gvk};
-use crate::config::{Fields, Strictness, first_document};
+use crate::config::{Fields, Strictness, Text};
+use crate::documents::first_document;
+use crate::folder::Folder;
 use crate::id::Gvk;
-use crate::level::Level;
 use crate::run::Run;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -88,10 +89,15 @@ impl Tables {
     }
 
     /// What a level adds: the defaults with its `configurations`, then its `crds`.
-    pub(crate) fn of_level(run: &Run, level: &Level) -> Result<Vec<Self>> {
+    pub(crate) fn of_level(
+        run: &Run,
+        folder: &Folder,
+        configurations: &[Text],
+        crds: &[Text],
+    ) -> Result<Vec<Self>> {
         let mut own = Self::defaults();
-        for entry in &level.kustomization.configurations {
-            let file = level.folder.read(run, entry)?;
+        for entry in configurations {
+            let file = folder.read(run, entry)?;
             // This is the one file that kustomize reads strictly.
             if let Some(repeated) =
                 unitsmith_yaml::parse_first(&file.bytes, &file.origin)?.node.duplicate_keys().pop()
@@ -103,8 +109,8 @@ impl Tables {
             own = Self::merge(Some(&own), &file).map_err(|error| error.at(&entry.pos))?;
         }
         let mut all = vec![own];
-        for entry in &level.kustomization.crds {
-            let file = level.folder.read(run, entry)?;
+        for entry in crds {
+            let file = folder.read(run, entry)?;
             if file.bytes.is_empty() {
                 return Err(Error::input(format!("`{entry}` is empty")).at(&entry.pos));
             }

@@ -11,19 +11,19 @@ use crate::set::ResourceSet;
 use crate::specs::{Blank, Specs};
 
 #[derive(Clone, Copy)]
-pub(super) enum Side {
+pub(crate) enum Side {
     Prefix,
     Suffix,
 }
 
-pub(super) struct Affix {
+pub(crate) struct Affix {
     side: Side,
     text: Text,
     specs: Specs,
 }
 
 impl Affix {
-    pub(super) fn boxed(side: Side, text: &Text, specs: Specs) -> Boxed {
+    pub(crate) fn boxed(side: Side, text: &Text, specs: Specs) -> Boxed {
         let mut text = text.clone();
         text.pos = text.pos.through(match side {
             Side::Prefix => "namePrefix",

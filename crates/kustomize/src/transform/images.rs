@@ -91,7 +91,7 @@ pub(super) fn configure(f: &mut Fields) -> Result<Boxed> {
     Ok(new(f.nested("imageTag", Image::read)?.as_slice(), own_specs(f)?))
 }
 
-pub(super) fn new(entries: &[Image], specs: Specs) -> Boxed {
+pub(crate) fn new(entries: &[Image], specs: Specs) -> Boxed {
     let mut images = Images {
         entries: entries.to_vec(),
         specs,

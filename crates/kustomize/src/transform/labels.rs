@@ -79,7 +79,7 @@ impl LabelEntry {
         })
     }
 
-    pub(super) fn labels(&self, tables: &Tables) -> Result<Labels> {
+    pub(crate) fn labels(&self, tables: &Tables) -> Result<Labels> {
         let metadata = [Labels::metadata_spec()];
         let lists: &[&[FieldSpec]] = match (self.include_selectors, self.include_templates) {
             (true, _) => &[&tables[Table::Labels], &tables[Table::CommonLabels]],

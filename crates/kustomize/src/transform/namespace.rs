@@ -21,7 +21,7 @@ struct Namespace {
 
 const NAMED_DEFAULT: Option<(&str, &str)> = Some(("name", "default"));
 
-pub(super) fn new(name: &Text, specs: Specs) -> Boxed {
+pub(crate) fn new(name: &Text, specs: Specs) -> Boxed {
     let name = edit::string(name, &name.pos.through("namespace"));
     Box::new(Namespace { name, specs, unset_only: false, subjects: NAMED_DEFAULT })
 }

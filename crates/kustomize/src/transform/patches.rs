@@ -7,14 +7,14 @@ use super::{Boxed, Transformer};
 use crate::budget::Budget;
 use crate::config::{Fields, Text};
 use crate::edit::{self, text_at};
-use crate::level::Level;
 use crate::links::Links;
 use crate::patch::{self, JsonPatch, Loss};
 use crate::resource::Resource;
 use crate::run::Run;
+use crate::scope::Scope;
 use crate::select::Selector;
 use crate::set::{ResourceSet, Slot};
-use crate::{documents, folder};
+use crate::{documents, parsed};
 
 /// An entry of `patches` or `patchesJson6902`.
 pub(crate) struct PatchEntry {
@@ -33,7 +33,7 @@ struct Renames {
 }
 
 enum Source<'a> {
-    File(folder::File),
+    File(parsed::File),
     Inline(&'a Text),
 }
 
@@ -100,18 +100,18 @@ impl PatchEntry {
         })
     }
 
-    fn source<'a>(&self, run: &Run, level: &Level, inline: Option<&'a Text>) -> Result<Source<'a>> {
+    fn source<'a>(&self, run: &Run, scope: &Scope, inline: Option<&'a Text>) -> Result<Source<'a>> {
         match (&self.path, inline) {
-            (Some(path), None) => level.folder.read(run, path).map(Source::File),
+            (Some(path), None) => scope.folder.read(run, path).map(Source::File),
             (None, Some(text)) => Ok(Source::Inline(text)),
             _ => Err(Error::input("a patch takes either `path` or its text").at(&self.pos)),
         }
     }
 
-    pub(super) fn load(&self, run: &Run, level: &Level) -> Result<Boxed> {
+    pub(crate) fn load(&self, run: &Run, scope: &Scope) -> Result<Boxed> {
         // kustomize trims the text here, and in no other kind of patch.
         let inline = self.inline.as_ref().map(Text::trimmed).filter(|text| !text.is_empty());
-        let source = self.source(run, level, inline.as_ref())?;
+        let source = self.source(run, scope, inline.as_ref())?;
         let as_objects = match source.objects(run, "patches") {
             Ok(patches) if patches.len() > 1 && self.target.is_some() => {
                 return Err(
@@ -138,12 +138,12 @@ impl PatchEntry {
     }
 
     /// As an entry of `patchesJson6902`.
-    pub(super) fn load_json(&self, run: &Run, level: &Level) -> Result<Boxed> {
+    pub(crate) fn load_json(&self, run: &Run, scope: &Scope) -> Result<Boxed> {
         let target = self.target.clone().filter(|target| !target.names.name.is_empty());
         let target =
             target.ok_or_else(|| Error::input("this patch needs `target.name`").at(&self.pos))?;
         let operations =
-            self.source(run, level, self.inline.as_ref())?.operations(run, "patchesJson6902")?;
+            self.source(run, scope, self.inline.as_ref())?.operations(run, "patchesJson6902")?;
         if operations.is_empty() {
             return Err(Error::input("the patch has no operation").at(&self.pos));
         }
@@ -151,22 +151,22 @@ impl PatchEntry {
     }
 }
 
-pub(super) fn configure_json(run: &Run, level: &Level, f: &mut Fields) -> Result<Boxed> {
-    PatchEntry { inline: f.text("jsonOp")?, ..PatchEntry::read(f)? }.load_json(run, level)
+pub(super) fn configure_json(run: &Run, scope: &Scope, f: &mut Fields) -> Result<Boxed> {
+    PatchEntry { inline: f.text("jsonOp")?, ..PatchEntry::read(f)? }.load_json(run, scope)
 }
 
-pub(super) fn configure_merge(run: &Run, level: &Level, f: &mut Fields) -> Result<Boxed> {
+pub(super) fn configure_merge(run: &Run, scope: &Scope, f: &mut Fields) -> Result<Boxed> {
     let (paths, inline) = (f.texts("paths")?, f.text("patches")?);
     if paths.is_empty() && inline.is_none() {
         return Err(Error::input("this transformer needs `paths` or `patches`"));
     }
-    Ok(Box::new(load_merge(run, level, &paths, inline.as_ref())?))
+    Ok(Box::new(load_merge(run, scope, &paths, inline.as_ref())?))
 }
 
 /// Each entry of `patchesStrategicMerge` is a patch, or else the path of one.
-pub(super) fn load_merge(
+pub(crate) fn load_merge(
     run: &Run,
-    level: &Level,
+    scope: &Scope,
     entries: &[Text],
     more: Option<&Text>,
 ) -> Result<MergePatches> {
@@ -175,7 +175,7 @@ pub(super) fn load_merge(
         let objects = |source: Source| source.objects(run, "patchesStrategicMerge");
         patches.extend(match objects(Source::Inline(entry)) {
             Err(_) if !entry.trim().contains('\n') => {
-                objects(Source::File(level.folder.read(run, entry)?))?
+                objects(Source::File(scope.folder.read(run, entry)?))?
             }
             inline => inline?,
         });
@@ -227,7 +227,7 @@ impl Transformer for JsonPatches {
     }
 }
 
-pub(super) struct MergePatches {
+pub(crate) struct MergePatches {
     patches: Vec<Node>,
     target: Option<Selector>,
     renames: Renames,

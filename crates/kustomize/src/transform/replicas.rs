@@ -28,7 +28,7 @@ impl Replicas {
         Ok(Self { name: f.word("name")?, count, specs: Specs::default() })
     }
 
-    pub(super) fn with(&self, specs: Specs) -> Boxed {
+    pub(crate) fn with(&self, specs: Specs) -> Boxed {
         Box::new(Self { specs, ..self.clone() })
     }
 }

@@ -4,11 +4,12 @@ use unitsmith_model::{Error, Result};
 use unitsmith_yaml::Node;
 
 use super::{Boxed, Transformer, namespace};
-use crate::config::{Fields, Strictness, Text, first_document};
+use crate::config::{Fields, Strictness, Text};
+use crate::documents::first_document;
 use crate::edit;
 use crate::id::Gvk;
-use crate::level::Level;
 use crate::run::Run;
+use crate::scope::Scope;
 use crate::select::Selector;
 use crate::set::ResourceSet;
 use crate::specs::{Blank, FieldSpec};
@@ -40,13 +41,13 @@ fn targets(f: &mut Fields) -> Result<Vec<Target>> {
     })
 }
 
-pub(super) fn configure(run: &Run, level: &Level, f: &mut Fields) -> Result<Boxed> {
-    let folder = level.folder.path.file_name().unwrap_or_default().to_string_lossy();
+pub(super) fn configure(run: &Run, scope: &Scope, f: &mut Fields) -> Result<Boxed> {
+    let folder = scope.folder.path.file_name().unwrap_or_default().to_string_lossy();
     let given = f.word("value")?;
     let value = Some(given.trim()).filter(|value| !value.is_empty()).unwrap_or(&folder);
     let mut all = targets(f)?;
     if let Some(path) = f.text("targetFilePath")? {
-        let file = first_document(run, &level.folder.read(run, &path)?)?;
+        let file = first_document(run, &scope.folder.read(run, &path)?)?;
         all.extend(Fields::read(&file, Strictness::Plugin, targets)?);
     }
     if all.is_empty() {

@@ -232,7 +232,7 @@ pub(super) fn is_merge_key(key: &Node) -> bool {
 pub(super) fn merge(pairs: Vec<(Node, Node)>) -> Result<Vec<(Node, Node)>> {
     let (merges, own): (Vec<_>, Vec<_>) = pairs.into_iter().partition(|(key, _)| is_merge_key(key));
     if let [(first, _), (again, _), ..] = &merges[..] {
-        return Err(Error::duplicate(first, again));
+        return Err(Error::duplicate(again.text(), first.pos(), again.pos()));
     }
     let mut seen: FxHashSet<_> = own.iter().map(|(key, _)| key.text()).collect();
     let mut inherited = Vec::new();

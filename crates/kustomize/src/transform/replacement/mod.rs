@@ -8,9 +8,10 @@ use unitsmith_yaml::{Node, Pos};
 
 use super::{Boxed, Transformer};
 use crate::budget::Budget;
-use crate::config::{Fields, Strictness, Text, first_document};
-use crate::level::Level;
+use crate::config::{Fields, Strictness, Text};
+use crate::documents::first_document;
 use crate::run::Run;
+use crate::scope::Scope;
 use crate::select::{Names, Selector};
 use crate::set::ResourceSet;
 use crate::{edit, path};
@@ -77,11 +78,11 @@ impl Replacements {
         f.list("replacements", |f| Ok((f.text("path")?, Replacement::read(f)?))).map(Self)
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub(super) fn load(&self, run: &Run, level: &Level) -> Result<Boxed> {
+    pub(crate) fn load(&self, run: &Run, scope: &Scope) -> Result<Boxed> {
         let mut all = Vec::new();
         for (path, inline) in &self.0 {
             let Some(path) = path else {
@@ -94,7 +95,7 @@ impl Replacements {
                     Error::input("a replacement takes either `path` or its fields").at(&path.pos)
                 );
             }
-            let file = first_document(run, &level.folder.read(run, path)?)?;
+            let file = first_document(run, &scope.folder.read(run, path)?)?;
             for node in if file.is_seq() { file.items() } else { std::slice::from_ref(&file) } {
                 all.push(Fields::read(node, Strictness::Plugin, Replacement::read)?);
             }

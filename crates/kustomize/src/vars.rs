@@ -94,7 +94,7 @@ fn with_index(part: &str) -> Vec<String> {
 
 type Values<'a> = FxHashMap<&'a str, Option<Node>>;
 
-pub(super) fn expand(
+pub(crate) fn expand(
     run: &Run,
     vars: &[Var],
     specs: &[FieldSpec],

@@ -2,11 +2,8 @@
 //! as missing.
 
 use ecow::EcoString;
-use unitsmith_model::{Code, Error, Finding, Result};
-use unitsmith_yaml::{FirstDocument, Node, Pos, Scalar, Style, Value};
-
-use crate::folder::File;
-use crate::run::Run;
+use unitsmith_model::{Error, Result};
+use unitsmith_yaml::{Node, Pos, Scalar, Style, Value};
 
 /// A string of a configuration, with its place.
 #[derive(Debug, Clone)]
@@ -54,33 +51,6 @@ pub(crate) enum Strictness {
     KnownFields,
     /// A plugin's configuration: neither does.
     Plugin,
-}
-
-/// The first document of a file, as YAML 1.1 means it; null if there is none.
-pub(crate) fn first_document(run: &Run, file: &File) -> Result<Node> {
-    let FirstDocument { node: first, ignored, .. } =
-        unitsmith_yaml::parse_first(&file.bytes, &file.origin)?;
-    ignored.iter().for_each(|rest| run.ignored_document(rest));
-    if first.is_null() {
-        return Ok(Node::null().placed(&Pos::new(&file.origin, 0, 0)));
-    }
-    fits_json(&first)?;
-    let mut spellings = rustc_hash::FxHashMap::default();
-    for (key, _) in first.pairs() {
-        let name = key.text().unwrap_or_default();
-        if let Some(other) = spellings.insert(name.to_lowercase(), name).filter(|it| *it != name) {
-            let message =
-                format!("`{other}` and `{name}` are one key here, and one value is ignored");
-            let finding = Finding::warning(Code::DuplicateKey, message).at(key.pos());
-            run.report(finding.hint("join the two into one"));
-        }
-    }
-    for repeated in first.duplicate_keys() {
-        let message = format!("{}; the earlier value is ignored", repeated.message);
-        let finding = Finding::warning(Code::DuplicateKey, message).at(&repeated.pos);
-        run.report(finding.hint("join the two into one"));
-    }
-    Ok(first.as_yaml_1_1())
 }
 
 /// kustomize turns a configuration into JSON first, and that fails also for a part that nothing reads.

@@ -48,7 +48,7 @@ impl Order {
         })
     }
 
-    pub(super) fn sort(self, resources: &mut [Resource]) -> Result<()> {
+    pub(crate) fn sort(self, resources: &mut [Resource]) -> Result<()> {
         let (first, last) = match self {
             Self::AsRead => return Ok(()),
             Self::Invalid(error) => return Err(error),

@@ -3,10 +3,11 @@
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::{Node, Pos};
 
-use super::{Fields, Strictness, Text};
-use crate::finish::{Order, Var};
+use crate::config::{Fields, Strictness, Text};
 use crate::generate::{DataGenerator, GeneratorOptions, HelmChart, HelmGlobals};
+use crate::sort::Order;
 use crate::transform::{Image, LabelEntry, PatchEntry, Replacements, Replicas};
+use crate::vars::Var;
 
 pub(crate) struct Kustomization {
     pub(crate) pos: Pos,
