@@ -76,6 +76,8 @@ pub(crate) fn fits_json(node: &Node) -> Result<()> {
 pub(crate) struct Fields<'a> {
     node: &'a Node,
     strictness: Strictness,
+    /// A number or a boolean is taken where text is wanted.
+    converts: bool,
     asked: Vec<&'static str>,
 }
 
@@ -86,8 +88,27 @@ impl<'a> Fields<'a> {
         strictness: Strictness,
         read: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
+        Self::read_with(node, strictness, strictness != Strictness::Kustomization, read)
+    }
+
+    /// Reads fields that kustomize keeps in an embedded Go struct. Its YAML library does not see
+    /// their types, and so turns no number into text for them or below them.
+    pub(crate) fn embedded<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let converts = self.converts;
+        self.converts &= self.strictness == Strictness::Rewritten;
+        let value = read(self);
+        self.converts = converts;
+        value
+    }
+
+    fn read_with<T>(
+        node: &'a Node,
+        strictness: Strictness,
+        converts: bool,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         crate::edit::expect(node, Node::is_map, "a map")?;
-        let mut fields = Self { node, strictness, asked: Vec::new() };
+        let mut fields = Self { node, strictness, converts, asked: Vec::new() };
         let value = read(&mut fields)?;
         let is_known = |key: &str| fields.asked.iter().any(|name| name.eq_ignore_ascii_case(key));
         let keys = node.pairs().iter().map(|(key, _)| (key.text().unwrap_or_default(), key.pos()));
@@ -100,6 +121,15 @@ impl<'a> Fields<'a> {
             }
             _ => Ok(value),
         }
+    }
+
+    /// Checks the types in `metadata`.
+    pub(crate) fn check_metadata(&mut self) -> Result<()> {
+        let check = |f: &mut Self| {
+            f.text("name").and(f.text("namespace"))?;
+            f.text_map("labels").and(f.text_map("annotations"))
+        };
+        self.nested("metadata", check).map(drop)
     }
 
     pub(crate) fn is_kustomization(&self) -> bool {
@@ -169,7 +199,9 @@ impl<'a> Fields<'a> {
         name: &'static str,
         read: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<Option<T>> {
-        self.map(name)?.map(|node| Self::read(node, self.strictness, read)).transpose()
+        self.map(name)?
+            .map(|node| Self::read_with(node, self.strictness, self.converts, read))
+            .transpose()
     }
 
     pub(crate) fn list<T>(
@@ -177,7 +209,10 @@ impl<'a> Fields<'a> {
         name: &'static str,
         read: impl Fn(&mut Self) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.items(name)?.iter().map(|item| Self::read(item, self.strictness, &read)).collect()
+        self.items(name)?
+            .iter()
+            .map(|item| Self::read_with(item, self.strictness, self.converts, &read))
+            .collect()
     }
 
     fn items(&mut self, name: &'static str) -> Result<&'a [Node]> {
@@ -191,9 +226,7 @@ impl<'a> Fields<'a> {
         let text = match node.value() {
             Some(Value::Null) => "",
             Some(Value::Str(_)) => node.text().unwrap_or_default(),
-            Some(_) if self.strictness != Strictness::Kustomization => {
-                node.text().unwrap_or_default()
-            }
+            Some(_) if self.converts => node.text().unwrap_or_default(),
             Some(_) => {
                 let hint = "put the value in quotes; if it is a template's, add `| string`";
                 return Err(wrong(name, "text", node).hint(hint));

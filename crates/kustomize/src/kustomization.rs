@@ -62,10 +62,7 @@ impl Kustomization {
 
     fn read(f: &mut Fields) -> Result<Self> {
         let is_component = read_type(f)?;
-        f.nested("metadata", |f| {
-            f.text("name").and(f.text("namespace"))?;
-            f.text_map("labels").and(f.text_map("annotations"))
-        })?;
+        f.check_metadata()?;
         let options = f.nested("generatorOptions", GeneratorOptions::read)?.unwrap_or_default();
         let mut data_generators = f.list("configMapGenerator", DataGenerator::read_config_map)?;
         data_generators.extend(f.list("secretGenerator", DataGenerator::read_secret)?);

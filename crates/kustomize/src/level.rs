@@ -185,6 +185,9 @@ impl Level {
             let record = self.scope.folder.place.join(entry).record();
             let text = Node::from(unitsmith_yaml::emit_in_order(&record)?);
             for each in &mut resources {
+                if let Some(annotations) = each.node.at(&["metadata", "annotations"]) {
+                    crate::edit::expect(annotations, Node::is_map, "a map of annotations")?;
+                }
                 each.node.set_at(&["metadata", "annotations", provenance::ORIGIN], text.clone());
             }
         }

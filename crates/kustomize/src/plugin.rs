@@ -88,12 +88,16 @@ impl Config {
             Ok(vec![generator.named(&id.name, &id.namespace).generate(run, &scope.folder)?])
         };
         self.read(&GENERATORS, |kind, f| match kind {
-            "ConfigMapGenerator" => data(DataGenerator::read_config_map(f)?),
-            "SecretGenerator" => data(DataGenerator::read_secret(f)?),
-            "HelmChartInflationGenerator" => {
-                HelmChart::read(f)?.generate(run, scope, &HelmGlobals::read(f)?)
+            "ConfigMapGenerator" => {
+                data(f.check_metadata().and(f.embedded(DataGenerator::read_config_map))?)
             }
-            _ => Ok(vec![Resource::new(generate::service_account(f)?, &run.schema)]),
+            "SecretGenerator" => {
+                data(f.check_metadata().and(f.embedded(DataGenerator::read_secret))?)
+            }
+            "HelmChartInflationGenerator" => {
+                f.embedded(HelmChart::read)?.generate(run, scope, &f.embedded(HelmGlobals::read)?)
+            }
+            _ => Ok(vec![Resource::new(f.embedded(generate::service_account)?, &run.schema)]),
         })
     }
 

@@ -71,7 +71,10 @@ pub(crate) fn push_sorted<'a>(
     let pairs = &mut out[first..];
     for pair @ (key, _) in pairs.iter().copied() {
         let is_text = key.scalar().is_some_and(|key| key.read_as() == Tag::Str);
-        if !is_text && (!nesting.root || key.is_null()) {
+        // At the top, Go decodes into a map by strings, which takes the text of any key that has a value.
+        let has_text =
+            || key_text(pair).is_empty() || key.value().is_some_and(|value| value != Value::Null);
+        if !(is_text || (nesting.root && has_text())) {
             return Err(Error::new(
                 format!("the key `{}` is not text; quote it", key_text(pair)),
                 key.pos.clone(),

@@ -4,7 +4,7 @@ mod dangling;
 mod references;
 mod referents;
 
-use unitsmith_model::Result;
+use unitsmith_model::{Error, Result};
 use unitsmith_yaml::Node;
 
 use crate::config::Text;
@@ -28,6 +28,7 @@ pub(crate) fn finish(run: &Run, top: &Kustomization, gathered: Gathered) -> Resu
     set.refuse_twins()?;
     let mut resources = set.into_resources();
     resources.iter().try_for_each(|resource| parsed::check(&resource.node))?;
+    resources.iter().try_for_each(refuse_commas)?;
     resources.retain(|resource| {
         resource.annotation("config.kubernetes.io/local-config").is_none_or(|set| set == "false")
     });
@@ -48,6 +49,19 @@ pub(crate) fn finish(run: &Run, top: &Kustomization, gathered: Gathered) -> Resu
         .into_iter()
         .map(|resource| without_bookkeeping(run, resource))
         .collect())
+}
+
+/// kustomize keeps former identities in lists that commas part, and crashes on a comma in one.
+fn refuse_commas(resource: &Resource) -> Result<()> {
+    let mut parts = resource.history().flat_map(|was| [was.kind, was.name, was.namespace]);
+    match parts.find(|part| part.contains(',')) {
+        Some(part) => Err(Error::input(format!(
+            "`{part}` has a comma, so kustomize cannot rename or patch {}",
+            resource.id
+        ))
+        .at(resource.node.pos())),
+        None => Ok(()),
+    }
 }
 
 fn without_bookkeeping(run: &Run, mut resource: Resource) -> Node {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use unitsmith_model::{Error, Result};
-use unitsmith_yaml::Node;
+use unitsmith_yaml::{Node, Style, Tag};
 
 use super::referents::{Question, Referents, Scope};
 use crate::edit::{self, text_at};
@@ -28,7 +28,7 @@ pub(super) fn follow(run: &Run, tables: &Tables, set: &mut ResourceSet) -> Resul
             continue;
         }
         set.edit(slot, &run.schema, |resource| {
-            let scope = scope(resource);
+            let scope = scope(resource)?;
             for (target, spec) in fields.iter() {
                 let role =
                     spec.path.ends_with("roleRef/name").then(|| role(&resource.node)).flatten();
@@ -42,19 +42,33 @@ pub(super) fn follow(run: &Run, tables: &Tables, set: &mut ResourceSet) -> Resul
     Ok(())
 }
 
-fn scope(referrer: &Resource) -> Scope {
+fn scope(referrer: &Resource) -> Result<Scope> {
     if referrer.id.cluster_scoped {
-        return Scope::Cluster;
+        return Ok(Scope::Cluster);
     }
+    let mut of_subjects = Vec::new();
     let subjects = referrer.node.items_at(&["subjects"]).iter();
-    let accounts = subjects.filter(|subject| {
-        referrer.id.gvk.kind == "RoleBinding" && text_at(subject, &["kind"]) == "ServiceAccount"
-    });
-    let of_subjects = accounts.filter_map(|account| Some(account.get("namespace")?.text()?.into()));
-    Scope::Namespace {
-        own: referrer.id.effective_namespace().into(),
-        of_subjects: of_subjects.collect(),
+    for subject in subjects.filter(|_| referrer.id.gvk.kind == "RoleBinding") {
+        if !subject.is_map() {
+            return Err(Error::input("a subject must be a map").at(subject.pos()));
+        }
+        let is_account = text_at(subject, &["kind"]) == "ServiceAccount";
+        if let Some(namespace) = subject.get("namespace").filter(|_| is_account) {
+            let is_date = namespace.scalar().is_some_and(|scalar| {
+                scalar.tag() == Tag::Timestamp && scalar.style() == Style::Plain
+            });
+            let text = namespace.as_str().filter(|_| !is_date).ok_or_else(|| {
+                Error::input("the subject's `namespace` must be text").at(namespace.pos()).hint(
+                    "name the namespace, in quotes if it looks like a number, or remove the key",
+                )
+            })?;
+            of_subjects.push(text);
+        }
     }
+    Ok(Scope::Namespace {
+        own: referrer.id.effective_namespace().into(),
+        of_subjects: of_subjects.into_iter().map(Into::into).collect(),
+    })
 }
 
 fn role(binding: &Node) -> Option<Gvk> {

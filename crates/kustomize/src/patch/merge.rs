@@ -140,6 +140,7 @@ impl<'a> Merger<'a> {
         let mut merged = Vec::with_capacity(base.pairs().len());
         for (key, value) in base.pairs() {
             let name = key.text().unwrap_or_default();
+            refuse_unnamed(name, key)?;
             let change = changes.remove(name);
             if !is_directive(name) {
                 let field = self.field(shape, name, Some(key), patch);
@@ -157,6 +158,7 @@ impl<'a> Merger<'a> {
             changes.into_iter().filter(|(name, _)| !is_directive(name)).collect();
         added.sort_by_key(|(name, _)| *name);
         for (name, change) in added {
+            refuse_unnamed(name, change)?;
             let field = self.field(shape, name, None, patch);
             if let Some(value) = self.node(None, Some(change), field)? {
                 let key = patch.and_then(|patch| quoted_key(patch, name));
@@ -188,6 +190,14 @@ impl<'a> Merger<'a> {
 
     pub(super) fn lose(&mut self, pos: &Pos, what: String, remedy: &'static str) {
         self.losses.push(Loss { pos: pos.clone(), what, remedy });
+    }
+}
+
+/// kustomize takes an empty name for the map itself, and fails on any such key that a merge passes.
+fn refuse_unnamed(name: &str, place: &Node) -> Result<()> {
+    match name {
+        "" => Err(Error::input("a merge patch cannot pass over an empty key").at(place.pos())),
+        _ => Ok(()),
     }
 }
 

@@ -30,7 +30,7 @@ pub(crate) struct Names {
 impl Names {
     pub(crate) fn read(f: &mut Fields) -> Result<Self> {
         let gvk = crate::specs::read_gvk(f)?;
-        Ok(Self { gvk, name: f.word("name")?, namespace: f.word("namespace")? })
+        f.embedded(|f| Ok(Self { gvk, name: f.word("name")?, namespace: f.word("namespace")? }))
     }
 
     fn is_empty(&self) -> bool {

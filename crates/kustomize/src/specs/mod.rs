@@ -32,6 +32,8 @@ struct Step {
     key: String,
     /// Written `key[]`: never created, but a null there becomes an empty list.
     is_list: bool,
+    /// It picks an item of a list. kustomize enters lists first, and so always tries it on a map.
+    is_index: bool,
 }
 
 /// What a spec with `create` puts where its field is missing, and whom that is credited to.
@@ -44,9 +46,12 @@ pub(crate) enum Blank<'a> {
 
 impl FieldSpec {
     pub(crate) fn new(gvk: Gvk, path: &str, create: bool) -> Self {
-        let step = |part: String| match part.strip_suffix("[]") {
-            Some(key) => Step { key: key.into(), is_list: true },
-            None => Step { key: part, is_list: false },
+        let step = |part: String| {
+            let key = part.strip_suffix("[]").unwrap_or(&part);
+            let is_index = key.parse::<i64>().is_ok()
+                || matches!(key, "-" | "*")
+                || (key.starts_with('[') && key.ends_with(']'));
+            Step { key: key.into(), is_list: key.len() < part.len(), is_index }
         };
         let steps = crate::path::split_escaped(path, '/').into_iter().map(step).collect();
         Self { gvk, path: path.into(), create, steps }
@@ -83,7 +88,7 @@ impl FieldSpec {
 }
 
 pub(crate) fn read_gvk(f: &mut Fields) -> Result<Gvk> {
-    let mut part = |name| f.word(name).map(|text| (*text).into());
+    let mut part = |name| f.embedded(|f| f.word(name)).map(|text| (*text).into());
     Ok(Gvk { group: part("group")?, version: part("version")?, kind: part("kind")? })
 }
 
@@ -103,6 +108,13 @@ fn walk(
     edit::expect(node, Node::is_map, "a map or a list")?;
     if step.key.is_empty() {
         return Err(Error::input("the field spec's path has an empty part"));
+    }
+    if step.is_index {
+        return Err(Error::input(format!(
+            "a field spec's path cannot pick an item with `{}`",
+            step.key
+        ))
+        .hint("leave that part out, and it applies to every item of the list"));
     }
     let filler = |old: &str| match blank {
         _ if step.is_list => Some(Node::seq([])),

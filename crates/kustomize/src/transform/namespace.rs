@@ -42,6 +42,7 @@ pub(super) fn configure(f: &mut Fields) -> Result<Boxed> {
             return Err(Error::input(message));
         }
     };
+    f.check_metadata()?;
     let name = f.nested("metadata", |f| f.word("namespace"))?;
     let name =
         name.map_or(Node::from(""), |name| edit::string(&name, &name.pos.through("namespace")));

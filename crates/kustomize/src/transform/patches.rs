@@ -131,6 +131,10 @@ impl PatchEntry {
             }
             parsed => parsed?,
         };
+        if operations.is_empty() {
+            // An empty first document hides what follows, and kustomize asks for no target then.
+            return Ok(Box::new(MergePatches::default()));
+        }
         let target = self.target.clone();
         let target =
             target.ok_or_else(|| Error::input("a JSON patch needs a `target`").at(&self.pos))?;
@@ -227,6 +231,7 @@ impl Transformer for JsonPatches {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct MergePatches {
     patches: Vec<Node>,
     target: Option<Selector>,

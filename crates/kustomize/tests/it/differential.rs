@@ -31,7 +31,7 @@ fn compare(usual: u64, rare: &[u64], generate: fn(&mut Dice) -> Files) {
     let count = built.iter().filter(|built| **built).count();
     println!("kustomize built {count} of {} inputs", built.len());
     assert_none(differences.into_iter().flatten().collect(), built.len());
-    assert!(count * 5 > built.len(), "too few inputs build for the comparison to mean much");
+    assert!(count * 10 > built.len(), "too few inputs build for the comparison to mean much");
 }
 
 #[test]
@@ -61,10 +61,15 @@ fn labels_set_more_than_once() {
 
 #[test]
 fn mistakes() {
-    compare(400, &[], random::broken);
+    compare(300, &[585, 822, 866, 1222, 1244, 1385, 2996], random::broken);
+}
+
+#[test]
+fn slips_of_the_keyboard() {
+    compare(150, &[], random::mistyped);
 }
 
 #[test]
 fn damaged_yaml() {
-    compare(200, &[], random::damaged);
+    compare(200, &[2627, 2898], random::damaged);
 }

@@ -75,7 +75,7 @@ impl Options {
 
 impl Replacements {
     pub(crate) fn read(f: &mut Fields) -> Result<Self> {
-        f.list("replacements", |f| Ok((f.text("path")?, Replacement::read(f)?))).map(Self)
+        f.list("replacements", |f| Ok((f.text("path")?, f.embedded(Replacement::read)?))).map(Self)
     }
 
     pub(crate) fn is_empty(&self) -> bool {

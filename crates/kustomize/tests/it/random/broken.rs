@@ -204,7 +204,19 @@ fn written(text: &str, is_spoiled: bool, dice: &mut Dice) -> String {
     emit_in_order(&node).unwrap().replace("ODD", dice.pick(VALUES))
 }
 
+/// A build with slips of the keyboard in its kustomization or in the file that it names.
+pub(crate) fn mistyped(dice: &mut Dice) -> Files {
+    let mut files = build(dice, false);
+    let at = usize::from(!files[1].1.is_empty() && dice.one_in(2));
+    files[at].1 = dice.damage(&files[at].1);
+    files
+}
+
 pub(crate) fn broken(dice: &mut Dice) -> Files {
+    build(dice, true)
+}
+
+fn build(dice: &mut Dice, is_spoiled: bool) -> Files {
     let (fields, part) = feature(dice);
     let inner = "namePrefix: in-, configMapGenerator: [{name: inner}]";
     let mut files = vec![
@@ -228,7 +240,9 @@ pub(crate) fn broken(dice: &mut Dice) -> Files {
         _ => 0,
     };
     let mut files: Files = (files.iter().enumerate())
-        .map(|(at, (path, text))| (path.to_string(), written(text, at == spoiled, dice)))
+        .map(|(at, (path, text))| {
+            (path.to_string(), written(text, is_spoiled && at == spoiled, dice))
+        })
         .collect();
     let inline = serde_json::to_string(&files[1].1).unwrap();
     files[0].1 = "resources: [web.yaml, settings.yaml, binding.yaml]\n".to_string()

@@ -8,7 +8,7 @@ mod labels;
 mod merges;
 mod scalars;
 
-pub(crate) use broken::broken;
+pub(crate) use broken::{broken, mistyped};
 pub(crate) use damaged::damaged;
 pub(crate) use embedded::embedded;
 pub(crate) use kustomizations::kustomizations;
