@@ -25,6 +25,7 @@ pub(crate) fn finish(run: &Run, top: &Kustomization, gathered: Gathered) -> Resu
     references::follow(run, &tables, &mut set)?;
     vars::expand(run, &vars, &tables[Table::Vars], &mut set)?;
 
+    run.schema.check()?;
     set.refuse_twins()?;
     let mut resources = set.into_resources();
     resources.iter().try_for_each(|resource| parsed::check(&resource.node))?;

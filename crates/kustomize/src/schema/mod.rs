@@ -2,6 +2,7 @@
 
 mod builtin;
 mod comments;
+mod definition;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
@@ -15,6 +16,7 @@ use crate::edit::text_at;
 use crate::id::Gvk;
 
 pub(crate) use comments::{Comments, in_comments};
+pub(crate) use definition::check_definition;
 
 const BUILTIN_VERSION: &str = "v1.21.2";
 const KIND_EXTENSION: &str = "x-kubernetes-group-version-kind";
@@ -28,6 +30,9 @@ pub(crate) struct Schema {
     chosen: OnceLock<Option<Custom>>,
     /// kustomize loads its own schema when it first needs one, and a later file only adds to that.
     builtin_loaded: AtomicBool,
+    /// What is wrong with the `openapi` file. kustomize reads that only when it first needs it.
+    fault: OnceLock<Error>,
+    custom_needed: AtomicBool,
     comments: RwLock<Arc<Comments>>,
 }
 
@@ -71,7 +76,12 @@ impl Schema {
                 );
             }
             (Some((bytes, origin)), None) => {
-                let document = unitsmith_yaml::parse(bytes, origin)?.pop();
+                let read = || -> Result<Node> {
+                    let document = unitsmith_yaml::parse(bytes, origin)?.into_iter().next();
+                    let document = document.unwrap_or_default();
+                    definition::check_document(&document).map(|()| document)
+                };
+                let document = read().inspect_err(|error| _ = self.fault.set(error.clone()));
                 Some(Custom::new(&document.unwrap_or_default(), self.builtin_loaded.load(Relaxed)))
             }
             (None, Some(version)) if **version == *BUILTIN_VERSION => None,
@@ -82,6 +92,11 @@ impl Schema {
             (None, _) => return Ok(false),
         };
         Ok(self.chosen.set(custom).is_ok())
+    }
+
+    /// Fails if the build has consulted an `openapi` file that cannot be read.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.fault.get().filter(|_| self.custom_needed.load(Relaxed)).cloned().map_or(Ok(()), Err)
     }
 
     pub(crate) fn learn(&self, found: Vec<(Pos, Node)>) {
@@ -98,8 +113,9 @@ impl Schema {
 
     fn custom(&self) -> Option<&Custom> {
         let custom = self.chosen.get().and_then(Option::as_ref);
-        if custom.is_none() && !self.builtin_loaded.load(Relaxed) {
-            self.builtin_loaded.store(true, Relaxed);
+        let consulted = if custom.is_some() { &self.custom_needed } else { &self.builtin_loaded };
+        if !consulted.load(Relaxed) {
+            consulted.store(true, Relaxed);
         }
         custom
     }

@@ -6,6 +6,7 @@ use unitsmith_yaml::Node;
 use super::{FieldSpec, Reference, Table, Tables};
 use crate::edit::text_at;
 use crate::id::Gvk;
+use crate::schema::check_definition;
 
 /// Definitions that refer to one another can spell out any number of paths.
 const MAX_PROPERTIES: usize = 100_000;
@@ -26,7 +27,7 @@ pub(super) fn tables(definitions: &Node) -> Result<Tables> {
     let (mut specs, mut references) = (Vec::new(), Vec::new());
     let mut pending = Vec::new();
     for (name, definition) in definitions.entries() {
-        super::definition::check(definition)?;
+        check_definition(definition)?;
         let has = |key| properties(definition).is_some_and(|all| all.get(key).is_some());
         if has("apiVersion") && has("kind") && has("metadata") {
             let kind = name.rsplit('.').next().unwrap_or(name);

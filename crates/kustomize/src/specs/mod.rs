@@ -2,7 +2,6 @@
 
 mod crds;
 mod defaults;
-mod definition;
 mod tables;
 
 use std::sync::Arc;

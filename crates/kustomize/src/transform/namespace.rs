@@ -68,7 +68,11 @@ impl Namespace {
 
     fn move_in(&self, resource: &mut Resource) -> Result<()> {
         if !resource.id.cluster_scoped {
-            self.set_in(resource.node.entry("metadata"))?;
+            let metadata = resource.node.entry("metadata");
+            if metadata.is_null() {
+                *metadata = Node::empty_map();
+            }
+            self.set_in(metadata)?;
         }
         let gvk = resource.id.gvk.clone();
         let is_binding = matches!(&*gvk.kind, "RoleBinding" | "ClusterRoleBinding");

@@ -253,6 +253,12 @@ impl Transformer for MergePatches {
                 losses.extend(nulls_as_text(&patch, field));
                 edit::stringify_metadata(&mut patch, field);
             }
+            // kustomize writes the name anew too, so the object's quoting decides its type.
+            if let Some(name) = patch.at_mut(&["metadata", "name"]).filter(|_| self.as_strings)
+                && let Some(text) = name.as_str()
+            {
+                *name = edit::styled_as(edit::untyped(text, name.pos()), name);
+            }
             for slot in slots {
                 losses.extend(
                     set.edit(slot, &run.schema, |resource| self.merge(run, resource, &patch))?,

@@ -61,7 +61,7 @@ fn labels_set_more_than_once() {
 
 #[test]
 fn mistakes() {
-    compare(300, &[585, 822, 866, 1222, 1244, 1385, 2996], random::broken);
+    compare(300, &[585, 822, 866, 1222, 1244, 1385, 2996, 4024, 8597, 10755], random::broken);
 }
 
 #[test]

@@ -110,6 +110,11 @@ impl Parser<'_> {
         }
         let node = self.block_node(-1, Context::Document)?;
         self.skip_to_token();
+        // Text that lines up with a list's dashes is still inside the list.
+        let dashes = node.pos().column().filter(|_| node.is_seq() && !node.is_flow());
+        if dashes.is_some_and(|column| !self.leaves_block(column as isize - 2)) {
+            return Err(self.error("expected `- ` to start the next item; check the indentation"));
+        }
         let (at, line, line_start) = (self.at, self.line, self.line_start);
         self.look_ahead()?;
         (self.at, self.line, self.line_start) = (at, line, line_start);

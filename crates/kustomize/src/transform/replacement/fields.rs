@@ -30,6 +30,9 @@ pub(super) fn visit(
         Some(_) => Node::seq([]).placed(blank.pos()),
     };
     if let Step::Key(key) = step {
+        if key.is_empty() {
+            return Err(Error::input("the path has an empty part"));
+        }
         edit::expect(node, Node::is_map, "a map")?;
         return match (node.get_mut(key), blank) {
             (Some(field), _) => visit(field, rest, blank, set),

@@ -1,4 +1,4 @@
-//! The types in an OpenAPI definition of a `crds` file. kustomize decodes all of it, and so
+//! The types in the OpenAPI definitions of a `crds` or an `openapi` file. kustomize decodes all of it, and so
 //! refuses a wrong type also in a field that it has no use for.
 
 use unitsmith_model::Result;
@@ -7,11 +7,19 @@ use unitsmith_yaml::Node;
 use crate::config::{Fields, Strictness};
 use crate::edit::expect;
 
-pub(super) fn check(definition: &Node) -> Result<()> {
+/// An entry of a `crds` file.
+pub(crate) fn check_definition(definition: &Node) -> Result<()> {
     Fields::read(definition, Strictness::Plugin, |f| {
         f.texts("dependencies")?;
         f.node("schema").map_or(Ok(()), schema)
     })
+}
+
+pub(super) fn check_document(document: &Node) -> Result<()> {
+    expect(document, Node::is_map, "an OpenAPI document")?;
+    let Some(definitions) = document.get("definitions") else { return Ok(()) };
+    expect(definitions, Node::is_map, "a map")?;
+    definitions.entries().try_for_each(|(_, definition)| schema(definition))
 }
 
 fn text(node: &Node) -> Result<()> {
