@@ -136,6 +136,10 @@ impl<'a> Fields<'a> {
         matches!(self.strictness, Strictness::Kustomization | Strictness::Rewritten)
     }
 
+    pub(crate) fn whole(&self) -> &'a Node {
+        self.node
+    }
+
     pub(crate) fn pos(&self) -> &'a Pos {
         self.node.pos()
     }

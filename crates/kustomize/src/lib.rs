@@ -31,6 +31,7 @@ mod folder;
 mod generate;
 mod git_url;
 mod go_json;
+mod hidden;
 mod host;
 mod id;
 mod kustomization;

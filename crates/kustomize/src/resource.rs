@@ -6,6 +6,7 @@ use unitsmith_yaml::{Node, Pos};
 
 use crate::budget::Budget;
 use crate::edit::{self, text_at};
+use crate::hidden::HiddenLabels;
 use crate::id::{Alias, Gvk, Id};
 use crate::ledger::{FormerId, Ledger};
 use crate::links::Links;
@@ -22,13 +23,14 @@ pub(crate) struct Resource {
     pub(crate) vars: Vec<EcoString>,
     pub(crate) budget: Budget,
     pub(crate) links: Links,
+    pub(crate) hidden: HiddenLabels,
 }
 
 impl Resource {
     pub(crate) fn new(mut node: Node, schema: &Schema) -> Self {
         let ledger = Ledger::take_from(&mut node);
-        let (id, vars, budget, links) = Default::default();
-        let mut resource = Self { node, id, ledger, vars, budget, links };
+        let (id, vars, budget, links, hidden) = Default::default();
+        let mut resource = Self { node, id, ledger, vars, budget, links, hidden };
         resource.renew_id(schema);
         resource
     }

@@ -33,7 +33,10 @@ impl<'a> Merger<'a> {
         if let Some(lone) = first_directive.filter(|item| old.is_some() && item.pairs().len() == 1)
         {
             let (directive, word) = (Directive::of(lone)?, lone.get(DIRECTIVE).cloned());
-            changes.retain(|item| item.get(DIRECTIVE) != word.as_ref());
+            // Taking the directive out is a write, and each write also removes null and `{}`.
+            changes.retain(|item| {
+                item.get(DIRECTIVE) != word.as_ref() && (item.is_seq() || !edit::is_void(item))
+            });
             match directive {
                 Some(Directive::Delete) => return Ok(None),
                 Some(Directive::Replace) => own = None,

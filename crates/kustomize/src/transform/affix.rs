@@ -1,9 +1,10 @@
 //! `namePrefix` and `nameSuffix`.
 
 use unitsmith_model::{Error, Result};
+use unitsmith_yaml::{Node, Scalar};
 
 use super::{Boxed, Transformer, own_specs};
-use crate::config::{Fields, Text};
+use crate::config::{Fields, Strictness, Text};
 use crate::edit;
 use crate::resource::Resource;
 use crate::run::Run;
@@ -33,6 +34,10 @@ impl Affix {
     }
 
     pub(super) fn configure(f: &mut Fields, side: Side) -> Result<Boxed> {
+        Fields::read(&as_go_yaml_reads(f.whole()), Strictness::Plugin, |f| Self::read(f, side))
+    }
+
+    fn read(f: &mut Fields, side: Side) -> Result<Boxed> {
         if f.node("fieldSpecs").is_none() {
             return Err(Error::input("this transformer needs `fieldSpecs`"));
         }
@@ -77,6 +82,30 @@ impl Affix {
         }
         Ok(())
     }
+}
+
+/// Of all plugins, only these two decode their configuration without a detour through JSON. So the
+/// case of a key counts, any scalar is text, `yes` is true, and a null in a list is left out.
+fn as_go_yaml_reads(node: &Node) -> Node {
+    const KEYS: [&str; 8] =
+        ["prefix", "suffix", "fieldSpecs", "group", "version", "kind", "path", "create"];
+    let field = |(key, value): &(Node, Node)| {
+        let name = key.text().filter(|name| KEYS.contains(name))?;
+        let read = match value.text().filter(|_| !value.is_null()) {
+            Some(text) if name == "create" => {
+                Scalar::plain(text).legacy_bool().map_or(value.clone(), Node::from)
+            }
+            Some(text) => text.into(),
+            None => as_go_yaml_reads(value),
+        };
+        Some((key.clone(), read.placed(value.pos())))
+    };
+    match node.scalar() {
+        Some(_) => node.clone(),
+        None if node.is_map() => Node::map(node.pairs().iter().filter_map(field)),
+        None => Node::seq(node.items().iter().filter(|item| !item.is_null()).map(as_go_yaml_reads)),
+    }
+    .placed(node.pos())
 }
 
 impl Transformer for Affix {

@@ -41,8 +41,13 @@ impl Transformer for Labels {
         let Some((_, first)) = self.pairs.first() else { return Ok(()) };
         let label = |resource: &mut Resource| {
             let mut added = vec![0; self.pairs.len()];
+            let mut hidden = std::mem::take(&mut resource.hidden);
             let mut put_all = |map: &mut Node| {
                 self.pairs.iter().zip(&mut added).try_for_each(|((key, value), added)| {
+                    // A null that a step has made has no place of its own to be known by.
+                    if map.is_null() && map.pos().column().is_some() {
+                        hidden.add(map, key, value);
+                    }
                     *added += usize::from(map.get(key).is_none());
                     edit::put(map, key, value.clone())
                 })
@@ -50,6 +55,8 @@ impl Transformer for Labels {
             for spec in self.specs.iter() {
                 spec.apply(resource, Blank::Map(first.pos()), &mut put_all)?;
             }
+            hidden.reveal(&mut resource.node);
+            resource.hidden = hidden;
             resource.links.spread(&mut resource.node, None);
             let shared = self.pairs.iter().zip(added).filter(|(_, added)| *added > 1);
             shared.for_each(|((_, value), _)| resource.links.add(value));

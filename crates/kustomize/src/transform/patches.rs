@@ -7,7 +7,6 @@ use super::{Boxed, Transformer};
 use crate::budget::Budget;
 use crate::config::{Fields, Text};
 use crate::edit::{self, text_at};
-use crate::links::Links;
 use crate::patch::{self, JsonPatch, Loss};
 use crate::resource::Resource;
 use crate::run::Run;
@@ -222,7 +221,8 @@ impl Transformer for JsonPatches {
                 // The patch sees the ledger, but what it does to it is undone.
                 let ledger = resource.ledger.clone();
                 resource.with_ledger_in_view(|node, budget| self.operations.apply(node, budget))?;
-                (resource.ledger, resource.links) = (ledger, Links::default());
+                resource.ledger = ledger;
+                (resource.links, resource.hidden) = Default::default();
                 resource.stringify_annotations();
                 Ok(())
             })?;

@@ -41,12 +41,12 @@ fn awkward_scalars() {
 
 #[test]
 fn merge_patches() {
-    compare(100, &[965, 1176, 1199, 1419, 1724, 1949, 2043], random::merges);
+    compare(100, &[965, 1069, 1176, 1199, 1419, 1724, 1949, 2043], random::merges);
 }
 
 #[test]
 fn kustomizations() {
-    compare(150, &[178, 459, 484, 492, 771, 1035, 1202, 1495], random::kustomizations);
+    compare(150, &[178, 459, 484, 492, 771, 1035, 1041, 1202, 1495], random::kustomizations);
 }
 
 #[test]

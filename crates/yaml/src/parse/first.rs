@@ -168,8 +168,8 @@ impl Parser<'_> {
                     self.at += 1;
                     tokens -= 1;
                 }
-                b'&' | b'!' => drop(self.properties()?),
-                b'*' => drop(self.anchor_name()?),
+                b'&' | b'!' => _ = self.properties()?,
+                b'*' => _ = self.anchor_name()?,
                 b'|' | b'>' => drop(self.block_scalar(-1)?),
                 b'"' | b'\'' => drop(self.quoted()?),
                 _ => drop(self.plain(-1, in_flow)?),
