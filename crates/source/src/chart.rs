@@ -33,9 +33,11 @@ impl Fetcher {
         }
         let index = self.index(repository)?;
         let listed = index.find(name, version)?;
-        let url = repository.join(&listed.link)?;
-        match url.scheme() {
-            "oci" => checked(listed, &url, self.pull_linked(&url, listed)?),
+        // A relative link is a file, also in the index that mirrors a registry on disk.
+        match listed.link.parse::<Url>() {
+            Ok(url) if url.scheme() == "oci" => {
+                checked(listed, &url, self.pull_linked(&url, listed)?)
+            }
             _ => self.download_linked(repository, listed),
         }
     }
