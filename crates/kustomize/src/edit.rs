@@ -47,7 +47,9 @@ pub(crate) fn styled_as(value: Node, old: &Node) -> Node {
 
 /// In quotes if it is text, or has no type yet, and would read as a number or a boolean.
 pub(crate) fn guarded(value: Node) -> Node {
-    let Some(scalar) = value.scalar().filter(|it| it.style() == Style::Plain) else { return value };
+    let Some(scalar) = value.scalar().filter(|scalar| scalar.style() == Style::Plain) else {
+        return value;
+    };
     let quoted = match scalar.tag() {
         Tag::Str => scalar.guarded(),
         Tag::Untyped => Scalar::new(scalar.text(), Style::Plain, Tag::Str).guarded(),

@@ -127,7 +127,10 @@ impl Branch {
         pushed.map_err(|failure: Failure| {
             let error = failure.into_error();
             let said = format!("{error}\n{}", String::from_utf8_lossy(&said.lock().unwrap()));
-            let password = settings.login(&self.url).map(|(_, it)| it).filter(|it| !it.is_empty());
+            let password = settings
+                .login(&self.url)
+                .map(|(_, secret)| secret)
+                .filter(|secret| !secret.is_empty());
             rejected(&password.map_or(said.clone(), |password| said.replace(&password, "***")))
         })
     }

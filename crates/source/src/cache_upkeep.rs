@@ -50,8 +50,10 @@ fn is_entry(name: &str) -> bool {
 
 /// No link is followed.
 fn children(folder: &Path) -> Vec<PathBuf> {
-    let entries =
-        folder.symlink_metadata().is_ok_and(|it| it.is_dir()).then(|| fs::read_dir(folder).ok());
+    let entries = folder
+        .symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_dir())
+        .then(|| fs::read_dir(folder).ok());
     entries.flatten().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
@@ -75,7 +77,7 @@ impl Cache {
     /// `max_bytes` are left. Returns what went, and what is left. Other runs may go on meanwhile.
     pub fn prune(&self, unused_for: Duration, max_bytes: u64) -> Result<[Amount; 2]> {
         let mut stored = self.stored();
-        stored.sort_by_key(|it| it.age);
+        stored.sort_by_key(|entry| entry.age);
         let [mut gone, mut left] = [Amount::default(); 2];
         let mut total = 0;
         for Stored { name, bytes, age } in stored {
@@ -105,20 +107,20 @@ impl Fetcher {
             return Err(Error::input("the tag holds something other than a cache"));
         }
         let mut stored = cache.stored();
-        stored.retain(|it| is_entry(&it.name) && it.bytes <= LAYER_BYTES);
+        stored.retain(|entry| is_entry(&entry.name) && entry.bytes <= LAYER_BYTES);
         stored.sort_by(|a, b| a.name.cmp(&b.name));
         let (mut layers, mut pushed) = (Vec::new(), Amount::default());
         for mut rest in stored.chunk_by(|a, b| a.name[..7] == b.name[..7]) {
             while !rest.is_empty() {
                 let mut room = LAYER_BYTES;
-                let fits = |it: &&Stored| {
-                    room.checked_sub(it.bytes).inspect(|left| room = *left).is_some()
+                let fits = |entry: &&Stored| {
+                    room.checked_sub(entry.bytes).inspect(|left| room = *left).is_some()
                 };
                 let part = rest
                     .split_off(..rest.iter().take(LAYER_FILES).take_while(fits).count())
                     .unwrap_or_default();
-                let read = |it: &Stored| {
-                    Some((it.name.clone(), fs::read(cache.root.join(&it.name)).ok()?))
+                let read = |entry: &Stored| {
+                    Some((entry.name.clone(), fs::read(cache.root.join(&entry.name)).ok()?))
                 };
                 let files: BTreeMap<_, _> = part.iter().filter_map(read).collect();
                 files.values().for_each(|content| pushed.add(content.len() as u64));
@@ -144,7 +146,7 @@ impl Fetcher {
             return Err(Error::input("the tag holds something other than a cache"));
         }
         let mut added = Amount::default();
-        for layer in manifest.layers(|it| it == LAYER) {
+        for layer in manifest.layers(|kind| kind == LAYER) {
             let files = archive::unpack(&registry.download(&layer)?)
                 .map_err(|cause| Error::input(cause.to_string()))?;
             for (name, content) in files.iter().filter(|(name, _)| is_entry(name)) {

@@ -1,3 +1,5 @@
+//! The machine's own files as a file system, and writing them so that no reader sees half of one.
+
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

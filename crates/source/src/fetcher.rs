@@ -64,7 +64,7 @@ impl Fetcher {
             let latest = Digest::of_parts(["latest file", &url.to_string()]);
             if self.settings().is_cut_off(url)
                 && let Some(bytes) =
-                    self.cache().recall(&latest).and_then(|it| self.cache().get(&it))
+                    self.cache().recall(&latest).and_then(|digest| self.cache().get(&digest))
             {
                 return Ok(bytes.into());
             }

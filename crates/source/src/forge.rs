@@ -72,14 +72,17 @@ impl MergeRequest {
             if me["id"].is_null() { author["type"] == "Bot" } else { author["id"] == me["id"] }
         };
         let is_marked =
-            |it: &Json| it["body"].as_str().is_some_and(|body| body.starts_with(marker));
+            |comment: &Json| comment["body"].as_str().is_some_and(|body| body.starts_with(marker));
         let mut next = Some(self.api.join(list)?.with_parameter("per_page", "100"));
         for _ in 0..MAX_PAGES {
             let Some(url) = next else { break };
             let page = successful(self.send(fetcher, &Request::new("GET", url))?)?;
             let comments = page.json();
-            if let Some(found) =
-                comments.as_array().into_iter().flatten().find(|it| is_marked(it) && is_mine(it))
+            if let Some(found) = comments
+                .as_array()
+                .into_iter()
+                .flatten()
+                .find(|comment| is_marked(comment) && is_mine(comment))
             {
                 return Ok(Some(found.clone()));
             }

@@ -67,8 +67,9 @@ pub(crate) fn choose<'a, T>(
 ) -> Option<&'a T> {
     let newest = || {
         let range: VersionRange = wanted.parse().ok()?;
-        let fits =
-            |it: &Version| range.matches(it) && (range.names_prerelease() || !it.is_prerelease());
+        let fits = |version: &Version| {
+            range.matches(version) && (range.names_prerelease() || !version.is_prerelease())
+        };
         let fitting = items.iter().filter(|item| fits(version(item)));
         fitting.reduce(|best, next| if version(next) > version(best) { next } else { best })
     };

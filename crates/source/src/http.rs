@@ -109,7 +109,8 @@ impl<'a> Request<'a> {
                     }
                 }
                 (408 | 429 | 500..=599, _) => {
-                    let pause = response.header("retry-after").and_then(|it| it.parse().ok());
+                    let pause =
+                        response.header("retry-after").and_then(|seconds| seconds.parse().ok());
                     return Err(Failure::Passing(
                         response.refusal(),
                         pause.map(Duration::from_secs),
@@ -129,8 +130,11 @@ impl<'a> Request<'a> {
     ) -> Result<Response, Failure> {
         let address = url.request().replace(' ', "%20");
         let mut request = ureq::http::Request::builder().method(self.method).uri(address);
-        for (name, value) in
-            self.headers.iter().copied().chain(login.as_deref().map(|it| ("authorization", it)))
+        for (name, value) in self
+            .headers
+            .iter()
+            .copied()
+            .chain(login.as_deref().map(|login| ("authorization", login)))
         {
             request = request.header(name, value);
         }
@@ -157,7 +161,7 @@ impl Response {
     /// The address of the next page of a listing.
     pub(crate) fn next_page(&self) -> Result<Option<Url>> {
         let link =
-            self.header("link").unwrap_or_default().split(',').find(|it| it.contains("next\""));
+            self.header("link").unwrap_or_default().split(',').find(|link| link.contains("next\""));
         let target = link.and_then(|link| Some(link.split_once('<')?.1.split_once('>')?.0));
         target.map(|target| self.url.redirect(target)).transpose()
     }

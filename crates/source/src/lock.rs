@@ -1,3 +1,5 @@
+//! The lock file: a digest for the content of each remote source, read and written in one order.
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
@@ -91,7 +93,7 @@ impl Lock {
             }
         }
         let [ours, theirs] =
-            sides.map(|it| unitsmith_yaml::parse(it.as_bytes(), &fs.origin(&path)));
+            sides.map(|side| unitsmith_yaml::parse(side.as_bytes(), &fs.origin(&path)));
         Self::of([theirs.ok()?, ours.ok()?].concat()).ok()
     }
 

@@ -1,3 +1,5 @@
+//! Computes each answer once, however many threads ask for it at the same time.
+
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock};

@@ -1,3 +1,5 @@
+//! How this machine reaches sources: mirrors, credentials, allowed prefixes and limits.
+
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;

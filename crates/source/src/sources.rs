@@ -1,3 +1,5 @@
+//! Holds what is fetched against the lock, and records what a run has used.
+
 use std::sync::{Arc, Mutex};
 
 use unitsmith_model::{Digest, Error, Result, SourceKind, Version};
@@ -102,7 +104,7 @@ impl Sources {
             let note =
                 Digest::of_parts(["chart", &mirrors.apply(repository)?.to_string(), name, version]);
             let exact = version.split('.').count() >= 3
-                && version.parse().is_ok_and(|it: Version| it.is_ordered());
+                && version.parse().is_ok_and(|version: Version| version.is_ordered());
             if self.mode == LockMode::Unlocked
                 && exact
                 && repository.local_path().is_none()
@@ -125,7 +127,7 @@ impl Sources {
         let pinned = self.pinned(url, key)?.map(|entry| entry.source.digest);
         let cached = pinned
             .filter(|_| self.trusts_cache(url))
-            .and_then(|it| Some((self.fetcher.cache().get(&it)?, it)));
+            .and_then(|digest| Some((self.fetcher.cache().get(&digest)?, digest)));
         let (digest, (bytes, manifest)) = match cached {
             Some((bytes, digest)) => (digest, (bytes.into(), None)),
             None => fetch().map(|fetched| (Digest::of(&fetched.0), fetched))?,

@@ -1,3 +1,6 @@
+//! A source's address. It keeps credentials out of everything that is shown, and decides which
+//! other addresses may have them.
+
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;

@@ -26,7 +26,7 @@ impl Sources {
                     let path = path.clone().unwrap_or_default();
                     let checkout =
                         self.checkout(GitRequest::new(url, source.reference.clone(), path))?;
-                    let is_named = place.extension().is_some_and(|it| it == "git");
+                    let is_named = place.extension().is_some_and(|extension| extension == "git");
                     let place = if is_named { place } else { place.with_added_extension("git") };
                     write_commit(&checkout, entry, &place).map_err(|error| {
                         error.context(format!("cannot write {}", place.display()))
@@ -52,7 +52,7 @@ impl Sources {
                 _ => {
                     if files
                         .insert(place, self.file(&url)?.bytes)
-                        .is_some_and(|it| Digest::of(it) != source.digest)
+                        .is_some_and(|other| Digest::of(other) != source.digest)
                     {
                         let message =
                             format!("{entry} and another source differ only in scheme or query");
@@ -94,7 +94,7 @@ fn place(url: &Url, folder: &Path) -> Result<(String, PathBuf)> {
     };
     let path = rule.parse::<crate::Mirrors>()?.apply(url)?.local_path();
     let path =
-        path.map(|path| unitsmith_model::normalize(&path)).filter(|it| it.starts_with(folder));
+        path.map(|path| unitsmith_model::normalize(&path)).filter(|path| path.starts_with(folder));
     Ok((rule, path.ok_or_else(|| Error::input(format!("{url} has no place in a mirror")))?))
 }
 

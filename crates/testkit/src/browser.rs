@@ -1,3 +1,5 @@
+//! Opens a page in a real browser.
+
 use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 

@@ -49,7 +49,7 @@ impl Dice {
 
     /// `text` with a few slips in it: a piece lost, repeated, moved, or put in from elsewhere.
     pub fn damage(&mut self, text: &str) -> String {
-        let mut pieces: Vec<_> = text.split_inclusive(|it: char| !it.is_alphanumeric()).collect();
+        let mut pieces: Vec<_> = text.split_inclusive(|c: char| !c.is_alphanumeric()).collect();
         for _ in 0..=self.below(3) {
             let (at, other) = (self.below(pieces.len() + 1), self.below(pieces.len() + 1));
             let end = (at + 1 + self.below(3)).min(pieces.len());

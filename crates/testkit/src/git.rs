@@ -1,3 +1,5 @@
+//! Makes and changes repositories with the real git.
+
 use std::path::Path;
 use std::process::Command;
 

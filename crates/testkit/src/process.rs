@@ -1,3 +1,5 @@
+//! A server process that lives as long as its test.
+
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 

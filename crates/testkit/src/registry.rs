@@ -1,3 +1,5 @@
+//! A real OCI registry for one test, with or without TLS and a login.
+
 use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};

@@ -1,3 +1,5 @@
+//! A small HTTP server whose answers a test writes, or hands on to the real git.
+
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;

@@ -57,7 +57,8 @@ impl<'a> Comments<'a> {
                     next.trim().is_empty() || indent(next) >= body.max(indent(line) + 1)
                 };
                 let block: Vec<_> = lines[number..].iter().take_while(inside).collect();
-                number += block.iter().rposition(|it| !it.trim().is_empty()).map_or(0, |at| at + 1);
+                number +=
+                    block.iter().rposition(|line| !line.trim().is_empty()).map_or(0, |at| at + 1);
             }
         }
         comments

@@ -205,8 +205,9 @@ fn text<'n>(node: &'n Node, path: &str) -> Option<&'n str> {
 }
 
 fn has_objects(bytes: &[u8]) -> bool {
-    parse(bytes, &Origin::upstream(""))
-        .is_ok_and(|documents| documents.iter().all(|it| it.is_null() || it.get("kind").is_some()))
+    parse(bytes, &Origin::upstream("")).is_ok_and(|documents| {
+        documents.iter().all(|node| node.is_null() || node.get("kind").is_some())
+    })
 }
 
 /// Changes nothing but the URLs, so that comments and layout stay.

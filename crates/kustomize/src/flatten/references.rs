@@ -69,7 +69,7 @@ pub(super) fn values<'a>(node: &'a Node, path: &str) -> Vec<&'a Node> {
         let fields = nodes.into_iter().flat_map(Node::entries);
         let found = fields.filter(|(key, _)| key.eq_ignore_ascii_case(step)).map(|field| field.1);
         found
-            .flat_map(|it| if it.is_seq() { it.items() } else { std::slice::from_ref(it) })
+            .flat_map(|node| if node.is_seq() { node.items() } else { std::slice::from_ref(node) })
             .collect()
     })
 }

@@ -29,7 +29,9 @@ pub(super) fn read(fs: &dyn Fs, root: &Path, except: &Path) -> Result<(Files, Li
         };
         if entry.kind == EntryKind::File {
             files.insert(path, fs.read(&entry.path).map_err(unreadable)?);
-        } else if let Some(target) = entry.path.strip_prefix(root).ok().filter(|it| *it != path) {
+        } else if let Some(target) =
+            entry.path.strip_prefix(root).ok().filter(|target| *target != path)
+        {
             links.insert(path, target.into());
         } else if entry.path != except {
             let names = fs.list(&entry.path).map_err(unreadable)?;

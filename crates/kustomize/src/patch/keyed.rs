@@ -138,10 +138,11 @@ impl<'a> Merger<'a> {
 
     fn note_twins(&mut self, keys: &[&str], own: &[Node], merged: &[Node]) {
         let mut seen = FxHashMap::default();
-        for element in own.iter().filter(|it| own.len() > 1 && it.get(keys[0]).is_some()) {
+        for element in own.iter().filter(|element| own.len() > 1 && element.get(keys[0]).is_some())
+        {
             let id = identity(element, keys);
             let earlier = seen.insert(id.clone(), element).filter(|earlier| *earlier != element);
-            let is_merged = || merged.iter().filter(|it| identity(it, keys) == id).count() == 1;
+            let is_merged = || merged.iter().filter(|kept| identity(kept, keys) == id).count() == 1;
             if let Some(earlier) = earlier.filter(|_| is_merged()) {
                 let what = format!(
                     "of two entries {}, one is dropped when the object is patched",

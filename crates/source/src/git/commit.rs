@@ -31,7 +31,10 @@ impl WorkingTree {
         let mut options = StatusOptions::new();
         options.include_untracked(true).recurse_untracked_dirs(true).exclude_submodules(true);
         let statuses = self.repository.statuses(Some(&mut options)).map_err(failed)?;
-        Ok(statuses.iter().map(|it| self.top.join(OsStr::from_bytes(it.path_bytes()))).collect())
+        Ok(statuses
+            .iter()
+            .map(|status| self.top.join(OsStr::from_bytes(status.path_bytes())))
+            .collect())
     }
 
     /// Commits `files` as they are on disk, deletions included, and nothing else that is staged.
@@ -95,7 +98,9 @@ impl WorkingTree {
 pub fn is_checked_out(folder: &Path) -> bool {
     let parent = folder.parent().unwrap_or(folder);
     let Some(top) = repository_root(parent) else { return false };
-    let Ok(index) = Repository::open(top).and_then(|it| it.index()) else { return false };
+    let Ok(index) = Repository::open(top).and_then(|repository| repository.index()) else {
+        return false;
+    };
     index.iter().any(|entry| {
         let tracked = top.join(OsStr::from_bytes(&entry.path));
         tracked.starts_with(folder) || folder.starts_with(&tracked)

@@ -1,3 +1,5 @@
+//! What a published artifact says of the working tree that it was built from.
+
 use std::path::Path;
 
 use git2::{Repository, StatusOptions};
@@ -31,7 +33,7 @@ impl Provenance {
             author: repository
                 .author_from_env()
                 .ok()
-                .map(|it| (text(it.name_bytes()), text(it.email_bytes()))),
+                .map(|author| (text(author.name_bytes()), text(author.email_bytes()))),
         }
     }
 }

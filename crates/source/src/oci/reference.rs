@@ -1,3 +1,5 @@
+//! The name of an artifact in a registry, checked before any request is made of it.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -47,8 +49,9 @@ impl FromStr for Reference {
         let wrong = |why: &str| Error::input(format!("{url} is not an OCI reference: {why}"));
         let path = format!("/{}", url.path());
         let Image { name, tag, digest } = Image::parse(&path);
-        let is_letter =
-            |it: char| it.is_ascii_lowercase() || it.is_ascii_digit() || "._-".contains(it);
+        let is_letter = |letter: char| {
+            letter.is_ascii_lowercase() || letter.is_ascii_digit() || "._-".contains(letter)
+        };
         let is_part =
             |part: &str| part.starts_with(char::is_alphanumeric) && part.chars().all(is_letter);
         if url.scheme() != "oci" || text.contains('?') || !name[1..].split('/').all(is_part) {

@@ -1,3 +1,6 @@
+//! The distribution API of one repository: manifests, blobs and tags. Its login goes only to the
+//! registry's own origin, since blobs are often served from elsewhere.
+
 use std::sync::{Mutex, OnceLock};
 
 use serde_json::{Value as Json, json};
@@ -48,8 +51,8 @@ impl Manifest {
     pub fn layers(&self, fits: impl Fn(&str) -> bool) -> Vec<Digest> {
         let json = self.json();
         let layers = json["layers"].as_array().into_iter().flatten();
-        let fitting = layers.filter(|it| it["mediaType"].as_str().is_some_and(&fits));
-        fitting.filter_map(|it| it["digest"].as_str()?.parse().ok()).collect()
+        let fitting = layers.filter(|layer| layer["mediaType"].as_str().is_some_and(&fits));
+        fitting.filter_map(|layer| layer["digest"].as_str()?.parse().ok()).collect()
     }
 
     pub fn layer(&self, fits: impl Fn(&str) -> bool) -> Option<Digest> {
@@ -94,7 +97,7 @@ impl Registry {
         actions: &str,
     ) -> Result<Self> {
         let (host, path) = (repository.host(), repository.path());
-        let plain = plain || fetcher.settings().plain_hosts.iter().any(|it| it == host);
+        let plain = plain || fetcher.settings().plain_hosts.iter().any(|plain| plain == host);
         let (host, path) = match docker::is_hub(host) {
             true if !path.contains('/') => ("registry-1.docker.io", format!("library/{path}")),
             true => ("registry-1.docker.io", path.into()),
@@ -171,8 +174,9 @@ impl Registry {
             .hint(hint),
             _ => {
                 let json = response.json();
-                let is_code =
-                    |code: &&str| code.bytes().all(|it| it.is_ascii_uppercase() || it == b'_');
+                let is_code = |code: &&str| {
+                    code.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+                };
                 let code = json["errors"][0]["code"].as_str().filter(is_code).unwrap_or_default();
                 Error::environment(format!("{} {code}", response.refusal()).trim_end())
             }
@@ -182,7 +186,7 @@ impl Registry {
     fn get(&self, url: Url) -> Result<Option<Response>> {
         let request = Request::new("GET", url).accepting(MANIFESTS);
         Ok(Some(retry(self.fetcher.settings(), || self.send(&request))?)
-            .filter(|it| it.status != 404))
+            .filter(|response| response.status != 404))
     }
 
     /// The manifest that a reference names now; or, offline, the one that it named last.
@@ -219,9 +223,12 @@ impl Registry {
     pub fn download(&self, digest: &Digest) -> Result<Vec<u8>> {
         let url = self.api.join(&format!("./blobs/{digest}"))?;
         let response = self.fetcher.settings().reporting(&self.name(), || self.get(url))?;
-        response.map(|it| it.body).filter(|bytes| Digest::of(bytes) == *digest).ok_or_else(|| {
-            Error::environment(format!("the registry has lost or damaged the layer {digest}"))
-        })
+        response
+            .map(|response| response.body)
+            .filter(|bytes| Digest::of(bytes) == *digest)
+            .ok_or_else(|| {
+                Error::environment(format!("the registry has lost or damaged the layer {digest}"))
+            })
     }
 
     pub(super) fn tags(&self) -> Result<Vec<String>> {

@@ -1,3 +1,5 @@
+//! Files and charts, from a mirror on disk and over HTTP.
+
 use std::time::Duration;
 
 use unitsmith_model::{Digest, Fault, Fs, MemoryFs};

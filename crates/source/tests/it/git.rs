@@ -1,3 +1,5 @@
+//! Git sources on disk, under the lock and the cache.
+
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};

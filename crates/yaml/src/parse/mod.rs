@@ -96,7 +96,8 @@ fn decode<'a>(bytes: &'a [u8], origin: &Arc<Origin>, dialect: Dialect) -> Result
     let is_plain = |run: &[u8]| run.iter().fold(0, |any, byte| any | u8::from(unusual(*byte))) == 0;
     // Most text that is not plain ASCII has only a few such characters.
     let is_harmless = |(at, run): (usize, &[u8])| {
-        let [start, end] = [at * RUN, at * RUN + run.len()].map(|it| text.floor_char_boundary(it));
+        let [start, end] =
+            [at * RUN, at * RUN + run.len()].map(|edge| text.floor_char_boundary(edge));
         let needs_work = |c| is_forbidden(c) || matches!(c, '\r' | '\u{85}' | '\u{feff}');
         is_plain(run) || !text[start..end].contains(needs_work)
     };
