@@ -22,7 +22,7 @@ pub struct Branch {
     reference: String,
     repository: Repository,
     tip: Option<Oid>,
-    scratch: TempDir,
+    _scratch: TempDir,
 }
 
 impl Fetcher {
@@ -40,7 +40,14 @@ impl Fetcher {
             Ok((repository, scratch))
         })?;
         let tip = repository.refname_to_id(&reference).ok();
-        Ok(Branch { fetcher: self.clone(), url: url.clone(), reference, repository, tip, scratch })
+        Ok(Branch {
+            fetcher: self.clone(),
+            url: url.clone(),
+            reference,
+            repository,
+            tip,
+            _scratch: scratch,
+        })
     }
 }
 
@@ -105,7 +112,7 @@ impl Branch {
     }
 
     fn push_to_server(&self, refspec: String) -> Result<()> {
-        let repository = Repository::open_bare(self.scratch.path()).map_err(failed)?;
+        let repository = Repository::open_bare(self.repository.path()).map_err(failed)?;
         let (settings, said) = (self.fetcher.settings(), Arc::new(Mutex::new(Vec::new())));
         let words = said.clone();
         let pushed = watched(settings, &self.url, move |address, mut callbacks| {
@@ -139,7 +146,7 @@ impl Branch {
     fn push_to_disk(&self, path: &Path, refspec: &str) -> Result<()> {
         let mut git = Command::new("git");
         git.arg("--git-dir")
-            .arg(self.scratch.path())
+            .arg(self.repository.path())
             .args(["push", "--quiet", "--"])
             .arg(path)
             .arg(refspec);
