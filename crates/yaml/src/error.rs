@@ -10,20 +10,20 @@ use crate::Pos;
 pub struct Error {
     pub message: String,
     pub pos: Pos,
-    /// The fault is a key that its map already has.
-    pub duplicate_key: bool,
+    /// The key, if the fault is that its map already has it.
+    pub duplicate_key: Option<String>,
 }
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>, pos: Pos) -> Self {
-        Self { message: message.into(), pos, duplicate_key: false }
+        Self { message: message.into(), pos, duplicate_key: None }
     }
 
     pub(crate) fn duplicate(key: Option<&str>, first: &Pos, again: &Pos) -> Self {
         let key = key.unwrap_or_default();
         let earlier = first.line().map(|line| format!(" (first on line {line})"));
         let message = format!("the key `{key}` is repeated{}", earlier.unwrap_or_default());
-        Self { message, pos: again.clone(), duplicate_key: true }
+        Self { message, pos: again.clone(), duplicate_key: Some(key.into()) }
     }
 }
 
