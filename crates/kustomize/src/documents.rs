@@ -1,77 +1,42 @@
-//! From a file to the objects in it.
+//! Reads a file or a string of a kustomization for one build, and reports what kustomize leaves
+//! out of it without a word.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-
-use rustc_hash::FxHashMap;
 use unitsmith_model::{Code, Error, Finding, Result};
-use unitsmith_yaml::{Node, Origin, Pos, Style};
+use unitsmith_yaml::{FirstDocument, Node, Origin, Pos, Style};
 
-use crate::config::Text;
-use crate::folder::File;
+use crate::config::{Text, fits_json};
+use crate::parsed::{Documents, File, read};
 use crate::run::Run;
-use crate::schema::in_comments;
-
-/// Files that have been parsed, so that none is parsed twice. Their trees are shared, not copied.
-///
-/// A file is still read each time, and its bytes compared, so one cache can serve several file
-/// systems and revisions.
-#[derive(Default)]
-pub struct ParsedFiles(Mutex<FxHashMap<NameAndLength, Vec<Arc<Parsed>>>>);
-
-type NameAndLength = (Arc<Origin>, usize);
-
-struct Parsed {
-    bytes: Arc<[u8]>,
-    documents: OnceLock<Result<Documents>>,
-}
-
-#[derive(Clone)]
-struct Documents {
-    objects: Vec<Node>,
-    ignored: Vec<Pos>,
-    schemas: Vec<(Pos, Node)>,
-}
-
-impl ParsedFiles {
-    fn get(&self, file: &File) -> Result<Documents> {
-        let parsed = {
-            let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            let versions = all.entry((file.origin.clone(), file.bytes.len())).or_default();
-            let known = versions.iter().position(|parsed| parsed.bytes == file.bytes);
-            let index = known.unwrap_or_else(|| {
-                let bytes = file.bytes.clone();
-                versions.push(Arc::new(Parsed { bytes, documents: OnceLock::new() }));
-                versions.len() - 1
-            });
-            versions[index].clone()
-        };
-        // Parsing must not use the thread pool: a stolen job could wait for this very file.
-        parsed.documents.get_or_init(|| read(&file.bytes, &file.origin)).clone()
-    }
-}
 
 /// The objects in a file, with lists expanded.
 pub(crate) fn objects(run: &Run, file: &File) -> Result<Vec<Node>> {
     let Documents { objects, ignored, schemas } = run.files.get(file)?;
     run.schema.learn(schemas);
+    report_ignored(run, ignored);
+    Ok(objects)
+}
+
+fn report_ignored(run: &Run, ignored: impl IntoIterator<Item = Pos>) {
     for pos in ignored {
-        let message = "a document that follows `...` without a `---` line is left out";
+        let message = "this text follows the end of a document with no `---` line, and is left out";
         run.report(
-            Finding::warning(Code::EmptyOutput, message).at(&pos).hint("add `---` above it"),
+            Finding::warning(Code::EmptyOutput, message)
+                .at(&pos)
+                .hint("add `---` above it, or check its indentation"),
         );
     }
-    Ok(objects)
 }
 
 /// The objects in a string of a kustomization.
 pub(crate) fn inline_objects(run: &Run, text: &Text) -> Result<Vec<Node>> {
     let place = inline_place(text);
-    let read = read(text.trim().as_bytes(), &Origin::local("")).map_err(|error| {
+    let read = read(text.as_bytes(), &Origin::local("")).map_err(|error| {
         let finding = error.into_finding();
         let pos = place(&finding.pos);
         Error::from(finding.at(&pos))
     });
-    let Documents { mut objects, schemas, .. } = read?;
+    let Documents { mut objects, schemas, ignored } = read?;
+    report_ignored(run, ignored.iter().map(&place));
     if text.style == Style::Literal {
         run.schema.learn(schemas.into_iter().map(|(pos, schema)| (place(&pos), schema)).collect());
     }
@@ -79,92 +44,41 @@ pub(crate) fn inline_objects(run: &Run, text: &Text) -> Result<Vec<Node>> {
     Ok(objects)
 }
 
-/// Maps a place in the trimmed `text` to one in the file that holds it.
+/// Maps a place in `text` to one in the file that holds it.
 pub(crate) fn inline_place(text: &Text) -> impl Fn(&Pos) -> Pos {
-    let blank_lines = text[..text.len() - text.trim_start().len()].matches('\n').count() as u32;
     move |inner| match (text.pos.origin(), text.pos.line(), inner.line()) {
         (Some(origin), Some(first), Some(line)) if text.style == Style::Literal => {
-            Pos::new(origin, first + blank_lines + line, 0)
+            Pos::new(origin, first + text.skipped_lines + line, 0)
         }
         _ => text.pos.clone(),
     }
 }
 
-fn read(bytes: &[u8], origin: &Arc<Origin>) -> Result<Documents> {
-    let pieces = unitsmith_yaml::parse_pieces(bytes, origin)?;
-    let only_piece = pieces.len() == 1;
-    let (mut documents, mut ignored) = (Vec::new(), Vec::new());
-    for mut piece in pieces.into_iter().map(Vec::into_iter) {
-        documents.extend(piece.next());
-        ignored.extend(piece.map(|document| document.pos().clone()));
+/// The first document of a file, as YAML 1.1 means it; null if there is none.
+pub(crate) fn first_document(run: &Run, file: &File) -> Result<Node> {
+    let FirstDocument { node: first, ignored, .. } =
+        unitsmith_yaml::parse_first(&file.bytes, &file.origin)?;
+    ignored.iter().for_each(|rest| run.ignored_document(rest));
+    if first.is_null() {
+        return Ok(Node::null().placed(&Pos::new(&file.origin, 0, 0)));
     }
-    if let [list] = &documents[..]
-        && only_piece
-        && matches!(kind(list), "List" | "ResourceList")
-        && let Some(items) = list.get("items").filter(|items| items.is_seq() || items.is_null())
-    {
-        documents = items.items().to_vec();
-    }
-    if ["\"<<\"", "'<<'"].iter().any(|key| memchr::memmem::find(bytes, key.as_bytes()).is_some()) {
-        documents.iter_mut().for_each(drop_quoted_merge_keys);
-    }
-    let schemas = in_comments(bytes, |line| Pos::new(origin, line, 0));
-    Ok(Documents { objects: expand_lists(documents)?, ignored, schemas })
-}
-
-/// kustomize takes `"<<"` for a merge key that has done its work.
-fn drop_quoted_merge_keys(node: &mut Node) {
-    node.remove("<<");
-    node.items_mut().iter_mut().for_each(drop_quoted_merge_keys);
-    node.pairs_mut().iter_mut().for_each(|(_, value)| drop_quoted_merge_keys(value));
-}
-
-fn kind(node: &Node) -> &str {
-    crate::edit::text_at(node, &["kind"])
-}
-
-/// Checks each document, and puts the items of lists behind all others.
-pub(crate) fn expand_lists(documents: Vec<Node>) -> Result<Vec<Node>> {
-    let mut pending = std::collections::VecDeque::from(documents);
-    let mut objects = Vec::with_capacity(pending.len());
-    while let Some(document) = pending.pop_front() {
-        if document.is_null() || (document.scalar().is_none() && is_empty(&document)) {
-            continue;
-        }
-        check(&document)?;
-        match document.get("items").filter(|_| kind(&document).ends_with("List")) {
-            None => objects.push(document),
-            Some(items) if items.is_seq() || items.is_null() => {
-                for item in items.items() {
-                    pending.push_back(item.through_json()?);
-                }
-            }
-            Some(items) => {
-                return Err(Error::input("the `items` of a list must be a list").at(items.pos()));
-            }
+    fits_json(&first)?;
+    let mut spellings = rustc_hash::FxHashMap::default();
+    for (key, _) in first.pairs() {
+        let name = key.text().unwrap_or_default();
+        if let Some(other) =
+            spellings.insert(name.to_lowercase(), name).filter(|other| *other != name)
+        {
+            let message =
+                format!("`{other}` and `{name}` are one key here, and one value is ignored");
+            let finding = Finding::warning(Code::DuplicateKey, message).at(key.pos());
+            run.report(finding.hint("join the two into one"));
         }
     }
-    Ok(objects)
-}
-
-fn is_empty(node: &Node) -> bool {
-    node.items().is_empty() && node.pairs().is_empty()
-}
-
-/// What kustomize asks of an object when it reads it, and again before it prints it.
-pub(crate) fn check(object: &Node) -> Result<()> {
-    let fault = |what: &str| {
-        Err(Error::input(format!("this is no Kubernetes object: {what}")).at(object.pos()))
-    };
-    if !object.is_map() {
-        return fault(&format!("it is {}, not a map", object.type_name()));
+    for repeated in first.duplicate_keys() {
+        let message = format!("{}; the earlier value is ignored", repeated.message);
+        let finding = Finding::warning(Code::DuplicateKey, message).at(&repeated.pos);
+        run.report(finding.hint("join the two into one"));
     }
-    if kind(object).is_empty() {
-        return fault("it has no `kind`");
-    }
-    let name = object.at(&["metadata", "name"]).and_then(Node::text).unwrap_or_default();
-    if name.is_empty() && !kind(object).ends_with("List") {
-        return fault("it has no `metadata.name`");
-    }
-    Ok(())
+    Ok(first.as_yaml_1_1())
 }

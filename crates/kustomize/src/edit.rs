@@ -47,7 +47,9 @@ pub(crate) fn styled_as(value: Node, old: &Node) -> Node {
 
 /// In quotes if it is text, or has no type yet, and would read as a number or a boolean.
 pub(crate) fn guarded(value: Node) -> Node {
-    let Some(scalar) = value.scalar().filter(|it| it.style() == Style::Plain) else { return value };
+    let Some(scalar) = value.scalar().filter(|scalar| scalar.style() == Style::Plain) else {
+        return value;
+    };
     let quoted = match scalar.tag() {
         Tag::Str => scalar.guarded(),
         Tag::Untyped => Scalar::new(scalar.text(), Style::Plain, Tag::Str).guarded(),
@@ -117,7 +119,10 @@ pub(crate) fn stringify_metadata(object: &mut Node, field: &str) {
             })
     };
     if map.pairs().is_empty() || !map.pairs().iter().all(settled) {
-        let map = string_map(map.pairs()).placed(map.pos());
+        // kustomize reads a list there as keys and values in turn.
+        let listed: Vec<_> =
+            map.items().chunks_exact(2).map(|pair| (pair[0].clone(), pair[1].clone())).collect();
+        let map = string_map(map.pairs().iter().chain(&listed)).placed(map.pos());
         set_metadata(object, field, map);
     }
 }

@@ -3,13 +3,12 @@
 mod dangling;
 mod references;
 mod referents;
-mod sort;
-mod vars;
 
-use unitsmith_model::Result;
+use unitsmith_model::{Error, Result};
 use unitsmith_yaml::Node;
 
-use crate::config::{Kustomization, Text};
+use crate::config::Text;
+use crate::kustomization::Kustomization;
 use crate::level::Gathered;
 use crate::provenance::{ORIGIN, TRANSFORMATIONS};
 use crate::resource::Resource;
@@ -17,9 +16,7 @@ use crate::run::Run;
 use crate::set::ResourceSet;
 use crate::specs::{Table, Tables};
 use crate::transform::{Labels, Transformer};
-use crate::{documents, edit, generate, ledger};
-pub(crate) use sort::Order;
-pub(crate) use vars::Var;
+use crate::{edit, generate, ledger, parsed, vars};
 
 pub(crate) fn finish(run: &Run, top: &Kustomization, gathered: Gathered) -> Result<Vec<Node>> {
     let Gathered { mut set, tables, vars } = gathered;
@@ -28,18 +25,20 @@ pub(crate) fn finish(run: &Run, top: &Kustomization, gathered: Gathered) -> Resu
     references::follow(run, &tables, &mut set)?;
     vars::expand(run, &vars, &tables[Table::Vars], &mut set)?;
 
+    run.schema.check()?;
+    set.refuse_twins()?;
     let mut resources = set.into_resources();
-    resources.iter().try_for_each(|resource| documents::check(&resource.node))?;
+    resources.iter().try_for_each(|resource| parsed::check(&resource.node))?;
+    resources.iter().try_for_each(refuse_commas)?;
     resources.retain(|resource| {
         resource.annotation("config.kubernetes.io/local-config").is_none_or(|set| set == "false")
     });
-    top.sort_options.clone().unwrap_or_else(|| run.engine.reorder.into()).sort(&mut resources)?;
+    top.sort_options.clone().unwrap_or_else(|| run.options.reorder.into()).sort(&mut resources)?;
     let mut set = ResourceSet::default();
     set.extend(resources);
-    set.refuse_twins()?;
     dangling::report(run, &set);
 
-    if run.recorded().managed_by || run.engine.managed_by_label {
+    if run.recorded().managed_by || run.options.managed_by_label {
         let text = |text: &str| Text::new(text, &top.pos);
         let label =
             (text("app.kubernetes.io/managed-by"), text(&format!("kustomize-{}", crate::VERSION)));
@@ -53,6 +52,19 @@ pub(crate) fn finish(run: &Run, top: &Kustomization, gathered: Gathered) -> Resu
         .collect())
 }
 
+/// kustomize keeps former identities in lists that commas part, and crashes on a comma in one.
+fn refuse_commas(resource: &Resource) -> Result<()> {
+    let mut parts = resource.history().flat_map(|was| [was.kind, was.name, was.namespace]);
+    match parts.find(|part| part.contains(',')) {
+        Some(part) => Err(Error::input(format!(
+            "`{part}` has a comma, so kustomize cannot rename or patch {}",
+            resource.id
+        ))
+        .at(resource.node.pos())),
+        None => Ok(()),
+    }
+}
+
 fn without_bookkeeping(run: &Run, mut resource: Resource) -> Node {
     let recorded = run.recorded();
     let is_bookkeeping = |key: &str| match key {
@@ -60,6 +72,11 @@ fn without_bookkeeping(run: &Run, mut resource: Resource) -> Node {
         TRANSFORMATIONS => !recorded.transformations,
         key => ledger::is_foreign_bookkeeping(key),
     };
+    resource.settle_annotations();
+    if resource.node.get("metadata").is_none() {
+        // Only a list can lack it. kustomize makes it on the way to the annotations.
+        resource.node.set("metadata", Node::empty_map());
+    }
     if let Some(annotations) = resource.node.at(&["metadata", "annotations"]) {
         let kept =
             annotations.pairs().iter().filter(|(key, _)| !key.text().is_some_and(is_bookkeeping));

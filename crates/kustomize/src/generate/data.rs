@@ -57,7 +57,8 @@ struct Entry {
 impl DataGenerator {
     pub(crate) fn read_config_map(f: &mut Fields) -> Result<Self> {
         let mut envs = f.texts("envs")?;
-        envs.extend(f.text("env")?);
+        // kustomize knows the old spelling in a plugin's configuration too, but does not use it.
+        envs.extend(f.text("env")?.filter(|_| f.is_kustomization()));
         Ok(Self {
             pos: f.pos().clone(),
             secret_type: None,
@@ -91,7 +92,7 @@ impl DataGenerator {
         own.immutable |= global.immutable;
     }
 
-    pub(super) fn plugin_kind(&self) -> &'static str {
+    pub(crate) fn plugin_kind(&self) -> &'static str {
         if self.secret_type.is_some() { "SecretGenerator" } else { "ConfigMapGenerator" }
     }
 
@@ -190,7 +191,7 @@ impl DataGenerator {
     }
 }
 
-fn env_entries(run: &Run, file: &crate::folder::File, entries: &mut Vec<Entry>) -> Result<()> {
+fn env_entries(run: &Run, file: &crate::parsed::File, entries: &mut Vec<Entry>) -> Result<()> {
     for (number, line) in (1..).zip(file.bytes.split(|&byte| byte == b'\n')) {
         let pos = Pos::new(&file.origin, number, 0);
         if line.len() >= LONGEST_ENV_LINE {

@@ -33,7 +33,10 @@ impl<'a> Merger<'a> {
         if let Some(lone) = first_directive.filter(|item| old.is_some() && item.pairs().len() == 1)
         {
             let (directive, word) = (Directive::of(lone)?, lone.get(DIRECTIVE).cloned());
-            changes.retain(|item| item.get(DIRECTIVE) != word.as_ref());
+            // Taking the directive out is a write, and each write also removes null and `{}`.
+            changes.retain(|item| {
+                item.get(DIRECTIVE) != word.as_ref() && (item.is_seq() || !edit::is_void(item))
+            });
             match directive {
                 Some(Directive::Delete) => return Ok(None),
                 Some(Directive::Replace) => own = None,
@@ -135,10 +138,11 @@ impl<'a> Merger<'a> {
 
     fn note_twins(&mut self, keys: &[&str], own: &[Node], merged: &[Node]) {
         let mut seen = FxHashMap::default();
-        for element in own.iter().filter(|it| own.len() > 1 && it.get(keys[0]).is_some()) {
+        for element in own.iter().filter(|element| own.len() > 1 && element.get(keys[0]).is_some())
+        {
             let id = identity(element, keys);
             let earlier = seen.insert(id.clone(), element).filter(|earlier| *earlier != element);
-            let is_merged = || merged.iter().filter(|it| identity(it, keys) == id).count() == 1;
+            let is_merged = || merged.iter().filter(|kept| identity(kept, keys) == id).count() == 1;
             if let Some(earlier) = earlier.filter(|_| is_merged()) {
                 let what = format!(
                     "of two entries {}, one is dropped when the object is patched",

@@ -7,14 +7,13 @@ use super::{Boxed, Transformer};
 use crate::budget::Budget;
 use crate::config::{Fields, Text};
 use crate::edit::{self, text_at};
-use crate::level::Level;
-use crate::links::Links;
 use crate::patch::{self, JsonPatch, Loss};
 use crate::resource::Resource;
 use crate::run::Run;
+use crate::scope::Scope;
 use crate::select::Selector;
 use crate::set::{ResourceSet, Slot};
-use crate::{documents, folder};
+use crate::{documents, parsed};
 
 /// An entry of `patches` or `patchesJson6902`.
 pub(crate) struct PatchEntry {
@@ -33,7 +32,7 @@ struct Renames {
 }
 
 enum Source<'a> {
-    File(folder::File),
+    File(parsed::File),
     Inline(&'a Text),
 }
 
@@ -70,7 +69,7 @@ impl Source<'_> {
             Self::Inline(text) => {
                 let mut text = Text::clone(text);
                 text.pos = text.pos.through(step);
-                JsonPatch::parse(run, text.trim().as_bytes(), &documents::inline_place(&text))
+                JsonPatch::parse(run, text.as_bytes(), &documents::inline_place(&text))
             }
         }
     }
@@ -88,31 +87,30 @@ impl Source<'_> {
 
 impl PatchEntry {
     pub(crate) fn read(f: &mut Fields) -> Result<Self> {
-        let options = f.map("options")?;
-        let mut values = options.into_iter().flat_map(Node::entries).map(|(_, value)| value);
-        if let Some(wrong) = values.find(|value| value.as_bool().is_none() && !value.is_null()) {
-            return Err(Error::input("an option takes true or false").at(wrong.pos()));
-        }
-        let allows = |name| options.and_then(|all| all.get(name)?.as_bool()).unwrap_or(false);
+        let renames = f.nested("options", |f| {
+            Ok(Renames { name: f.flag("allowNameChange")?, kind: f.flag("allowKindChange")? })
+        })?;
         Ok(Self {
             pos: f.pos().clone(),
             path: f.text("path")?,
-            inline: f.text("patch")?.filter(|text| !text.trim().is_empty()),
+            inline: f.text("patch")?,
             target: f.nested("target", Selector::read)?,
-            renames: Renames { name: allows("allowNameChange"), kind: allows("allowKindChange") },
+            renames: renames.unwrap_or_default(),
         })
     }
 
-    fn source(&self, run: &Run, level: &Level) -> Result<Source<'_>> {
-        match (&self.path, &self.inline) {
-            (Some(path), None) => level.folder.read(run, path).map(Source::File),
+    fn source<'a>(&self, run: &Run, scope: &Scope, inline: Option<&'a Text>) -> Result<Source<'a>> {
+        match (&self.path, inline) {
+            (Some(path), None) => scope.folder.read(run, path).map(Source::File),
             (None, Some(text)) => Ok(Source::Inline(text)),
             _ => Err(Error::input("a patch takes either `path` or its text").at(&self.pos)),
         }
     }
 
-    pub(super) fn load(&self, run: &Run, level: &Level) -> Result<Boxed> {
-        let source = self.source(run, level)?;
+    pub(crate) fn load(&self, run: &Run, scope: &Scope) -> Result<Boxed> {
+        // kustomize trims the text here, and in no other kind of patch.
+        let inline = self.inline.as_ref().map(Text::trimmed).filter(|text| !text.is_empty());
+        let source = self.source(run, scope, inline.as_ref())?;
         let as_objects = match source.objects(run, "patches") {
             Ok(patches) if patches.len() > 1 && self.target.is_some() => {
                 return Err(
@@ -132,6 +130,10 @@ impl PatchEntry {
             }
             parsed => parsed?,
         };
+        if operations.is_empty() {
+            // An empty first document hides what follows, and kustomize asks for no target then.
+            return Ok(Box::new(MergePatches::default()));
+        }
         let target = self.target.clone();
         let target =
             target.ok_or_else(|| Error::input("a JSON patch needs a `target`").at(&self.pos))?;
@@ -139,11 +141,12 @@ impl PatchEntry {
     }
 
     /// As an entry of `patchesJson6902`.
-    pub(super) fn load_json(&self, run: &Run, level: &Level) -> Result<Boxed> {
+    pub(crate) fn load_json(&self, run: &Run, scope: &Scope) -> Result<Boxed> {
         let target = self.target.clone().filter(|target| !target.names.name.is_empty());
         let target =
             target.ok_or_else(|| Error::input("this patch needs `target.name`").at(&self.pos))?;
-        let operations = self.source(run, level)?.operations(run, "patchesJson6902")?;
+        let operations =
+            self.source(run, scope, self.inline.as_ref())?.operations(run, "patchesJson6902")?;
         if operations.is_empty() {
             return Err(Error::input("the patch has no operation").at(&self.pos));
         }
@@ -151,33 +154,47 @@ impl PatchEntry {
     }
 }
 
-pub(super) fn configure_json(run: &Run, level: &Level, f: &mut Fields) -> Result<Boxed> {
-    PatchEntry { inline: f.text("jsonOp")?, ..PatchEntry::read(f)? }.load_json(run, level)
+pub(super) fn configure_json(run: &Run, scope: &Scope, f: &mut Fields) -> Result<Boxed> {
+    PatchEntry { inline: f.text("jsonOp")?, ..PatchEntry::read(f)? }.load_json(run, scope)
 }
 
-pub(super) fn configure_merge(run: &Run, level: &Level, f: &mut Fields) -> Result<Boxed> {
+pub(super) fn configure_merge(run: &Run, scope: &Scope, f: &mut Fields) -> Result<Boxed> {
     let (paths, inline) = (f.texts("paths")?, f.text("patches")?);
     if paths.is_empty() && inline.is_none() {
         return Err(Error::input("this transformer needs `paths` or `patches`"));
     }
-    let mut all = load_merge(run, level, &paths)?;
-    if let Some(text) = &inline {
-        all.patches.extend(Source::Inline(text).objects(run, "patchesStrategicMerge")?);
-    }
-    Ok(Box::new(all))
+    Ok(Box::new(load_merge(run, scope, &paths, inline.as_ref())?))
 }
 
 /// Each entry of `patchesStrategicMerge` is a patch, or else the path of one.
-pub(super) fn load_merge(run: &Run, level: &Level, entries: &[Text]) -> Result<MergePatches> {
+pub(crate) fn load_merge(
+    run: &Run,
+    scope: &Scope,
+    entries: &[Text],
+    more: Option<&Text>,
+) -> Result<MergePatches> {
     let mut patches = Vec::new();
     for entry in entries {
         let objects = |source: Source| source.objects(run, "patchesStrategicMerge");
         patches.extend(match objects(Source::Inline(entry)) {
             Err(_) if !entry.trim().contains('\n') => {
-                objects(Source::File(level.folder.read(run, entry)?))?
+                objects(Source::File(scope.folder.read(run, entry)?))?
             }
             inline => inline?,
         });
+    }
+    if let Some(text) = more {
+        patches.extend(Source::Inline(text).objects(run, "patchesStrategicMerge")?);
+    }
+    // kustomize takes an empty entry, but only beside one that holds a patch.
+    if let Some(first) = entries.first().or(more).filter(|_| patches.is_empty()) {
+        let is_file = more.is_none() && documents::inline_objects(run, first).is_err();
+        let what = if is_file { format!("`{first}`") } else { "this text".into() };
+        return Err(Error::input(format!(
+            "{what} holds no patch, and kustomize needs at least one here"
+        ))
+        .at(&first.pos)
+        .hint("write the patch, or remove the entry"));
     }
     Ok(MergePatches { patches, target: None, renames: Renames::default(), as_strings: true })
 }
@@ -204,7 +221,8 @@ impl Transformer for JsonPatches {
                 // The patch sees the ledger, but what it does to it is undone.
                 let ledger = resource.ledger.clone();
                 resource.with_ledger_in_view(|node, budget| self.operations.apply(node, budget))?;
-                (resource.ledger, resource.links) = (ledger, Links::default());
+                resource.ledger = ledger;
+                (resource.links, resource.hidden) = Default::default();
                 resource.stringify_annotations();
                 Ok(())
             })?;
@@ -213,7 +231,8 @@ impl Transformer for JsonPatches {
     }
 }
 
-pub(super) struct MergePatches {
+#[derive(Default)]
+pub(crate) struct MergePatches {
     patches: Vec<Node>,
     target: Option<Selector>,
     renames: Renames,
@@ -234,6 +253,12 @@ impl Transformer for MergePatches {
                 losses.extend(nulls_as_text(&patch, field));
                 edit::stringify_metadata(&mut patch, field);
             }
+            // kustomize writes the name anew too, so the object's quoting decides its type.
+            if let Some(name) = patch.at_mut(&["metadata", "name"]).filter(|_| self.as_strings)
+                && let Some(text) = name.as_str()
+            {
+                *name = edit::styled_as(edit::untyped(text, name.pos()), name);
+            }
             for slot in slots {
                 losses.extend(
                     set.edit(slot, &run.schema, |resource| self.merge(run, resource, &patch))?,
@@ -244,6 +269,10 @@ impl Transformer for MergePatches {
                         Finding::warning(Code::PatchEntryDropped, format!("{what}, in {id}"));
                     run.report(finding.on(&id.object_id()).at(&pos).hint(remedy));
                 }
+            }
+            // On this way kustomize files every object anew, and so meets twins at once.
+            if self.as_strings {
+                set.refuse_new_twins()?;
             }
         }
         Ok(())

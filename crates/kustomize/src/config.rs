@@ -2,11 +2,8 @@
 //! as missing.
 
 use ecow::EcoString;
-use unitsmith_model::{Code, Error, Finding, Result};
+use unitsmith_model::{Error, Result};
 use unitsmith_yaml::{Node, Pos, Scalar, Style, Value};
-
-use crate::folder::File;
-use crate::run::Run;
 
 /// A string of a configuration, with its place.
 #[derive(Debug, Clone)]
@@ -14,11 +11,19 @@ pub(crate) struct Text {
     text: EcoString,
     pub(crate) pos: Pos,
     pub(crate) style: Style,
+    /// How many lines [`trimmed`](Self::trimmed) has taken from its start.
+    pub(crate) skipped_lines: u32,
 }
 
 impl Text {
     pub(crate) fn new(text: &str, pos: &Pos) -> Self {
-        Self { text: text.into(), pos: pos.clone(), style: Style::Plain }
+        Self { text: text.into(), pos: pos.clone(), style: Style::Plain, skipped_lines: 0 }
+    }
+
+    pub(crate) fn trimmed(&self) -> Self {
+        let lead = &self[..self.len() - self.trim_start().len()];
+        let skipped_lines = self.skipped_lines + lead.matches('\n').count() as u32;
+        Self { text: self.trim().into(), skipped_lines, ..self.clone() }
     }
 }
 
@@ -40,40 +45,39 @@ impl std::fmt::Display for Text {
 pub(crate) enum Strictness {
     /// A kustomization: unknown fields fail, and so does a number where text is wanted.
     Kustomization,
-    /// A `configurations` or `replacements` file: only unknown fields fail.
+    /// A kustomization that Flux reads and writes again, and so is as forgiving as a plugin.
+    Rewritten,
+    /// A `configurations` file: only unknown fields fail.
     KnownFields,
     /// A plugin's configuration: neither does.
     Plugin,
 }
 
-/// The first document of a file, as YAML 1.1 means it; null if there is none.
-pub(crate) fn first_document(run: &Run, file: &File) -> Result<Node> {
-    let mut documents = unitsmith_yaml::parse(&file.bytes, &file.origin)?.into_iter();
-    let Some(first) = documents.next() else {
-        return Ok(Node::null().placed(&Pos::new(&file.origin, 0, 0)));
-    };
-    documents.for_each(|later| run.ignored_document(later.pos()));
-    let mut spellings = rustc_hash::FxHashMap::default();
-    for (key, _) in first.pairs() {
-        let name = key.text().unwrap_or_default();
-        if let Some(other) = spellings.insert(name.to_lowercase(), name).filter(|it| *it != name) {
-            let message =
-                format!("`{other}` and `{name}` are one key here, and one value is ignored");
-            let finding = Finding::warning(Code::DuplicateKey, message).at(key.pos());
-            run.report(finding.hint("join the two into one"));
+/// kustomize turns a configuration into JSON first, and that fails also for a part that nothing reads.
+pub(crate) fn fits_json(node: &Node) -> Result<()> {
+    if let Some((key, _)) = node.pairs().iter().find(|(key, _)| key.is_null()) {
+        return Err(Error::input("a key cannot be null; quote it").at(key.pos()));
+    }
+    match node.value() {
+        None if node.scalar().is_some() => {
+            Err(Error::input("the value does not fit its tag").at(node.pos()))
         }
+        Some(Value::Float(number)) if !number.is_finite() => {
+            Err(Error::input("JSON has no infinity or NaN; quote the value").at(node.pos()))
+        }
+        _ => node
+            .items()
+            .iter()
+            .chain(node.entries().map(|(_, value)| value))
+            .try_for_each(fits_json),
     }
-    for repeated in first.duplicate_keys() {
-        let message = format!("{}; the earlier value is ignored", repeated.message);
-        let finding = Finding::warning(Code::DuplicateKey, message).at(&repeated.pos);
-        run.report(finding.hint("join the two into one"));
-    }
-    Ok(first.as_yaml_1_1())
 }
 
 pub(crate) struct Fields<'a> {
     node: &'a Node,
     strictness: Strictness,
+    /// A number or a boolean is taken where text is wanted.
+    converts: bool,
     asked: Vec<&'static str>,
 }
 
@@ -84,18 +88,56 @@ impl<'a> Fields<'a> {
         strictness: Strictness,
         read: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
+        Self::read_with(node, strictness, strictness != Strictness::Kustomization, read)
+    }
+
+    /// Reads fields that kustomize keeps in an embedded Go struct. Its YAML library does not see
+    /// their types, and so turns no number into text for them or below them.
+    pub(crate) fn embedded<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let converts = self.converts;
+        self.converts &= self.strictness == Strictness::Rewritten;
+        let value = read(self);
+        self.converts = converts;
+        value
+    }
+
+    fn read_with<T>(
+        node: &'a Node,
+        strictness: Strictness,
+        converts: bool,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         crate::edit::expect(node, Node::is_map, "a map")?;
-        let mut fields = Self { node, strictness, asked: Vec::new() };
+        let mut fields = Self { node, strictness, converts, asked: Vec::new() };
         let value = read(&mut fields)?;
         let is_known = |key: &str| fields.asked.iter().any(|name| name.eq_ignore_ascii_case(key));
         let keys = node.pairs().iter().map(|(key, _)| (key.text().unwrap_or_default(), key.pos()));
         match keys.into_iter().find(|(key, _)| !is_known(key)) {
-            Some((key, pos)) if strictness != Strictness::Plugin => {
+            Some((key, pos))
+                if matches!(strictness, Strictness::Kustomization | Strictness::KnownFields) =>
+            {
                 let error = Error::input(format!("unknown field `{key}`")).at(pos);
                 Err(error.suggest(key, fields.asked.iter().copied()))
             }
             _ => Ok(value),
         }
+    }
+
+    /// Checks the types in `metadata`.
+    pub(crate) fn check_metadata(&mut self) -> Result<()> {
+        let check = |f: &mut Self| {
+            f.text("name").and(f.text("namespace"))?;
+            f.text_map("labels").and(f.text_map("annotations"))
+        };
+        self.nested("metadata", check).map(drop)
+    }
+
+    pub(crate) fn is_kustomization(&self) -> bool {
+        matches!(self.strictness, Strictness::Kustomization | Strictness::Rewritten)
+    }
+
+    pub(crate) fn whole(&self) -> &'a Node {
+        self.node
     }
 
     pub(crate) fn pos(&self) -> &'a Pos {
@@ -161,7 +203,9 @@ impl<'a> Fields<'a> {
         name: &'static str,
         read: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<Option<T>> {
-        self.map(name)?.map(|node| Self::read(node, self.strictness, read)).transpose()
+        self.map(name)?
+            .map(|node| Self::read_with(node, self.strictness, self.converts, read))
+            .transpose()
     }
 
     pub(crate) fn list<T>(
@@ -169,7 +213,10 @@ impl<'a> Fields<'a> {
         name: &'static str,
         read: impl Fn(&mut Self) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.items(name)?.iter().map(|item| Self::read(item, self.strictness, &read)).collect()
+        self.items(name)?
+            .iter()
+            .map(|item| Self::read_with(item, self.strictness, self.converts, &read))
+            .collect()
     }
 
     fn items(&mut self, name: &'static str) -> Result<&'a [Node]> {
@@ -183,9 +230,7 @@ impl<'a> Fields<'a> {
         let text = match node.value() {
             Some(Value::Null) => "",
             Some(Value::Str(_)) => node.text().unwrap_or_default(),
-            Some(_) if self.strictness != Strictness::Kustomization => {
-                node.text().unwrap_or_default()
-            }
+            Some(_) if self.converts => node.text().unwrap_or_default(),
             Some(_) => {
                 let hint = "put the value in quotes; if it is a template's, add `| string`";
                 return Err(wrong(name, "text", node).hint(hint));

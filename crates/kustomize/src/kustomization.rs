@@ -3,10 +3,11 @@
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::{Node, Pos};
 
-use super::{Fields, Strictness, Text};
-use crate::finish::{Order, Var};
+use crate::config::{Fields, Strictness, Text};
 use crate::generate::{DataGenerator, GeneratorOptions, HelmChart, HelmGlobals};
+use crate::sort::Order;
 use crate::transform::{Image, LabelEntry, PatchEntry, Replacements, Replicas};
+use crate::vars::Var;
 
 pub(crate) struct Kustomization {
     pub(crate) pos: Pos,
@@ -46,7 +47,11 @@ impl Kustomization {
         let says_something = |(key, value): (&str, &Node)| {
             let is_type =
                 key.eq_ignore_ascii_case("apiVersion") || key.eq_ignore_ascii_case("kind");
-            !is_type && !value.is_null() && value.text() != Some("")
+            // kustomize moves these into their successors before it looks, and nothing is left.
+            let is_moved = ["bases", "imageTags", "helmChartInflationGenerator"]
+                .iter()
+                .any(|old| old.eq_ignore_ascii_case(key) && value.items().is_empty());
+            !is_type && !is_moved && !value.is_null() && value.text() != Some("")
         };
         if !node.entries().any(says_something) {
             let error = Error::input("the kustomization is empty").at(node.pos());
@@ -57,10 +62,7 @@ impl Kustomization {
 
     fn read(f: &mut Fields) -> Result<Self> {
         let is_component = read_type(f)?;
-        f.nested("metadata", |f| {
-            f.text("name").and(f.text("namespace"))?;
-            f.text_map("labels").and(f.text_map("annotations"))
-        })?;
+        f.check_metadata()?;
         let options = f.nested("generatorOptions", GeneratorOptions::read)?.unwrap_or_default();
         let mut data_generators = f.list("configMapGenerator", DataGenerator::read_config_map)?;
         data_generators.extend(f.list("secretGenerator", DataGenerator::read_secret)?);

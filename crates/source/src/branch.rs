@@ -10,8 +10,8 @@ use git2::{FileMode, Oid, ProxyOptions, PushOptions, RemoteRedirect, Repository,
 use tempfile::TempDir;
 use unitsmith_model::{Error, Result};
 
-use super::failed;
-use super::remote::{options, watched};
+use crate::git::failed;
+use crate::git::remote::{fetch, watched};
 use crate::retry::{Failure, retry};
 use crate::{Fetcher, Url};
 
@@ -22,7 +22,7 @@ pub struct Branch {
     reference: String,
     repository: Repository,
     tip: Option<Oid>,
-    scratch: TempDir,
+    _scratch: TempDir,
 }
 
 impl Fetcher {
@@ -35,20 +35,19 @@ impl Fetcher {
         settings.require_network(url)?;
         let (repository, scratch) = retry(settings, || {
             let scratch = self.cache().scratch()?;
-            let repository = Repository::init_bare(scratch.path()).map_err(failed)?;
             let refspec = format!("+{reference}:{reference}");
-            let repository = watched(settings, url, move |address, callbacks| {
-                repository.remote_anonymous(address)?.fetch(
-                    &[refspec],
-                    Some(&mut options(callbacks)),
-                    None,
-                )?;
-                Ok(repository)
-            })?;
+            let repository = fetch(settings, url, scratch.path(), &[refspec], false)?;
             Ok((repository, scratch))
         })?;
         let tip = repository.refname_to_id(&reference).ok();
-        Ok(Branch { fetcher: self.clone(), url: url.clone(), reference, repository, tip, scratch })
+        Ok(Branch {
+            fetcher: self.clone(),
+            url: url.clone(),
+            reference,
+            repository,
+            tip,
+            _scratch: scratch,
+        })
     }
 }
 
@@ -113,7 +112,7 @@ impl Branch {
     }
 
     fn push_to_server(&self, refspec: String) -> Result<()> {
-        let repository = Repository::open_bare(self.scratch.path()).map_err(failed)?;
+        let repository = Repository::open_bare(self.repository.path()).map_err(failed)?;
         let (settings, said) = (self.fetcher.settings(), Arc::new(Mutex::new(Vec::new())));
         let words = said.clone();
         let pushed = watched(settings, &self.url, move |address, mut callbacks| {
@@ -132,9 +131,13 @@ impl Branch {
                 .follow_redirects(RemoteRedirect::None);
             repository.remote_anonymous(address)?.push(&[refspec], Some(&mut options))
         });
-        pushed.map_err(|(Failure::Final(error) | Failure::Passing(error, _))| {
+        pushed.map_err(|failure: Failure| {
+            let error = failure.into_error();
             let said = format!("{error}\n{}", String::from_utf8_lossy(&said.lock().unwrap()));
-            let password = settings.login(&self.url).map(|(_, it)| it).filter(|it| !it.is_empty());
+            let password = settings
+                .login(&self.url)
+                .map(|(_, secret)| secret)
+                .filter(|secret| !secret.is_empty());
             rejected(&password.map_or(said.clone(), |password| said.replace(&password, "***")))
         })
     }
@@ -143,7 +146,7 @@ impl Branch {
     fn push_to_disk(&self, path: &Path, refspec: &str) -> Result<()> {
         let mut git = Command::new("git");
         git.arg("--git-dir")
-            .arg(self.scratch.path())
+            .arg(self.repository.path())
             .args(["push", "--quiet", "--"])
             .arg(path)
             .arg(refspec);
