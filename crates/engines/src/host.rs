@@ -106,6 +106,8 @@ impl Remotes for Host<'_> {
     fn repository(&self, url: &GitUrl) -> Result<Arc<dyn Fs>> {
         let mut request = GitRequest::new(url.repo.parse()?, url.reference.clone(), &url.path);
         request.submodules = url.submodules;
+        // kustomize fetches the ref by name, and no server takes a shortened commit id.
+        request.abbreviations = false;
         Ok(self.checkout(request)?)
     }
 }

@@ -71,13 +71,17 @@ pub(crate) fn first_document(run: &Run, file: &File) -> Result<Node> {
         {
             let message =
                 format!("`{other}` and `{name}` are one key here, and one value is ignored");
-            let finding = Finding::warning(Code::DuplicateKey, message).at(key.pos());
+            let finding = Finding::warning(Code::DuplicateKey, message)
+                .about(key.text().unwrap_or_default())
+                .at(key.pos());
             run.report(finding.hint("join the two into one"));
         }
     }
     for repeated in first.duplicate_keys() {
         let message = format!("{}; the earlier value is ignored", repeated.message);
-        let finding = Finding::warning(Code::DuplicateKey, message).at(&repeated.pos);
+        let finding = Finding::warning(Code::DuplicateKey, message)
+            .about(repeated.duplicate_key.unwrap_or_default())
+            .at(&repeated.pos);
         run.report(finding.hint("join the two into one"));
     }
     Ok(first.as_yaml_1_1())

@@ -99,6 +99,7 @@ impl Requirement {
         Some(
             Finding::new(Code::VersionRequirement, severity, message)
                 .in_unit(&owner.name)
+                .about(&self.unit)
                 .at(&self.pos)
                 .hint(hint),
         )

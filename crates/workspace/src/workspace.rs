@@ -213,6 +213,7 @@ impl Workspace {
         let note = |unit: &str| {
             let place = Pos::new(&self.fs().origin(&self.unit_folder(unit)), 0, 0);
             Finding::note(Code::IgnoredFile, format!("no overlay names the unit `{unit}`"))
+                .about(unit)
                 .at(&place)
                 .hint(format!("add `{unit}: {{}}` under an overlay's `units`"))
         };

@@ -48,7 +48,12 @@ pub(super) fn report(run: &Run, set: &ResourceSet) {
                 referrer.id, meant.id
             );
             let finding = Finding::warning(Code::DanglingReference, message).hint(hint);
-            run.report(finding.on(&referrer.id.object_id()).at(name.pos()));
+            run.report(
+                finding
+                    .on(&referrer.id.object_id())
+                    .about(name.text().unwrap_or_default())
+                    .at(name.pos()),
+            );
         });
     };
     let has_references = |each: &&&Resource| each.id.gvk.kind != "CustomResourceDefinition";

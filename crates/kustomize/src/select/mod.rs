@@ -116,7 +116,7 @@ impl Selector {
         let finding =
             Finding::warning(Code::UnmatchedPatch, format!("{what} matches nothing: {self}"));
         let hint = near.unwrap_or_else(|| "correct it, or remove the entry".into());
-        run.unmatched(&self.pos, finding.at(&self.pos).hint(hint));
+        run.unmatched(&self.pos, finding.about(self).at(&self.pos).hint(hint));
     }
 }
 

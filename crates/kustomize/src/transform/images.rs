@@ -66,7 +66,10 @@ impl Image {
             "remove the entry, or name an image as the containers spell it".into()
         };
         let message = format!("the image override `{}` matches nothing", self.name);
-        Finding::warning(Code::UnmatchedImage, message).at(&self.name.pos).hint(hint)
+        Finding::warning(Code::UnmatchedImage, message)
+            .about(&self.name)
+            .at(&self.name.pos)
+            .hint(hint)
     }
 }
 

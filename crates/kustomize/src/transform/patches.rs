@@ -44,7 +44,9 @@ impl Source<'_> {
         };
         for repeated in objects.iter().flat_map(Node::duplicate_keys) {
             let message = format!("{}; in a patch the later value is ignored", repeated.message);
-            let finding = Finding::warning(Code::DuplicateKey, message).at(&repeated.pos);
+            let finding = Finding::warning(Code::DuplicateKey, message)
+                .about(repeated.duplicate_key.unwrap_or_default())
+                .at(&repeated.pos);
             run.report(finding.hint("join the two into one"));
         }
         if let Some(origin) =
@@ -267,7 +269,7 @@ impl Transformer for MergePatches {
                 for Loss { pos, what, remedy } in losses.drain(..) {
                     let finding =
                         Finding::warning(Code::PatchEntryDropped, format!("{what}, in {id}"));
-                    run.report(finding.on(&id.object_id()).at(&pos).hint(remedy));
+                    run.report(finding.on(&id.object_id()).about(what).at(&pos).hint(remedy));
                 }
             }
             // On this way kustomize files every object anew, and so meets twins at once.

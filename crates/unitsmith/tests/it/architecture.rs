@@ -59,8 +59,9 @@ fn uses(source: &Path) -> BTreeMap<String, BTreeSet<String>> {
     {
         let (_, [module, names]) = export.extract();
         if modules.contains_key(module) {
-            word.find_iter(names)
-                .for_each(|name| drop(homes.entry(name.as_str()).or_insert(module)));
+            for name in word.find_iter(names) {
+                homes.entry(name.as_str()).or_insert(module);
+            }
         }
     }
     let named = |(own, code): (&String, &String)| {

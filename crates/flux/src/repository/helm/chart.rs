@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use unitsmith_model::{Error, Fs, Object, Result, Version};
-use unitsmith_source::Url;
+use unitsmith_source::{Sources, Url};
 use unitsmith_yaml::{Node, Origin};
 
 use unitsmith_engines::{ChartFiles, Host, Pass, with_dependencies};
@@ -72,20 +72,17 @@ impl Chart {
             let object =
                 scope.cluster.get(&source).ok_or_else(|| undefined(scope.cluster, &source))?;
             let url: Url = text(object.node(), &["spec", "url"]).parse()?;
-            let archive = scope.builds.sources.chart(&url, name, wanted).map_err(|error| {
-                let mapped =
-                    format!("--source HelmRepository/{}=DIR reads it from a folder", source.name);
-                let hint = error.finding().hint.clone().unwrap_or(mapped);
-                error.hint(hint)
-            })?;
-            (
-                Self {
-                    published: Some((url, name.into())),
-                    source: Some(object),
-                    ..Self::unpacked(&archive.bytes)?
+            let chart = Self::from_repository(&scope.builds.sources, &url, name, wanted).map_err(
+                |error| {
+                    let mapped = format!(
+                        "--source HelmRepository/{}=DIR reads it from a folder",
+                        source.name
+                    );
+                    let hint = error.finding().hint.clone().unwrap_or(mapped);
+                    error.hint(hint)
                 },
-                None,
-            )
+            )?;
+            (Self { published: Some((url, name.into())), source: Some(object), ..chart }, None)
         } else {
             let tree = scope.trees.get(scope.cluster, &source)?;
             let path = match is_repository {
@@ -96,6 +93,24 @@ impl Chart {
         };
         chart.choose_values(spec, tree.as_deref())?;
         Ok(chart)
+    }
+
+    fn from_repository(sources: &Sources, url: &Url, name: &str, wanted: &str) -> Result<Self> {
+        let chart = Self::unpacked(&sources.chart(url, name, wanted)?.bytes)?;
+        if chart
+            .version
+            .as_ref()
+            .is_none_or(|own| own.is_semver_to_flux() || own.as_str() == wanted)
+        {
+            return Ok(chart);
+        }
+        // helm takes a version such as `20240115` into a range, and Flux does not.
+        let version =
+            best(sources.fetcher().chart_versions(url, name)?.into_iter(), &wanted.parse()?);
+        let version = version.ok_or_else(|| {
+            Error::input(format!("{url} has no `{name}` in the range `{wanted}`"))
+        })?;
+        Self::unpacked(&sources.chart(url, name, version.as_str())?.bytes)
     }
 
     fn unpacked(archive: &[u8]) -> Result<Self> {

@@ -80,7 +80,7 @@ impl Composed {
         let pattern = is_pattern(from).then(|| glob(from)).transpose()?;
         let excluded = operation.items_at(&["exclude"]).iter().map(|it| glob(text(it, &[])));
         let excluded = excluded.collect::<Result<Vec<_>>>()?;
-        let mut files = files_below(tree, &fixed);
+        let mut files = files_below(tree, &fixed)?;
         let is_match = |file: &PathBuf| {
             pattern.as_ref().is_none_or(|pattern| file.ancestors().any(|it| pattern.is_match(it)))
         };
@@ -124,16 +124,23 @@ fn glob(pattern: &str) -> Result<GlobMatcher> {
 }
 
 /// The files at or below `start`, each from the top of the tree.
-fn files_below(tree: &Tree, start: &Path) -> Vec<PathBuf> {
+fn files_below(tree: &Tree, start: &Path) -> Result<Vec<PathBuf>> {
     let (mut files, mut pending) = (Vec::new(), vec![start.to_path_buf()]);
     while let Some(path) = pending.pop() {
         let full = Path::new(ROOT).join(&path);
         match tree.kind(&full) {
             Some(EntryKind::File) => files.push(path),
-            _ => pending.extend(tree.list(&full).iter().flatten().rev().map(|it| path.join(it))),
+            Some(_) => {
+                let unreadable =
+                    |cause| Error::input(format!("cannot read `{}`: {cause}", path.display()));
+                pending.extend(
+                    tree.list(&full).map_err(unreadable)?.iter().rev().map(|name| path.join(name)),
+                );
+            }
+            None => {}
         }
     }
-    files
+    Ok(files)
 }
 
 /// The artifact `name` of a generator. `sources` are the trees of its `sources`, in order.
@@ -166,12 +173,12 @@ pub(super) fn include(own: Tree, spec: &Node, included: &[Result<Arc<Tree>>]) ->
     }
     let (own, mut composed) = (Arc::new(own), Composed::default());
     let mut is_local = own.is_local();
-    files_below(&own, Path::new("")).iter().for_each(|file| composed.copy(&own, file, file));
+    files_below(&own, Path::new(""))?.iter().for_each(|file| composed.copy(&own, file, file));
     for (entry, tree) in spec.items_at(&["include"]).iter().zip(included) {
         let (tree, from) = (tree.clone()?, PathBuf::from(relative(text(entry, &["fromPath"]))));
         let to = entry.str_at(&["toPath"]).unwrap_or(text(entry, &["repository", "name"]));
         is_local &= tree.is_local();
-        for file in files_below(&tree, &from) {
+        for file in files_below(&tree, &from)? {
             composed.copy(
                 &tree,
                 &file,
