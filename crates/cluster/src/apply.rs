@@ -10,7 +10,7 @@ use ureq::http::Method;
 use crate::Client;
 use crate::client::{Answer, Refusal};
 use crate::fields::Fields;
-use crate::resources::Resource;
+use crate::paths::Resource;
 
 /// Under Flux's own name, a dry run also removes the fields that Flux would remove.
 pub(crate) const MANAGER: &str = "kustomize-controller";

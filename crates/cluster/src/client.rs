@@ -6,13 +6,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use unitsmith_model::{Error, Result};
 use ureq::http::{Method, Request, Response};
 use ureq::{Agent, AsSendBody, Body, Timeout};
 
-use crate::resources::Resource;
+use crate::paths::Resource;
 use crate::{Access, tls};
 
 const TRIES: u32 = 4;
@@ -98,12 +97,6 @@ pub(crate) fn found<T>(answer: Answer<T>) -> Answer<Option<T>> {
         Err(Failure::Refused(Refusal { code: 404, .. })) => Ok(None),
         answer => answer.map(Some),
     }
-}
-
-/// For one segment of a path, or one value of a query.
-pub(crate) fn encoded(text: &str) -> impl std::fmt::Display {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
-    utf8_percent_encode(text, RESERVED)
 }
 
 impl Client {

@@ -1,7 +1,8 @@
 //! What proves who we are. It is asked for again when the server stops accepting it.
 
+use std::fs;
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
@@ -9,7 +10,6 @@ use unitsmith_model::{Error, Result};
 use unitsmith_yaml::Node;
 
 use crate::fields::Fields;
-use crate::kubeconfig::read;
 
 /// A certificate and its key, as PEM.
 pub(crate) type Certificate = (Vec<u8>, Vec<u8>);
@@ -92,4 +92,9 @@ impl Plugin {
             }
         }
     }
+}
+
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path)
+        .map_err(|cause| Error::environment(format!("cannot read {}: {cause}", path.display())))
 }

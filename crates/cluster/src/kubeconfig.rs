@@ -1,13 +1,12 @@
 //! Where a cluster is, and who we are to it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::{Node, Origin, parse};
 
-use crate::credentials::{Plugin, User};
+use crate::credentials::{Plugin, User, read};
 use crate::fields::Fields;
 
 /// It holds credentials, so it has no `Debug`.
@@ -66,11 +65,6 @@ impl Access {
             ..Self::default()
         })
     }
-}
-
-pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path)
-        .map_err(|cause| Error::environment(format!("cannot read {}: {cause}", path.display())))
 }
 
 fn entry(files: &[Part], kind: &str, name: &str) -> Result<Part> {

@@ -22,6 +22,7 @@ mod credentials;
 mod drift;
 mod fields;
 mod kubeconfig;
+mod paths;
 mod rehearse;
 mod resources;
 mod status;

@@ -5,40 +5,12 @@ use unitsmith_model::Object;
 use unitsmith_yaml::Node;
 
 use crate::Client;
-use crate::client::{Answer, encoded, found};
+use crate::client::{Answer, found};
+use crate::paths::{Resource, encoded, root};
 
 const PAGE: usize = 250;
 
-/// One kind in one API version.
-#[derive(Debug, Clone)]
-pub(crate) struct Resource {
-    pub api_version: String,
-    pub kind: String,
-    plural: String,
-    pub namespaced: bool,
-}
-
-fn root(api_version: &str) -> String {
-    match api_version.split_once('/') {
-        Some((group, version)) => format!("/apis/{}/{}", encoded(group), encoded(version)),
-        None => format!("/api/{}", encoded(api_version)),
-    }
-}
-
 impl Resource {
-    /// An empty `namespace` means all of them.
-    pub(crate) fn collection(&self, namespace: &str) -> String {
-        let (root, plural) = (root(&self.api_version), encoded(&self.plural));
-        match self.namespaced && !namespace.is_empty() {
-            true => format!("{root}/namespaces/{}/{plural}", encoded(namespace)),
-            false => format!("{root}/{plural}"),
-        }
-    }
-
-    pub(crate) fn path(&self, namespace: &str, name: &str) -> String {
-        format!("{}/{}", self.collection(namespace), encoded(name))
-    }
-
     /// The items of a list of a built-in kind do not name their kind.
     pub(crate) fn object(&self, mut json: Value) -> Answer<Object> {
         json["metadata"].as_object_mut().and_then(|it| it.remove("managedFields"));

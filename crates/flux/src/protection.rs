@@ -56,6 +56,18 @@ impl Against {
             .collect()
     }
 
+    /// Drops those of our patches that none of `nodes` needs. A chart's CRDs may all be in `crds/`,
+    /// which no patch reaches, and that is no mistake of the user's.
+    pub(crate) fn drop_idle(self, patches: &mut Vec<Node>, nodes: &[Node]) -> Result<()> {
+        for (api_version, kind) in KINDS {
+            if nodes.iter().all(|node| node.str_at(&["kind"]) != Some(kind)) {
+                let idle = self.patch(api_version, kind)?;
+                patches.retain(|patch| *patch != idle);
+            }
+        }
+        Ok(())
+    }
+
     /// Marks the objects that stay only by one of `patches`, be that applied to them already or not.
     pub(crate) fn mark<'a>(
         self,

@@ -36,9 +36,12 @@ const PATTERNS: [(&str, &str, &str); 7] = [
     ("ociUrl", "^oci://", "a URL with oci"),
 ];
 
-/// The fields of a Flux Kustomization's `spec`.
+/// The fields of a Kustomization's `spec` that a unit may give. The artifact decides where its
+/// objects are.
 pub fn kustomization_fields() -> Vec<&'static str> {
-    field_names(TYPES.get("Kustomization").expect("the file has it"))
+    let mut names = field_names(TYPES.get("Kustomization").expect("the file has it"));
+    names.retain(|name| !matches!(*name, "path" | "sourceRef"));
+    names
 }
 
 fn field_names(shape: &Node) -> Vec<&str> {
@@ -51,6 +54,7 @@ pub fn check_unit_fields(given: &Node) -> Result<()> {
         return Ok(());
     }
     let shape = TYPES.get("Kustomization").expect("the file has it");
+    Fields::new(given, "`flux`", &kustomization_fields())?;
     known_fields("flux", given, shape)?;
     let unreachable =
         |key: &str, why: &str| match given.get(key).filter(|list| !list.items().is_empty()) {

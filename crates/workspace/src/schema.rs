@@ -126,8 +126,7 @@ fn chart() -> Value {
 }
 
 fn kustomization(keys: &[&str]) -> Value {
-    let own = keys.iter().filter(|key| !matches!(**key, "path" | "sourceRef"));
-    fields(own.map(|key| (*key, json!({}), "As in a Flux Kustomization")))
+    fields(keys.iter().map(|key| (*key, json!({}), "As in a Flux Kustomization")))
 }
 
 fn waivers(with_unit: bool) -> Value {

@@ -12,8 +12,8 @@ use ureq::http::Method;
 
 use super::Kind;
 use crate::Client;
-use crate::client::{Answer, Failure, Refusal, encoded};
-use crate::resources::Resource;
+use crate::client::{Answer, Failure, Refusal};
+use crate::paths::{Resource, encoded};
 
 /// The server ends a watch after this many seconds, so a silent connection is known to be dead.
 const WATCH_SECONDS: u32 = 60;

@@ -8,7 +8,7 @@ use unitsmith_yaml::Node;
 
 use crate::Client;
 use crate::client::Answer;
-use crate::resources::Resource;
+use crate::paths::Resource;
 
 #[derive(Default)]
 pub(super) struct Reader {

@@ -31,17 +31,20 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
     for pair in upgrade.kept.iter().filter(|pair| !is_redelivered(pair)) {
         if let Some(Cause::Race | Cause::OldLabelsStay | Cause::LeftRelease) = pair.fate.cause() {
             let names = [pair.old, pair.new].map(|side| owner_name(&side, is_moved(pair)));
-            moves.entry(names).or_default().push(pair);
+            // One unit may have two owners: a chart's release, and the Kustomization beside it.
+            let by_helm = [pair.old, pair.new].map(|side| side.owner.is_helm());
+            moves.entry((names, by_helm)).or_default().push(pair);
         }
     }
     let moved =
-        moves.into_iter().flat_map(|([from, to], pairs)| between(upgrade, &from, &to, &pairs));
+        moves.into_iter().flat_map(|(([from, to], _), pairs)| between(upgrade, &from, &to, &pairs));
     moved.chain(upgrade.owners.iter().filter_map(|owner| retargeted(upgrade, owner))).collect()
 }
 
 /// The unit's name, unless both owners are of one unit.
 fn owner_name(placed: &Placed, by_unit: bool) -> String {
     match placed.owner.id().filter(|_| !by_unit) {
+        Some(id) if placed.owner.is_helm() => id.to_string(),
         Some(id) => format!("{}/{}", id.namespace, id.name),
         None => placed.unit.name.clone(),
     }

@@ -102,7 +102,7 @@ fn a_coupled_unit_follows_and_the_layout_stays() {
       core    core    v1.0.0  v1.1.2
       plugin  plugin  v1.0.0  v2.0.0
 
-    Objects: 2 changed.
+    Objects: 2 changed. Not shown: 2 findings that both sides have.
 
     Passed: no findings
     --- stderr

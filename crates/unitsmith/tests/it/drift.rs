@@ -91,8 +91,8 @@ fn a_release_is_compared_with_what_the_cluster_really_has() {
       app        6.7.1   6.7.1  1 removed, 1 changed
 
     Deletions
-      Unit  Object               Fate
-      app   Namespace/left-over  pruned
+      Unit  Object               Fate    Why
+      app   Namespace/left-over  pruned  it leaves a Kustomization that prunes
 
     error[crd-version-removed]: ovens.example.com drops `v1alpha1`, in which its objects are stored
      --> units/namespace/crd.yaml:9:5

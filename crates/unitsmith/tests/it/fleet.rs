@@ -130,8 +130,8 @@ fn a_change_is_shown_once_with_its_overlays_and_shards_merge_into_the_same_revie
       site  –       –      1 removed, 1 added
 
     Deletions
-      Unit  Object                Fate
-      site  ConfigMap/default/s7  pruned
+      Unit  Object                Fate    Why
+      site  ConfigMap/default/s7  pruned  it leaves a Kustomization that prunes
 
     Objects: 1 removed, 1 added.
 

@@ -213,6 +213,8 @@ fn a_helm_release_is_pinned_to_the_locked_chart_and_reviews_see_its_objects() {
           version: 1.0.0
       install:
         crds: CreateReplace
+        strategy:
+          name: RetryOnFailure
       interval: 10m
       postRenderers:
       - kustomize:
@@ -231,6 +233,8 @@ fn a_helm_release_is_pinned_to_the_locked_chart_and_reviews_see_its_objects() {
       targetNamespace: web
       upgrade:
         crds: CreateReplace
+        strategy:
+          name: RetryOnFailure
       values:
         word: mine
     ");

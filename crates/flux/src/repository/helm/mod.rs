@@ -15,6 +15,7 @@ use super::builds::Built;
 use super::reconciler::Reconciler;
 use super::scope::{Notes, Scope};
 use crate::apply::{add_patches_and_images, blank_kustomization, build_over};
+use crate::protection::Against;
 use crate::spec::text;
 use crate::{install, settings};
 pub(super) use chart::Chart;
@@ -96,8 +97,11 @@ fn installed(
     for renderer in
         spec.items_at(&["postRenderers"]).iter().filter_map(|entry| entry.get("kustomize"))
     {
-        let mut kustomization = blank_kustomization();
-        add_patches_and_images(&mut kustomization, renderer);
+        let mut patches = renderer.items_at(&["patches"]).to_vec();
+        Against::Helm.drop_idle(&mut patches, &templates)?;
+        let (mut kustomization, mut needed) = (blank_kustomization(), renderer.clone());
+        needed.set("patches", Node::seq(patches));
+        add_patches_and_images(&mut kustomization, &needed);
         let build =
             build_over(&kustomization, templates).map_err(|error| error.at(renderer.pos()))?;
         findings.extend(build.findings);

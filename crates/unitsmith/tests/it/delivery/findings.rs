@@ -160,7 +160,39 @@ fn workspace(unit: &str, objects: &str) -> Sandbox {
 fn the_review_shows_what_becomes_of_fluxs_own_objects() {
     let sandbox = workspace("{}", CLAIM);
     sandbox.write("overlays/new/overlay.yaml", "extends: old\nflux: {prefix: eu-}");
-    assert_snapshot!(sandbox.run("diff old new"), @"");
+    assert_snapshot!(sandbox.run("diff old new"), @r"
+    exit 1
+    --- stdout
+    == old → new
+
+    ~ unit shop
+        flux.name
+          - flux-system/shop
+          + flux-system/eu-shop
+    ~ PersistentVolumeClaim/shop/data (shop)
+
+    Versions
+      Unit  Before  After  Objects
+      shop  –       –      1 changed; its Flux settings change
+
+    Deletions
+      Unit  Object                           Fate                      Why
+      shop  Kustomization/flux-system/shop   pruned                    it leaves a Kustomization that prunes
+      shop  PersistentVolumeClaim/shop/data  deleted and created anew  it moves, and its old owner may prune it first
+
+    error[ownership-moved]: PersistentVolumeClaim/shop/data moves from `flux-system/shop` to `flux-system/eu-shop`; if `flux-system/shop` reconciles first, Flux deletes it and the data in its volume
+     --> units/shop/all.yaml:2:1
+      |
+    2 | apiVersion: v1
+      | ^^^^^^^^^^^^^^
+      |
+      = unit: shop
+      = help: first ship the annotation `kustomize.toolkit.fluxcd.io/prune: disabled` in `shop`
+
+    Objects: 1 changed.
+
+    Blocked: 1 error
+    ");
     sandbox.write("overlays/new/overlay.yaml", "extends: old\nflux: {namespace: gitops}");
     let run = sandbox.run("diff old new --format json").exits(1).says("Kustomization/gitops/root");
     assert_eq!(loud(&run)[0], "error ownership-moved PersistentVolumeClaim/shop/data");
@@ -168,7 +200,10 @@ fn the_review_shows_what_becomes_of_fluxs_own_objects() {
         "overlays/new/overlay.yaml",
         "extends: old\nunits: {shop: {flux: {kubeConfig: {secretRef: {name: edge}}}}}",
     );
-    sandbox.run("diff old new").ok().says("`kubeConfig` now leads to another cluster");
+    sandbox
+        .run("diff old new")
+        .ok()
+        .says("left in the cluster  kubeConfig now leads to another cluster");
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! Holds the fates under a Kustomization against `flux diff kustomization` on a real API server.
 //!
 //! That command lists every object that leaves the inventory as deleted, without a look at the
-//! object itself. So it cannot vouch for the annotations that keep one.
+//! object itself. So it cannot vouch for the annotations that keep one. Nor does it read
+//! the Kustomization's `force`, only an object's.
 
 use serde_json::{Value, json};
 
@@ -70,9 +71,17 @@ fn real(sandbox: &Sandbox, pair: &Pair) -> Fates {
             "deleted" => "prune",
             other => panic!("`{other}` in {run}"),
         };
-        fates.insert(short(id), fate.into());
+        // It prints no name for an ignored object that is not in the cluster.
+        let is_new =
+            |new: &String| new.starts_with(&short(id)) && ids("before").all(|old| old != *new);
+        let id = match id.ends_with('/') {
+            true => ids("after").find(is_new).unwrap(),
+            false => short(id),
+        };
+        fates.insert(id, fate.into());
     }
-    for line in run.stderr.lines().filter(|line| !line.is_empty()) {
+    let is_refusal = |line: &&str| !line.is_empty() && !line.contains("at least one change");
+    for line in run.stderr.lines().filter(is_refusal) {
         let (start, _) = line.split_once(" dry-run failed").unwrap_or_else(|| panic!("{run}"));
         fates.insert(short(start.rsplit([' ', '[']).next().unwrap()), "refuse".into());
     }

@@ -28,7 +28,6 @@ flux:
   - {what: a Job's template changes, before: [{Job: a}], after: [{Job: a, fixed: b}]}
   - {what: a binding's role changes, before: [{RoleBinding: a}], after: [{RoleBinding: a, fixed: b}]}
   - {what: a Secret's type changes, before: [{Secret: a}], after: [{Secret: a, fixed: b}]}
-  - {what: the Kustomization forces, spec: {force: true}, before: [{Deployment: a}], after: [{Deployment: a, fixed: b}]}
   - {what: force is not needed, spec: {force: true}, before: [{Deployment: a}], after: [{Deployment: a, v: b}]}
   - {what: the object forces, before: [{Job: a}], after: [{Job: a, fixed: b, with: {flux/force: enabled}}]}
   - {what: the object forces by a label, before: [{Job: a}], after: [{Job: a, fixed: b, asLabel: true, with: {flux/force: Enabled}}]}

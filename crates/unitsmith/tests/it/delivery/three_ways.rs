@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use unitsmith_delivery::fates;
+use unitsmith_delivery::{Fate, fates};
 use unitsmith_model::{Code, Object, Release};
 use unitsmith_ops::{Context, FluxOptions, Loader, Project};
 use unitsmith_review::Review;
@@ -53,7 +53,7 @@ impl Choices {
             choose(format!("home{at}"), "<shop|store|templates|templates|crds|beside|nowhere>");
         }
         for unit in UNITS {
-            choose(format!("{unit}.enabled"), "<true|true|true|true|true|false>");
+            choose(format!("{unit}.enabled"), "<true|true|true|false>");
             choose(
                 format!("{unit}.flux"),
                 "{prune: <true|true|false>, force: <false|false|true><|||, deletionPolicy: <Orphan|Delete>>\
@@ -185,7 +185,17 @@ fn all_fates(before: &Release, after: &Release) -> BTreeSet<String> {
     let fates = fates(before, after);
     let single =
         fates.added.iter().chain(&fates.removed).map(|outcome| (outcome.placed, outcome.fate));
-    let all = single.chain(fates.kept.iter().map(|pair| (pair.new, pair.fate)));
+    // Only in a repository is the annotation of protection part of the object.
+    let kept = fates.kept.iter().map(|pair| {
+        let [was, is] = [pair.old, pair.new].map(|placed| placed.object.marks().protected);
+        let annotation_moves =
+            was != is || is && pair.old.owner.is_helm() != pair.new.owner.is_helm();
+        match pair.fate {
+            Fate::Unchanged | Fate::Skip(_) if annotation_moves => (pair.new, Fate::Update),
+            fate => (pair.new, fate),
+        }
+    });
+    let all = single.chain(kept);
     all.map(|(placed, fate)| format!("{fate:?} {} in {}", placed.id(), placed.key.cluster))
         .collect()
 }
@@ -244,12 +254,18 @@ fn a_workspace_its_artifact_and_a_flux_repository_agree() {
                 findings(&before[way], &after[way]),
             ]
         });
+        let messages = |way: usize| {
+            let findings = Review::between(&before[way], &after[way]).findings;
+            format!("{:#?}", Vec::from_iter(findings.iter().map(|finding| &finding.message)))
+        };
         for (way, name) in [(1, "artifact"), (2, "repository")] {
             for (own, other) in answers[0].iter().zip(&answers[way]) {
                 let [lacks, adds] = [own - other, other - own];
                 assert!(
                     own == other,
-                    "seed {seed}: the {name} lacks {lacks:#?} and adds {adds:#?}"
+                    "seed {seed}: the {name} lacks {lacks:#?} and adds {adds:#?}\n{}{}",
+                    messages(0),
+                    messages(way),
                 );
             }
         }
