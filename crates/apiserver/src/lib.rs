@@ -1,4 +1,4 @@
-//! A throwaway etcd and kube-apiserver on loopback, for rehearsals and for tests. No controller
+//! A throwaway kube-apiserver on loopback, with its etcd, for rehearsals and for tests. No controller
 //! runs, so no pod starts and no webhook answers. The processes and their files go when the
 //! [`Server`] is dropped, and also when this process is killed.
 //!
@@ -22,6 +22,11 @@ use tempfile::TempDir;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
 use crate::guarded::Guarded;
+
+/// etcd asks nobody for a login, so it listens only on sockets in the server's private folder. It
+/// wants their names to look like a host and a port.
+const STORE: &str = "unix://store:0";
+const PEER: &str = "unix://peer:0";
 
 const STARTUP: Duration = Duration::from_secs(180);
 
@@ -49,7 +54,6 @@ pub struct Server {
     etcd: Guarded,
     folder: TempDir,
     settings: Settings,
-    store: String,
     port: u16,
     token: String,
 }
@@ -68,11 +72,7 @@ impl Server {
     fn start_once(settings: Settings) -> io::Result<Self> {
         let folder = tempfile::Builder::new().prefix("unitsmith-server-").tempdir()?;
         fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-        let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0"));
-        let [client, peer, port] = listeners.map(|it| it?.local_addr().map(|it| it.port()));
-        let (store, peer) =
-            (format!("http://127.0.0.1:{}", client?), format!("http://127.0.0.1:{}", peer?));
-        let (port, mut random) = (port?, [0; 16]);
+        let (port, mut random) = (TcpListener::bind("127.0.0.1:0")?.local_addr()?.port(), [0; 16]);
         File::open("/dev/urandom")?.read_exact(&mut random)?;
         let token = hex::encode(random);
         fs::write(
@@ -81,11 +81,11 @@ impl Server {
         )?;
         fs::write(folder.path().join("kubeconfig"), kubeconfig(port, &token))?;
         let arguments = format!(
-            "--data-dir=etcd --listen-client-urls={store} --advertise-client-urls={store} \
-             --listen-peer-urls={peer} --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}"
+            "--data-dir=etcd --listen-client-urls={STORE} --advertise-client-urls={STORE} \
+             --listen-peer-urls={PEER} --initial-advertise-peer-urls={PEER} --initial-cluster=default={PEER}"
         );
         let etcd = Guarded::start("etcd", &settings.etcd, arguments.split(' '), folder.path())?;
-        let mut started = Self { server: None, etcd, folder, settings, store, port, token };
+        let mut started = Self { server: None, etcd, folder, settings, port, token };
         started.restart()?;
         Ok(started)
     }
@@ -96,13 +96,13 @@ impl Server {
         // The server makes its own serving key first, and that will do for signing tokens too.
         // The two admission plugins wait for controllers.
         let arguments = format!(
-            "--etcd-servers={} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={} \
+            "--etcd-servers={STORE} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={} \
              --cert-dir=. --token-auth-file=tokens.csv --authorization-mode=RBAC --allow-privileged \
              --service-account-issuer=https://localhost --service-account-key-file=apiserver.key \
              --service-account-signing-key-file=apiserver.key --service-cluster-ip-range={} \
              --service-node-port-range=1-65535 --endpoint-reconciler-type=none \
              --disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection",
-            self.store, self.port, self.settings.service_range
+            self.port, self.settings.service_range
         );
         let arguments =
             arguments.split(' ').chain(self.settings.arguments.iter().map(String::as_str));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use unitsmith_model::{
     Digest, Error, FluxSettings, Object, ObjectId, Obstacle, Release, Result, Role, Unit,
-    UnitSource, Version, Waiver,
+    UnitSource, Varying, Version, Waiver,
 };
 use unitsmith_yaml::Pos;
 
@@ -76,6 +76,9 @@ struct Volatile {
     namespace: String,
     name: String,
     fields: Vec<Vec<String>>,
+    /// Texts of which only some words vary.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    texts: Vec<Varying>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -158,7 +161,10 @@ impl Entry {
     fn new(unit: &Unit, (digest, rendered_digest): (Digest, Option<Digest>)) -> Self {
         let volatile = |object: &Object| {
             let ObjectId { group, kind, namespace, name } = object.id().clone();
-            Volatile { group, kind, namespace, name, fields: object.marks().varying.clone() }
+            let (wholes, texts): (Vec<_>, _) =
+                object.marks().varying.iter().cloned().partition(|field| field.steady.is_empty());
+            let fields = wholes.into_iter().map(|field| field.path).collect();
+            Volatile { group, kind, namespace, name, fields, texts }
         };
         let varying = unit.objects.iter().filter(|object| !object.marks().varying.is_empty());
         let crds = unit.objects.iter().filter(|object| object.role() == Role::CrdFolder);
@@ -199,11 +205,11 @@ impl Entry {
     pub(crate) fn mark(&self, objects: &mut [Object]) {
         let id =
             |each: &Volatile| ObjectId::new(&each.group, &each.kind, &each.namespace, &each.name);
-        let volatile: BTreeMap<_, _> =
-            self.volatile.iter().map(|each| (id(each), &each.fields)).collect();
+        let volatile: BTreeMap<_, _> = self.volatile.iter().map(|each| (id(each), each)).collect();
         for object in objects {
-            if let Some(fields) = volatile.get(object.id()) {
-                object.marks_mut().varying = fields.to_vec();
+            if let Some(Volatile { fields, texts, .. }) = volatile.get(object.id()) {
+                let wholes = fields.iter().cloned().map(Varying::whole);
+                object.marks_mut().varying = wholes.chain(texts.iter().cloned()).collect();
             }
             if object.is_crd() && self.crds_folder.contains(&object.id().name) {
                 object.marks_mut().recorded_role = Role::CrdFolder;

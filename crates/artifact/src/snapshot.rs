@@ -11,7 +11,7 @@ pub fn is_snapshot(text: &str) -> bool {
     text.trim_start_matches('\u{feff}').starts_with(HEADER.trim_end())
 }
 
-/// `inventories` has each unit's [`inventory`](unitsmith_model::inventory), so its objects need not be there.
+/// `inventories` has each unit's list of objects, so its objects need not be there.
 pub fn snapshot(release: &Release, inventories: &[impl AsRef<str>]) -> Result<String> {
     let head = present([
         ("format", FORMAT.into()),

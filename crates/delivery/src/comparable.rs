@@ -1,6 +1,8 @@
 //! The old tree of an object, less the differences that say nothing.
 
-use unitsmith_model::Object;
+use std::collections::BTreeMap;
+
+use unitsmith_model::{Object, Varying, field_at, field_at_mut};
 use unitsmith_yaml::Node;
 
 /// Gives `was` the value that `now` has at each of `paths`, and says how many differed.
@@ -11,13 +13,8 @@ pub(crate) fn take_over<'a>(
 ) -> usize {
     let mut taken = 0;
     for path in paths {
-        let value = path.iter().try_fold(now, |node, step| match step.parse::<usize>() {
-            Ok(index) if node.is_seq() => node.items().get(index),
-            _ => node.get(step),
-        });
-        if let Some((slot, value)) =
-            slot(was, path).zip(value).filter(|(slot, value)| *slot != *value)
-        {
+        let fields = field_at_mut(was, path).zip(field_at(now, path));
+        if let Some((slot, value)) = fields.filter(|(slot, value)| *slot != *value) {
             *slot = value.clone();
             taken += 1;
         }
@@ -25,11 +22,38 @@ pub(crate) fn take_over<'a>(
     taken
 }
 
-fn slot<'a>(root: &'a mut Node, path: &[String]) -> Option<&'a mut Node> {
-    path.iter().try_fold(root, |node, step| match step.parse::<usize>() {
-        Ok(index) if node.is_seq() => node.items_mut().get_mut(index),
-        _ => node.get_mut(step),
-    })
+/// Gives `was` what `new` has wherever a render varies, and says how many fields that changed.
+/// Where only some words of a text vary, the others are still compared.
+pub(crate) fn take_varying(was: &mut Node, old: &Object, new: &Object) -> usize {
+    let mut fields = BTreeMap::<_, [Option<&Varying>; 2]>::new();
+    for (side, object) in [old, new].into_iter().enumerate() {
+        for field in &object.marks().varying {
+            fields.entry(&field.path).or_default()[side] = Some(field);
+        }
+    }
+    let mut taken = 0;
+    for (path, marks) in fields {
+        let Some((slot, now)) = field_at_mut(was, path).zip(field_at(new.node(), path)) else {
+            continue;
+        };
+        let is_whole = |field: &Option<&Varying>| field.is_some_and(|it| it.steady.is_empty());
+        let value = match marks {
+            _ if marks.iter().any(is_whole) => Some(now.clone()),
+            [Some(old), Some(new)] if old.steady.len() == new.steady.len() => {
+                let words = old.words(slot).and(new.words(now));
+                words.map(|words| old.filled(words.iter().map(String::as_str)))
+            }
+            // The other side is a live object, or was not rendered twice.
+            [Some(old), None] => old.words(now).map(|_| now.clone()),
+            [None, Some(new)] => new.words(slot).map(|_| now.clone()),
+            _ => None,
+        };
+        if let Some(value) = value.filter(|value| value != slot) {
+            *slot = value;
+            taken += 1;
+        }
+    }
+    taken
 }
 
 /// `was`, with the new value in each field that Flux ignores, and wherever an unknown variable

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::{Release, Role};
 use unitsmith_yaml::Node;
 
-use crate::comparable::{for_sure, take_over};
+use crate::comparable::{for_sure, take_over, take_varying};
 use crate::fate::{Cause, Fate, Refusal};
 use crate::index::{Index, Key, Placed};
 use crate::owners::Seated;
@@ -53,8 +53,7 @@ impl<'a> Pair<'a> {
     /// Compares two objects. The fate is that of a plain update.
     pub fn new(old: Placed<'a>, new: Placed<'a>) -> Self {
         let mut was = old.node().clone();
-        let paths = old.object.marks().varying.iter().chain(&new.object.marks().varying);
-        let varying = take_over(&mut was, new.node(), paths);
+        let varying = take_varying(&mut was, old.object, new.object);
         let differs = &was != new.node();
         let fate = if differs { Fate::Update } else { Fate::Unchanged };
         Self { old, new, fate, was, differs, varying, refusals: Vec::new() }

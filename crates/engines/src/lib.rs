@@ -24,6 +24,7 @@ mod emptiness;
 mod helm;
 mod host;
 mod printed;
+mod reads;
 mod tools;
 pub mod volatile;
 
@@ -32,4 +33,5 @@ pub use emptiness::emptiness;
 pub use helm::{ChartFiles, Helm, HelmRequest};
 pub use host::{Host, Pass, Reached};
 pub use printed::{DEFAULT_KUBERNETES, Printed, fill_namespaces, read_printed};
+pub use reads::{Reads, Recording};
 pub use tools::{Inputs, Tools};

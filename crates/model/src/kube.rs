@@ -85,3 +85,28 @@ pub fn property<'a>(schema: &'a Node, key: &str) -> Option<&'a Node> {
         .at(&["properties", key])
         .or_else(|| schema.get("additionalProperties").filter(|it| it.is_map()))
 }
+
+/// The name of a ConfigMap or a Secret without the hash that kustomize appends, if it has one.
+pub fn without_hash<'a>(group: &str, kind: &str, name: &'a str) -> Option<&'a str> {
+    let (name, hash) = name.rsplit_once('-')?;
+    let is_hash = hash.len() == 10 && hash.chars().all(|it| "2456789bcdfghkmt".contains(it));
+    (is_hash && group.is_empty() && matches!(kind, "ConfigMap" | "Secret")).then_some(name)
+}
+
+/// It has the form of a checksum: hex of MD5's length or more, or shorter with letters and digits
+/// mixed; base64 of a SHA-256; or an Adler-32 of nine digits or ten.
+pub fn is_digest(text: &str) -> bool {
+    let bare = text
+        .split_once(':')
+        .filter(|(name, _)| name.starts_with("sha"))
+        .map_or(text, |(_, hex)| hex);
+    let has = |test: fn(&u8) -> bool| bare.bytes().any(|byte| test(&byte));
+    let is_mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
+    match bare.len() {
+        length if bare.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+            length >= 32 || length >= 7 && is_mixed || matches!(length, 9 | 10)
+        }
+        44 => is_mixed && bare.ends_with('=') && !bare.contains([' ', '.', ',']),
+        _ => false,
+    }
+}

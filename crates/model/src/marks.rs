@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Applier;
+use crate::{Applier, Varying};
 
 /// What an object is to the Helm release of its unit.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub struct Marks {
     /// The overlay's `protect` keeps it from deletion. It does not ask for that itself.
     pub protected: bool,
     /// The fields that differ between two renders of the same input.
-    pub varying: Vec<Vec<String>>,
+    pub varying: Vec<Varying>,
     /// The variables that stay in it as `${NAME}`, because only the cluster has their values.
     pub unknown: BTreeSet<String>,
     /// The fields that its Kustomization's `ignore` leaves as they are on an existing object.

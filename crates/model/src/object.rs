@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use unitsmith_yaml::{Node, Pos};
 
-use crate::{Error, Marks, ObjectId, Result, Role};
+use crate::{Error, Marks, ObjectId, Result, Role, Varying, field_at_mut};
 
 /// A finished Kubernetes object. Its tree is [canonical](Node::canonical), and cheap to clone.
 #[derive(Debug, Clone)]
@@ -134,24 +134,22 @@ impl Object {
         })
     }
 
-    /// The object with `text` in the place of each of `paths`, which are of keys and list indices.
-    pub fn masked(
+    /// The object with a fixed `word` in the place of all that varies in each of `fields`.
+    pub fn steadied(
         &self,
-        paths: &[Vec<String>],
-        text: fn(&[String]) -> &'static str,
+        fields: &[Varying],
+        word: fn(&[String]) -> &'static str,
     ) -> Result<Self> {
-        let mut masked = self.node().clone();
-        for path in paths.iter().filter(|path| !path.is_empty()) {
-            let inner =
-                path.iter().try_fold(&mut masked, |node, step| match step.parse::<usize>() {
-                    Ok(index) if node.is_seq() => node.items_mut().get_mut(index),
-                    _ => node.get_mut(step),
-                });
-            if let Some(inner) = inner {
-                *inner = text(path).into();
+        if fields.is_empty() {
+            return Ok(self.clone());
+        }
+        let mut steady = self.node().clone();
+        for field in fields.iter().filter(|field| !field.path.is_empty()) {
+            if let Some(value) = field_at_mut(&mut steady, &field.path) {
+                *value = field.fixed(value, word(&field.path));
             }
         }
-        self.with_node(&masked)
+        self.with_node(&steady)
     }
 
     /// The objects as one YAML stream.
@@ -160,7 +158,7 @@ impl Object {
     }
 
     /// The images that it names: in containers, custom resources, arguments and variables.
-    pub(crate) fn all_images(&self) -> &[String] {
+    pub fn all_images(&self) -> &[String] {
         self.0.images.get_or_init(|| {
             let mut found = Vec::new();
             self.replace_images(&mut |image| {

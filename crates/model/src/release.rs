@@ -43,10 +43,8 @@ impl Release {
 
     /// What its Secrets hold, and what has flowed from one or into one.
     pub fn secrets(&self) -> Secrets {
-        let secrets = self.objects().filter(|(_, object)| object.id().kind == "Secret");
-        let held = secrets.flat_map(|(_, object)| Secrets::of_object(object.node()));
-        held.chain(self.units.iter().flat_map(|unit| unit.secrets.iter().map(String::from)))
-            .collect()
+        let held = Secrets::of_objects(self.units.iter().flat_map(|unit| &unit.objects));
+        Secrets::union(self.units.iter().map(|unit| &unit.secrets).chain([&held]))
     }
 }
 

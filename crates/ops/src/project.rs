@@ -35,6 +35,11 @@ impl Context {
         Self { tools: Tools::new(helm), ..self }
     }
 
+    /// The same context with nothing in memory, and a cache that lists what is used.
+    pub(crate) fn watched(&self) -> Self {
+        Self { fetcher: self.fetcher.watched(), signer: None, tools: self.tools.afresh() }
+    }
+
     /// A renderer for files that no lock covers.
     pub fn unlocked(&self, fs: Arc<dyn Fs>) -> Renderer {
         Renderer::new(fs, Sources::unlocked(&self.fetcher), &self.tools)
@@ -121,6 +126,10 @@ impl Project {
             renderer: renderer(&self.context, &self.workspace, &self.lock, mode),
             ..self.clone()
         }
+    }
+
+    pub(crate) fn in_context(&self, context: &Context) -> Self {
+        Self { context: context.clone(), ..self.clone() }.with_mode(self.mode)
     }
 
     /// The overlays that can be built. Having none is an error, so that no run passes on nothing.

@@ -7,6 +7,7 @@ use unitsmith_render::Outline;
 use unitsmith_yaml::{Origin, parse};
 
 use crate::Project;
+use crate::inventories::Inventories;
 
 pub(crate) const FOLDER: &str = "snapshots";
 
@@ -36,20 +37,22 @@ impl Project {
     /// Compares the stored snapshots with those of each overlay and each upgrade that it promises.
     pub fn snapshots(&self) -> Result<Snapshots> {
         let (plans, mut findings) = self.plans();
-        let outlines = self.renderer()?.outlines(&plans);
+        let mut outlines = self.renderer()?.outlines(&plans);
+        let inventories = Inventories::new(self.renderer()?, &outlines);
         let (fs, root) = (self.workspace.fs(), self.workspace.root());
         let stored = |path: &str| {
             Some(String::from_utf8(fs.read(&root.join(path)).ok()?).unwrap_or_default())
         };
         let path = |outline: &Outline| format!("{FOLDER}/{}.yaml", folder_name(&outline.release));
-        let compare = |outline: &Outline| {
-            let (path, new) = (path(outline), snapshot(&outline.release, &outline.inventories)?);
+        let compare = |(plan, outline): (_, &mut Outline)| {
+            let lists = inventories.of(plan, outline)?;
+            let (path, new) = (path(outline), snapshot(&outline.release, &lists)?);
             let old = stored(&path);
             let is_fresh = old.as_ref().is_some_and(|old| says_the_same(old, &new));
             let old = || old.map(|old| old.replace("\r\n", "\n"));
             Ok((!is_fresh).then(|| SnapshotChange { old: old(), new: Some(new), path }))
         };
-        let fresh = outlines.par_iter().map(compare).collect::<Result<Vec<_>>>()?;
+        let fresh = plans.par_iter().zip(&mut outlines).map(compare).collect::<Result<Vec<_>>>()?;
         findings
             .extend(outlines.iter().flat_map(|it| unitsmith_review::render_findings(&it.release)));
 

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use unitsmith_kustomize::{KUSTOMIZATION_FILES, kustomization_file};
-use unitsmith_model::{Code, Error, Finding, Fs, Object, SourceKind, nearest};
+use unitsmith_model::{Code, Error, Finding, Object, SourceKind, nearest};
 use unitsmith_source::LockEntry;
 use unitsmith_workspace::Recipe;
-use unitsmith_yaml::{Node, Pos};
+use unitsmith_yaml::Node;
 
 /// The parameters that kustomize reads from a git URL.
 const PARAMETERS: [&str; 4] = ["ref", "version", "submodules", "timeout"];
@@ -18,47 +17,6 @@ pub(crate) fn listed(recipe: &Recipe) -> impl Iterator<Item = (&str, &Node)> {
         .iter()
         .flat_map(|it| ["resources", "components"].map(|key| it.items_at(&[key])));
     lists.flatten().filter_map(|node| Some((node.as_str()?, node)))
-}
-
-pub(crate) fn files(fs: &dyn Fs, recipe: &Recipe) -> Vec<Finding> {
-    let is_inline = recipe.kustomize.is_some() || recipe.chart.is_some();
-    let is_plain =
-        !is_inline && kustomization_file(fs, &recipe.folder).is_ok_and(|it| it.is_none());
-    let judge = |name: String| {
-        let (path, lower) = (recipe.folder.join(&name), name.to_lowercase());
-        let is_yaml = |name: &str| name.ends_with(".yaml") || name.ends_with(".yml");
-        let is_manifest = || {
-            let has_object = |all: Vec<Node>| {
-                all.iter().any(|it| it.get("kind").and(it.get("apiVersion")).is_some())
-            };
-            (is_yaml(&lower) || lower.ends_with(".json"))
-                && fs.read_yaml(&path).is_ok_and(has_object)
-        };
-        let why = match &recipe.chart {
-            _ if is_inline && KUSTOMIZATION_FILES.contains(&&*name) => {
-                "unit.yaml has `kustomize` or `chart`"
-            }
-            Some(chart)
-                if recipe.kustomize.is_none()
-                    && !chart.values_files.contains(&name)
-                    && is_manifest() =>
-            {
-                "the unit is only its chart"
-            }
-            None if is_plain && !is_yaml(&name) && is_manifest() => {
-                "only `.yaml` and `.yml` files are taken"
-            }
-            _ => return None,
-        };
-        let finding = Finding::warning(Code::IgnoredFile, format!("`{name}` is left out: {why}"));
-        Some(
-            finding
-                .about(&name)
-                .at(&Pos::new(&fs.origin(&path), 0, 0))
-                .hint("use `kustomize` in unit.yaml to say what belongs to the unit"),
-        )
-    };
-    fs.list(&recipe.folder).unwrap_or_default().into_iter().filter_map(judge).collect()
 }
 
 /// kustomize takes the default branch for a URL whose `ref` is misspelt or empty.

@@ -6,7 +6,7 @@ use unitsmith_engines::Inputs;
 use unitsmith_flux::{
     check_unit_fields, install_chart, reaching_cluster, reaching_cluster_with_chart, unexpanded,
 };
-use unitsmith_model::{Digest, FluxSettings, Object, Result, inventory};
+use unitsmith_model::{Digest, FluxSettings, Object, Result, Secrets};
 use unitsmith_workspace::{PlannedUnit, Recipe};
 use unitsmith_yaml::Node;
 
@@ -81,8 +81,7 @@ impl<'a> Job<'a> {
         }
         rendered.content =
             Some(Digest::of_parts(objects.iter().chain(&*delivered).map(Object::yaml)));
-        rendered.inventory =
-            inventory(objects.iter().chain(&delivered[..installers.len()]))?.into();
+        rendered.secrets = Secrets::of_objects(objects.iter()).iter().map(String::from).collect();
         Ok(())
     }
 }

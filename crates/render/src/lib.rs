@@ -28,6 +28,7 @@ mod folder;
 mod helm_release;
 mod ignored;
 mod job;
+mod left_out;
 mod manifests;
 mod registries;
 mod rendered;

@@ -1,7 +1,6 @@
 //! What the render of one unit gives. Overlays share it, and the cache keeps it.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use unitsmith_model::{Digest, Error, Finding, Object, Unit, stored};
@@ -27,7 +26,8 @@ pub(crate) struct Rendered {
     /// Its objects are unknown, and the findings say why.
     pub(crate) failed: bool,
     pub(crate) ran_helm: bool,
-    pub(crate) inventory: Arc<str>,
+    /// What its Secrets hold, so that a snapshot need not load the objects to know.
+    pub(crate) secrets: Vec<String>,
     pub(crate) content: Option<Digest>,
 }
 
@@ -48,6 +48,7 @@ impl Rendered {
         (unit.extra_images, unit.image_origins) =
             (self.extra_images.clone(), self.image_origins.clone());
         unit.failed = self.failed;
+        unit.secrets = self.secrets.iter().cloned().collect();
         unit.sources = self.entries.iter().map(|entry| entry.source.clone()).collect();
     }
 }

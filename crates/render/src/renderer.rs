@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, RwLock};
 
 use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use unitsmith_engines::{Host, Inputs, Pass};
 use unitsmith_kustomize::Engine;
-use unitsmith_model::{Digest, Finding, Fs, Release, Result, Unit};
+use unitsmith_model::{Digest, Finding, Fs, Object, Release, Result, Unit};
 use unitsmith_source::Sources;
 use unitsmith_workspace::{Plan, PlannedUnit};
 
@@ -26,6 +28,12 @@ impl Tools {
     /// Without `helm`, a chart is an error.
     pub fn new(helm: Option<PathBuf>) -> Self {
         Self { engines: unitsmith_engines::Tools::new(helm), store: None }
+    }
+
+    /// The same tools, with no render in memory.
+    pub fn afresh(&self) -> Self {
+        let store = self.store.as_ref().map(|store| Arc::new(Store::new(store.program.clone())));
+        Self { engines: self.engines.clone(), store }
     }
 
     /// Keeps renders between runs of `program`, which is the running binary.
@@ -48,8 +56,6 @@ pub struct Renderer {
 #[non_exhaustive]
 pub struct Outline {
     pub release: Release,
-    /// The [`inventory`](unitsmith_model::inventory) of each unit.
-    pub inventories: Vec<Arc<str>>,
     /// For each unit that rendered, a digest of its objects.
     pub contents: Vec<Option<Digest>>,
 }
@@ -94,6 +100,37 @@ impl Renderer {
         self.run(plans, false)
     }
 
+    /// The objects that a snapshot lists for a unit that has rendered: its own, and the Flux objects
+    /// that install its chart.
+    pub fn listed(&self, plan: &Plan, unit: &PlannedUnit) -> Result<Vec<Object>> {
+        let Some(job) = Job::new(&self.cached.root, &plan.flux, unit)? else {
+            return Ok(Vec::new());
+        };
+        let known = self.rendered.read().unwrap().get(&job.digest).cloned();
+        let rendered = match known {
+            Some((rendered, true)) => rendered,
+            _ => Arc::new(self.cached.render(&self.inputs, &job, true)),
+        };
+        if let Some(failure) = rendered.findings.first().filter(|_| rendered.failed) {
+            return Err(failure.clone().into());
+        }
+        Ok([&rendered.objects[..], &rendered.delivered[..rendered.installers.len()]].concat())
+    }
+
+    /// What `derive` gives for `key`. It is kept between runs, as renders are.
+    pub fn remembered<T: Serialize + DeserializeOwned>(
+        &self,
+        key: &Digest,
+        derive: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let cache = self.inputs.sources.fetcher().cache();
+        let Some(key) = self.cached.store.as_ref().and_then(|store| store.key(cache, key)) else {
+            return derive();
+        };
+        let keep = |value: &T| drop(cache.remember(&key, value));
+        cache.recall(&key).map_or_else(|| derive().inspect(keep), Ok)
+    }
+
     fn run<'a>(&self, plans: &'a [Plan], with_objects: bool) -> Vec<Outline> {
         let jobs = |plan: &'a Plan| {
             Vec::from_iter(
@@ -133,7 +170,7 @@ impl Renderer {
         release.flux = plan.flux.clone();
         release.waivers = plan.waivers.clone();
         release.findings = plan.findings.clone();
-        let (mut inventories, mut contents) = (Vec::new(), Vec::new());
+        let mut contents = Vec::new();
         let (known, broken) =
             (self.rendered.read().unwrap(), Rendered { failed: true, ..Rendered::default() });
         for (planned, job) in plan.units.iter().zip(jobs) {
@@ -159,13 +196,12 @@ impl Renderer {
                     }
                 }
             }
-            inventories.push(rendered.inventory.clone());
             contents.push(rendered.content);
         }
         for unit in release.units.iter_mut().filter(|_| !with_objects) {
             (unit.objects, unit.delivered) = Default::default();
         }
-        Outline { release, inventories, contents }
+        Outline { release, contents }
     }
 }
 
@@ -175,8 +211,6 @@ fn describe(planned: &PlannedUnit) -> Unit {
     unit.previous_version = planned.previous_version.clone();
     unit.depends_on = planned.depends_on.iter().map(|edge| edge.unit.clone()).collect();
     unit.migration = planned.migration;
-    let given = planned.flux.is_map().then(|| unitsmith_yaml::emit(&planned.flux).ok());
-    unit.settings_digest = given.flatten().map(Digest::of);
     unit.pos = planned.pos.clone();
     unit
 }

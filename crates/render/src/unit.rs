@@ -2,16 +2,17 @@
 
 use std::sync::OnceLock;
 
-use unitsmith_engines::{Host, Inputs, Pass, emptiness, volatile};
+use unitsmith_engines::{Host, Inputs, Pass, Recording, emptiness, volatile};
 use unitsmith_flux::substitute;
 use unitsmith_kustomize::{Build, Engine, Layer, kustomization_file};
+use unitsmith_model::secrecy::named_secrets;
 use unitsmith_model::{Code, Fault, Finding, FluxSettings, Fs, Object, Result, Severity};
 use unitsmith_workspace::Recipe;
 use unitsmith_yaml::{Node, Pos};
 
 use crate::manifests::manifests;
 use crate::rendered::Rendered;
-use crate::{chart, helm_release, ignored, registries};
+use crate::{chart, helm_release, ignored, left_out, registries};
 
 /// The overlay's settings and the unit's name, which name the objects that install a chart.
 pub(crate) type Placement<'a> = (&'a FluxSettings, &'a str);
@@ -47,13 +48,21 @@ pub(crate) fn render(inputs: &Inputs, recipe: &Recipe, placement: Placement) -> 
         {
             finding.severity = Severity::Error;
         }
+        // The artifact would hold another value after each cold build.
+        if finding.code == Code::NondeterministicRender {
+            finding.severity = Severity::Error;
+        }
+    }
+    if rendered.failed {
+        rendered.secrets = given_secrets(&*inputs.fs, recipe);
     }
     rendered
 }
 
 fn build(inputs: &Inputs, recipe: &Recipe, placement: Placement) -> Result<Rendered> {
     let installed = OnceLock::new();
-    let mut rendered = run(inputs, |host| {
+    let recording = Recording::new(inputs.fs.clone());
+    let mut rendered = run(&Inputs { fs: recording.clone(), ..inputs.clone() }, |host| {
         let mut build = kustomize(host, recipe, &installed)?;
         if let Some(variables) = &recipe.substitute {
             let is_remote = build.objects.iter().any(|object| object.pos().is_upstream());
@@ -62,7 +71,7 @@ fn build(inputs: &Inputs, recipe: &Recipe, placement: Placement) -> Result<Rende
         }
         Ok(build)
     })?;
-    rendered.findings.extend(ignored::files(&*inputs.fs, recipe));
+    rendered.findings.extend(left_out::findings(&*inputs.fs, recipe, recording.take().files()));
     rendered.findings.extend(ignored::parameters(recipe, &rendered.entries));
     registries::apply(recipe, &mut rendered)?;
     rendered.findings.extend(rendered.objects.iter().filter_map(undecryptable));
@@ -84,6 +93,20 @@ fn build(inputs: &Inputs, recipe: &Recipe, placement: Placement) -> Result<Rende
         volatile::blank(&mut rendered.objects)?;
     }
     Ok(rendered)
+}
+
+/// An error may quote a value that was on its way into a Secret. With no objects to show which
+/// those are, their names have to tell.
+fn given_secrets(fs: &dyn Fs, recipe: &Recipe) -> Vec<String> {
+    let variables = recipe.substitute.iter().flatten();
+    let mut given =
+        vec![Node::map(variables.map(|(name, value)| (&**name, value.as_str().into())))];
+    if let Some(chart) = &recipe.chart {
+        let files =
+            chart.values_files.iter().flat_map(|file| fs.read_yaml(&recipe.folder.join(file)));
+        given.extend(files.flatten().chain([chart.values.clone()]));
+    }
+    given.iter().flat_map(named_secrets).collect()
 }
 
 /// Flux decrypts a generator's env file before it builds, and the artifact is built already.

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use unitsmith_model::Finding;
 
-use unitsmith_review::secrecy::holds_secret;
+use unitsmith_model::secrecy::holds_secret;
 use unitsmith_review::text::printable;
 
 use crate::mask::{Mask, mentions_secret};

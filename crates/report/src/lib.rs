@@ -15,6 +15,7 @@
 mod blame;
 mod excerpt;
 mod html;
+mod inventory;
 mod machine;
 mod markdown;
 mod mask;
@@ -28,6 +29,7 @@ mod terminal;
 mod terminal_changes;
 
 pub use blame::{blame_json, blame_text};
+pub use inventory::inventory;
 pub use machine::findings_json;
 pub use markdown::MARKDOWN_LIMIT;
 pub use mask::Mask;

@@ -23,7 +23,6 @@ mod references;
 mod review;
 mod rules;
 mod schema;
-pub mod secrecy;
 #[cfg(test)]
 mod testing;
 pub mod text;

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 pub(crate) use unitsmith_delivery::Pair;
 use unitsmith_delivery::{Fate, Fates, Outcome, OwnerOutcome, fates};
+use unitsmith_model::kube::without_hash;
 use unitsmith_model::{Release, Unit};
 
 use crate::index::{Index, Key, Placed};
@@ -85,16 +86,5 @@ pub(crate) fn is_redelivered(pair: &Pair) -> bool {
 
 /// The key of a ConfigMap or Secret without the hash that kustomize appends to its name.
 fn unhashed(key: Key<'_>) -> Key<'_> {
-    let is_hash =
-        |hash: &str| hash.len() == 10 && hash.chars().all(|c| "2456789bcdfghkmt".contains(c));
-    match key.name.rsplit_once('-') {
-        Some((name, hash))
-            if key.group.is_empty()
-                && matches!(key.kind, "ConfigMap" | "Secret")
-                && is_hash(hash) =>
-        {
-            Key { name, ..key }
-        }
-        _ => key,
-    }
+    Key { name: without_hash(key.group, key.kind, key.name).unwrap_or(key.name), ..key }
 }

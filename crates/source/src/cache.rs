@@ -1,7 +1,9 @@
 //! The store on disk that all runs of one user share.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
@@ -19,12 +21,19 @@ use crate::private;
 #[derive(Debug, Clone)]
 pub struct Cache {
     pub(crate) root: PathBuf,
+    /// The entries that were read or written, if that is [watched](Self::watched).
+    pub(crate) used: Option<Arc<Mutex<BTreeSet<PathBuf>>>>,
 }
 
 impl Cache {
     pub fn new(folder: &Path) -> Self {
         // A later layout gets another folder, so that two versions can share one cache.
-        Self { root: folder.join("v1") }
+        Self { root: folder.join("v1"), used: None }
+    }
+
+    /// The same cache, which keeps a list of the entries that are used.
+    pub(crate) fn watched(&self) -> Self {
+        Self { root: self.root.clone(), used: Some(Arc::default()) }
     }
 
     pub fn get(&self, digest: &Digest) -> Option<Vec<u8>> {
@@ -76,7 +85,11 @@ impl Cache {
 
     fn path(&self, kind: &str, digest: &Digest) -> PathBuf {
         let hex = digest.hex();
-        self.root.join(kind).join(&hex[..2]).join(&hex[2..])
+        let name = Path::new(kind).join(&hex[..2]).join(&hex[2..]);
+        if let Some(used) = &self.used {
+            used.lock().unwrap().insert(name.clone());
+        }
+        self.root.join(name)
     }
 
     pub(crate) fn unwritable(&self, cause: io::Error) -> Error {

@@ -1,6 +1,6 @@
 //! Pruning the cache, and sharing it through a registry.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -32,6 +32,10 @@ impl Amount {
         (self.entries, self.bytes) = (self.entries + 1, self.bytes + bytes);
     }
 }
+
+/// The name of one entry.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CacheEntry(PathBuf);
 
 struct Stored {
     /// From the cache's root.
@@ -73,6 +77,20 @@ impl Cache {
         paths.filter_map(describe).collect()
     }
 
+    /// The entries that were used since the last call, and whose content is `wanted`. A note goes
+    /// with what it leads to.
+    pub fn take_used(&self, wanted: impl Fn(&[u8]) -> bool) -> BTreeSet<CacheEntry> {
+        let unwatched = Self { used: None, ..self.clone() };
+        let is_wanted = |name: &PathBuf| {
+            let bytes = fs::read(self.root.join(name)).ok();
+            let target = |note: Vec<u8>| unwatched.get(&str::from_utf8(&note).ok()?.parse().ok()?);
+            let content = if name.starts_with("notes") { bytes.and_then(target) } else { bytes };
+            content.is_some_and(|bytes| wanted(&bytes))
+        };
+        let used = self.used.iter().flat_map(|used| std::mem::take(&mut *used.lock().unwrap()));
+        used.filter(is_wanted).map(CacheEntry).collect()
+    }
+
     /// Removes what has not been used for `unused_for`, then the least recently used until
     /// `max_bytes` are left. Returns what went, and what is left. Other runs may go on meanwhile.
     pub fn prune(&self, unused_for: Duration, max_bytes: u64) -> Result<[Amount; 2]> {
@@ -99,15 +117,20 @@ impl Cache {
 }
 
 impl Fetcher {
-    /// Puts the whole cache under the reference's tag. Entries are grouped by their first digit, so
+    /// Puts `entries` under the reference's tag. They are grouped by their first digit, so
     /// a layer in which nothing changed is not sent again.
-    pub fn push_cache(&self, reference: &Reference) -> Result<Amount> {
+    pub fn push_cache(
+        &self,
+        reference: &Reference,
+        entries: &BTreeSet<CacheEntry>,
+    ) -> Result<Amount> {
         let (registry, cache) = (self.registry_to_push(reference)?, self.cache());
         if registry.manifest(reference)?.is_some_and(|old| !old.is_of(CONFIG)) {
             return Err(Error::input("the tag holds something other than a cache"));
         }
         let mut stored = cache.stored();
-        stored.retain(|entry| is_entry(&entry.name) && entry.bytes <= LAYER_BYTES);
+        let is_listed = |entry: &Stored| entries.contains(&CacheEntry((&entry.name).into()));
+        stored.retain(|entry| is_listed(entry) && entry.bytes <= LAYER_BYTES);
         stored.sort_by(|a, b| a.name.cmp(&b.name));
         let (mut layers, mut pushed) = (Vec::new(), Amount::default());
         for mut rest in stored.chunk_by(|a, b| a.name[..7] == b.name[..7]) {

@@ -33,6 +33,15 @@ impl Fetcher {
     pub fn new(settings: Settings) -> Self {
         let cache = Cache::new(&settings.cache);
         cache.make_private();
+        Self::with_cache(settings, cache)
+    }
+
+    /// One with nothing in memory, whose cache can say [what it used](Cache::take_used).
+    pub fn watched(&self) -> Self {
+        Self::with_cache(self.settings().clone(), self.cache().watched())
+    }
+
+    fn with_cache(settings: Settings, cache: Cache) -> Self {
         Self(Arc::new(Shared {
             cache,
             settings,

@@ -44,7 +44,7 @@ mod vendor;
 
 pub use branch::Branch;
 pub use cache::Cache;
-pub use cache_upkeep::Amount;
+pub use cache_upkeep::{Amount, CacheEntry};
 pub use checkout::{Checkout, GitRequest};
 pub use disk::{DiskFs, write_atomically};
 pub use fetcher::Fetcher;

@@ -7,7 +7,7 @@ use unitsmith_engines::{Inputs, Tools};
 use unitsmith_model::{Digest, Finding, Fs, Object, Result, UnitSource};
 use unitsmith_source::Sources;
 
-use super::reads::Reads;
+use unitsmith_engines::Reads;
 
 /// The part of a render that can be reused.
 #[derive(Default)]

@@ -10,7 +10,6 @@ use unitsmith_model::{UnitSource, Version};
 use unitsmith_yaml::{Node, Pos};
 
 use super::builds::Built;
-use super::reads::Recording;
 use super::reconciler::Reconciler;
 use super::scope::{Notes, Scope};
 use super::source::{ROOT, Tree};
@@ -20,6 +19,7 @@ use crate::post_build::Variables;
 use crate::protection::Against;
 use crate::spec::{is_kustomization, relative, text};
 use crate::substitute::unexpanded;
+use unitsmith_engines::Recording;
 
 pub(super) struct Inputs {
     pub(super) tree: Arc<Tree>,

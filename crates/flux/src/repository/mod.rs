@@ -10,7 +10,6 @@ mod import;
 mod kustomization;
 mod options;
 mod order;
-mod reads;
 mod reconciler;
 mod scope;
 mod source;

@@ -184,7 +184,7 @@ mod tests {
     #[test]
     fn objects_come_back_with_their_places() {
         let mut objects = sample();
-        objects[0].marks_mut().varying = vec![vec!["spec".into()]];
+        objects[0].marks_mut().varying = vec![unitsmith_model::Varying::whole(vec!["spec".into()])];
         let [back, none, _] = decode(&alone(&objects)).unwrap();
         assert_eq!(back[0].marks(), objects[0].marks());
         assert_eq!((Object::stream(&back), none.len()), (Object::stream(&objects), 0));

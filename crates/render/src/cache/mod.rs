@@ -24,7 +24,7 @@ const KEPT: usize = 4;
 
 /// What the renderers of one run share.
 pub(crate) struct Store {
-    program: PathBuf,
+    pub(crate) program: PathBuf,
     identity: OnceLock<Option<Digest>>,
     /// Two revisions with the same render get the same trees, which then compare at once.
     objects: Memo<Digest, Option<ObjectLists>>,
@@ -53,9 +53,9 @@ impl Store {
         Self { program, identity: OnceLock::new(), objects: Memo::default() }
     }
 
-    fn key(&self, cache: &Cache, job: &Job) -> Option<Digest> {
+    pub(crate) fn key(&self, cache: &Cache, of: &Digest) -> Option<Digest> {
         let identity = self.identity.get_or_init(|| identity(cache, &self.program)).as_ref()?;
-        Some(Digest::of_parts(["render".into(), identity.hex(), job.digest.hex()]))
+        Some(Digest::of_parts(["render".into(), identity.hex(), of.hex()]))
     }
 }
 
@@ -82,7 +82,8 @@ impl Cached {
     pub(crate) fn render(&self, inputs: &Inputs, job: &Job, with_objects: bool) -> Rendered {
         let cache = inputs.sources.fetcher().cache();
         let store = self.store.as_deref();
-        let Some((store, key)) = store.and_then(|store| Some((store, store.key(cache, job)?)))
+        let Some((store, key)) =
+            store.and_then(|store| Some((store, store.key(cache, &job.digest)?)))
         else {
             return job.render(inputs);
         };

@@ -2,15 +2,16 @@
 //!
 //! A value is hidden for one of three reasons: a Secret of the release holds it (`values`), it has
 //! the form of a credential (`patterns`), or it stands under a name such as `password`, which the
-//! `review` crate's `secrecy` module decides.
+//! `model` crate's `secrecy` module decides.
 
 mod patterns;
 mod values;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
-use unitsmith_model::{Code, FieldPath, Finding, ObjectId, Secrets};
-use unitsmith_review::secrecy::{flag_values, holds_secret, is_secret};
+use unitsmith_model::secrecy::{flag_values, holds_secret, is_secret};
+use unitsmith_model::{Code, FieldPath, Finding, Object, ObjectId, Secrets};
 use unitsmith_yaml::Node;
 
 pub(crate) use self::patterns::mentions_secret;
@@ -43,6 +44,24 @@ impl Mask {
     /// The tree without its secret values. The keys of a secret map are kept.
     pub fn tree(&self, node: &Node) -> Node {
         self.hide(node, false)
+    }
+
+    /// The object's masked tree, if it has anything to hide. A CRD has only names and descriptions,
+    /// and what SOPS has encrypted tells nobody anything.
+    pub fn changed(&self, object: &Object) -> Option<Node> {
+        let is_open = object.is_crd() || object.node().at(&["sops", "mac"]).is_some();
+        (!is_open).then(|| self.tree(object.node())).filter(|masked| masked != object.node())
+    }
+
+    /// Which of the given secrets the tree may have in some spelling, by their places in the set.
+    pub fn secrets_in(&self, node: &Node) -> BTreeSet<usize> {
+        let (mut found, mut pending) = (BTreeSet::new(), vec![node]);
+        while let Some(node) = pending.pop() {
+            found.extend(self.0.secrets_in(node.text().unwrap_or_default()));
+            let pairs = node.pairs().iter().flat_map(|(key, value)| [key, value]);
+            pending.extend(pairs.chain(node.items()));
+        }
+        found
     }
 
     /// The value as YAML, with no line break at its end. A text of several lines is given as it

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use unitsmith_review::secrecy::SECRET_NAME;
+use unitsmith_model::secrecy::SECRET_NAME;
 
 /// What stands in the place of a secret.
 pub(super) const HIDDEN: &str = "(hidden)";

@@ -4,7 +4,7 @@
 //! such as `true` or a port, is left visible: to hide it would hide every ordinary use of it.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
@@ -23,25 +23,39 @@ const ORDINARY: &str = "true false null none auto default enabled disabled enabl
     debug info warn warning error localhost 127.0.0.1 0.0.0.0 main master latest stable production staging \
     opaque config cluster clusterip nodeport loadbalancer ifnotpresent readwriteonce secret configmap";
 
+const SECRET_KEYS: &str = "pass pwd token secret key auth cred salt seed pin";
+
 /// Every spelling of every secret.
-pub(super) struct Known(Option<AhoCorasick>);
+pub(super) struct Known {
+    automaton: Option<AhoCorasick>,
+    /// For each of its patterns, the secrets that it spells, by their places in the set.
+    spelled: Vec<Vec<usize>>,
+}
 
 impl Known {
     pub(super) fn new(secrets: &Secrets) -> Self {
-        let mut parts = BTreeSet::new();
-        secrets.iter().for_each(|secret| add_parts(secret, 2, &mut parts));
-        let spellings: BTreeSet<_> = parts.iter().flat_map(|part| spellings(part)).collect();
+        let mut all = BTreeMap::<String, Vec<usize>>::new();
+        for (at, secret) in secrets.iter().enumerate() {
+            let mut parts = BTreeSet::new();
+            add_parts(secret, 2, &mut parts);
+            for spelling in parts.iter().flat_map(|part| spellings(part)) {
+                all.entry(spelling).or_default().push(at);
+            }
+        }
         let mut builder = AhoCorasick::builder();
         builder.ascii_case_insensitive(true).match_kind(MatchKind::Standard);
-        Self(
-            (!spellings.is_empty())
-                .then(|| builder.build(spellings).expect("any texts can be searched for")),
-        )
+        let build = || builder.build(all.keys()).expect("any texts can be searched for");
+        Self { automaton: (!all.is_empty()).then(build), spelled: all.into_values().collect() }
+    }
+
+    pub(super) fn secrets_in(&self, text: &str) -> impl Iterator<Item = usize> {
+        let found = self.automaton.iter().flat_map(move |it| it.find_overlapping_iter(text));
+        found.flat_map(|found| &self.spelled[found.pattern()]).copied()
     }
 
     /// `text` with `replacement` in the place of each secret.
     pub(super) fn hide<'t>(&self, text: &'t str, replacement: &str) -> Cow<'t, str> {
-        let Some(automaton) = &self.0 else { return text.into() };
+        let Some(automaton) = &self.automaton else { return text.into() };
         let is_word = |letter: char| letter.is_alphanumeric();
         let mut spans = Vec::new();
         for found in automaton.find_overlapping_iter(text) {
@@ -100,11 +114,14 @@ fn add_parts(secret: &str, depth: usize, parts: &mut BTreeSet<String>) {
         is_file.then(|| unitsmith_yaml::parse(bare.as_bytes(), &Origin::local("")).ok()).flatten();
     match documents.filter(|documents| documents.iter().all(|document| document.scalar().is_none()))
     {
-        Some(documents) => documents.iter().for_each(|document| leaves(document, &mut add)),
+        Some(documents) => documents.iter().for_each(|document| leaves("", document, &mut add)),
         None if is_file => {
             let lines =
                 bare.lines().map(str::trim).filter(|line| !line.starts_with(['#', '[', '-']));
-            lines.for_each(|line| add(assigned(line).unwrap_or(line)));
+            let settings = lines.map(|line| assigned(line).unwrap_or(("", line)));
+            settings
+                .filter(|(key, value)| !is_setting(key, value))
+                .for_each(|(_, value)| add(value));
         }
         None => {
             let user_info = bare.split_once("://").map_or(bare, |(_, rest)| rest).rsplit_once('@');
@@ -112,7 +129,7 @@ fn add_parts(secret: &str, depth: usize, parts: &mut BTreeSet<String>) {
                 .and_then(|(user_info, _)| user_info.split_once(':'))
                 .into_iter()
                 .for_each(|(_, password)| add(password));
-            assigned(bare).into_iter().for_each(&mut add);
+            assigned(bare).into_iter().for_each(|(_, value)| add(value));
             // As the `auth` of a Docker configuration.
             let decoded =
                 BASE64_STANDARD.decode(bare).ok().and_then(|bytes| String::from_utf8(bytes).ok());
@@ -125,20 +142,29 @@ fn add_parts(secret: &str, depth: usize, parts: &mut BTreeSet<String>) {
     }
 }
 
-/// The value in a line such as `KEY=value` or `key: value`.
-fn assigned(line: &str) -> Option<&str> {
+/// The key and the value in a line such as `KEY=value` or `key: value`.
+fn assigned(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once('=').or_else(|| line.split_once(": "))?;
     let is_key =
         key.trim().chars().all(|letter| letter.is_alphanumeric() || "_.- ".contains(letter));
-    (is_key && !value.trim_matches('=').is_empty()).then(|| value.trim())
+    (is_key && !value.trim_matches('=').is_empty()).then(|| (key, value.trim()))
 }
 
-fn leaves(node: &Node, add: &mut dyn FnMut(&str)) {
-    node.text().into_iter().for_each(&mut *add);
-    node.items()
-        .iter()
-        .chain(node.entries().map(|(_, value)| value))
-        .for_each(|inner| leaves(inner, add));
+/// A file in a Secret is mostly plain words, such as `namespace` or `info`. Those count only
+/// under a key that sounds secret.
+fn is_setting(key: &str, value: &str) -> bool {
+    let key = key.to_ascii_lowercase();
+    let sounds_secret = SECRET_KEYS.split(' ').any(|part| key.contains(part));
+    let is_word = |word: &str| {
+        word.len() < 20 && word.bytes().skip(1).all(|letter| letter.is_ascii_lowercase())
+    };
+    !sounds_secret && value.split([' ', '-', '_', '.']).all(is_word)
+}
+
+fn leaves(key: &str, node: &Node, add: &mut dyn FnMut(&str)) {
+    node.text().filter(|text| !is_setting(key, text)).into_iter().for_each(&mut *add);
+    node.items().iter().for_each(|item| leaves(key, item, add));
+    node.entries().for_each(|(key, value)| leaves(key, value, add));
 }
 
 /// The value, and what the usual functions of a template make of it. Case is ignored.

@@ -3,7 +3,7 @@
 use unitsmith_model::{Error, Object, Result};
 use unitsmith_yaml::Node;
 
-use crate::secrecy::{flag_values, is_secret};
+use unitsmith_model::secrecy::{flag_values, is_secret};
 
 /// A scalar, or an empty map or list, and the place that last set it.
 #[derive(Debug, Clone, PartialEq)]

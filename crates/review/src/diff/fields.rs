@@ -9,7 +9,7 @@ use super::lists;
 use super::noise::{Folding, Noise};
 use crate::grants::verbs;
 use crate::kube::{RBAC, join, text};
-use crate::secrecy::{flag_values, holds_secret, is_secret};
+use unitsmith_model::secrecy::{flag_values, holds_secret, is_secret};
 
 /// Unchanged lines shown on each side of a change in a text.
 const CONTEXT: usize = 2;

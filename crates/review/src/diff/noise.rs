@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
+use unitsmith_model::kube::is_digest;
 use unitsmith_yaml::Node;
 
 use crate::kube::among;
@@ -64,7 +65,7 @@ impl Folding<'_> {
         } else if key.is_some_and(|key| among(VERSION_KEYS, key)) && texts.is_some() {
             Some(Noise::VersionLabel)
         } else if key.is_some_and(|key| key.contains("checksum") || key.ends_with("hash"))
-            && texts.is_some()
+            && texts.is_some_and(|(was, now)| is_digest(was) && is_digest(now))
         {
             Some(Noise::Checksum)
         } else {

@@ -192,7 +192,7 @@ mod tests {
         let (before, mut after) =
             (release(&deployment("a", "", "a:1")), release(&deployment("a", "", "a:2")));
         let path = "spec template spec containers 0 image".split(' ').map(String::from).collect();
-        after.units[0].objects[0].marks_mut().varying = vec![path];
+        after.units[0].objects[0].marks_mut().varying = vec![unitsmith_model::Varying::whole(path)];
         assert_eq!(objects(&Upgrade::new(&before, &after)), []);
     }
 }

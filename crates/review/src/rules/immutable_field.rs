@@ -7,9 +7,9 @@ use crate::diff::changed_paths;
 use crate::index::Findings;
 use crate::kube::at;
 use crate::loss::loss;
-use crate::secrecy::is_secret_at;
 use crate::text::{quoted, shorten};
 use crate::upgrade::{Pair, Upgrade};
+use unitsmith_model::secrecy::is_secret_at;
 
 pub(super) const RULE: Rule = Rule {
     text: Explanation {

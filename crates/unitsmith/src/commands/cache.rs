@@ -25,7 +25,7 @@ enum Action {
         #[arg(long, value_name = "MIB")]
         max_size: Option<u32>,
     },
-    /// Put the whole cache under a tag, in the place of the cache that is there
+    /// Put this workspace's sources and renders under a tag, less all that holds a secret
     Push {
         /// oci://HOST/REPOSITORY:TAG
         reference: String,
@@ -52,8 +52,9 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         }
         Action::Push { reference } => {
             let reference = parse(reference)?;
+            let entries = app.project()?.shareable_entries()?;
             let pushed = fetcher
-                .push_cache(&reference)
+                .push_cache(&reference, &entries)
                 .map_err(|it| it.context(format!("cannot push to {reference}")))?;
             format!("pushed {}", shown(pushed))
         }

@@ -115,7 +115,7 @@ fn comparable(objects: &[Object], unit: &Unit) -> BTreeMap<String, Option<Node>>
     let entry = |object: &Object| {
         let built = unit.objects.iter().find(|built| built.id() == object.id());
         let paths = built.map_or(&[][..], |built| &built.marks().varying);
-        let mut node = object.masked(paths, |_| "").ok().map(|it| it.node().clone());
+        let mut node = object.steadied(paths, |_| "").ok().map(|it| it.node().clone());
         if object.annotation("helm.sh/hook").is_some() {
             let annotations = node.as_mut().and_then(|it| it.at_mut(&["metadata", "annotations"]));
             annotations.and_then(|it| it.remove("kustomize.toolkit.fluxcd.io/force"));

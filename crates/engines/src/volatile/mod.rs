@@ -1,8 +1,10 @@
 //! What differs between two renders of the same input.
 
+mod words;
+
 use std::collections::BTreeMap;
 
-use unitsmith_model::{Code, FieldPath, Finding, Object, Result};
+use unitsmith_model::{Code, FieldPath, Finding, Object, Result, Varying, field_at};
 use unitsmith_yaml::Node;
 
 /// Marks those fields on the objects of the `first` render, and adds a finding for each object
@@ -19,8 +21,8 @@ pub fn mark(first: &mut [Object], second: &[Object], findings: &mut Vec<Finding>
         let Some(field) = fields.first() else { continue };
         let message =
             format!("{} changes with every render, in `{}`", object.id(), fields.join("`, `"));
-        let hint =
-            "give the chart a fixed value for it, or patch it; until then no two builds are alike";
+        let hint = "give the chart a fixed value or an existing Secret, patch the field, or let Helm \
+            make it in the cluster, with `delivery: helmRelease` under the unit's `chart`";
         let finding = Finding::warning(Code::NondeterministicRender, message);
         findings.push(
             finding
@@ -29,8 +31,20 @@ pub fn mark(first: &mut [Object], second: &[Object], findings: &mut Vec<Finding>
                 .at(object.pos())
                 .hint(hint),
         );
-        object.marks_mut().varying = paths;
+        let other = second.get(object.id());
+        let varying = paths.into_iter().map(|path| describe(path, object, other.copied()));
+        object.marks_mut().varying = varying.collect();
     }
+}
+
+fn describe(path: Vec<String>, first: &Object, second: Option<&Object>) -> Varying {
+    let encoded = first.is("", "Secret") && path.first().is_some_and(|key| key == "data");
+    let mut field = Varying { path, steady: Vec::new(), encoded };
+    let text = |object: &Object| field.text(field_at(object.node(), &field.path)?);
+    if let Some((first, second)) = text(first).zip(second.and_then(text)) {
+        field.steady = words::steady(&first, &second);
+    }
+    if field.steady.is_empty() { Varying::whole(field.path) } else { field }
 }
 
 fn spelled(root: &Node, path: &[String]) -> String {
@@ -68,7 +82,7 @@ fn differences(a: &Node, b: &Node, path: &mut Vec<String>, found: &mut Vec<Vec<S
 pub fn blank(objects: &mut [Object]) -> Result<()> {
     for object in objects.iter_mut().filter(|object| !object.marks().varying.is_empty()) {
         let fixed = |path: &[String]| if path == ["metadata", "name"] { "varies" } else { "" };
-        *object = object.masked(&object.marks().varying, fixed)?;
+        *object = object.steadied(&object.marks().varying, fixed)?;
     }
     Ok(())
 }

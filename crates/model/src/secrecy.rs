@@ -54,8 +54,22 @@ pub fn flag_values(items: &[Node]) -> impl Iterator<Item = &Node> {
     items.windows(2).filter(is_pair).map(|pair| &pair[1])
 }
 
+/// The values in a tree that are secret by their names.
+pub fn named_secrets(node: &Node) -> Vec<String> {
+    fn add(node: &Node, secret: bool, found: &mut Vec<String>) {
+        found.extend(node.text().filter(|_| secret).map(String::from));
+        node.items().iter().for_each(|item| add(item, secret, found));
+        for (key, value) in node.entries() {
+            add(value, secret || is_secret(node, key, value), found);
+        }
+    }
+    let mut found = Vec::new();
+    add(node, false, &mut found);
+    found
+}
+
 /// The field at the dotted `path` is secret, or is inside one that is.
-pub(crate) fn is_secret_at(root: &Node, path: &str) -> bool {
+pub fn is_secret_at(root: &Node, path: &str) -> bool {
     let mut map = root;
     for key in path.split('.') {
         let Some(value) = map.get(key) else { break };

@@ -11,35 +11,35 @@ use unitsmith_yaml::Origin;
 
 /// Each answer is `None` if it was an error.
 #[derive(Default)]
-pub(crate) struct Reads {
+pub struct Reads {
     files: BTreeMap<PathBuf, Option<Digest>>,
     entries: BTreeMap<PathBuf, Option<Entry>>,
     folders: BTreeMap<PathBuf, Option<Vec<String>>>,
 }
 
 impl Reads {
-    pub(crate) fn hold_in(&self, fs: &dyn Fs) -> bool {
+    pub fn hold_in(&self, fs: &dyn Fs) -> bool {
         self.folders.iter().all(|(path, seen)| fs.list(path).ok() == *seen)
             && self.entries.iter().all(|(path, seen)| fs.resolve(path).ok() == *seen)
             && self.files.iter().all(|(path, seen)| fs.read(path).ok().map(Digest::of) == *seen)
     }
 
-    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().filter(|(_, seen)| seen.is_some()).map(|(path, _)| path.as_path())
     }
 }
 
-pub(crate) struct Recording {
+pub struct Recording {
     fs: Arc<dyn Fs>,
     reads: Mutex<Reads>,
 }
 
 impl Recording {
-    pub(crate) fn new(fs: Arc<dyn Fs>) -> Arc<Self> {
+    pub fn new(fs: Arc<dyn Fs>) -> Arc<Self> {
         Arc::new(Self { fs, reads: Mutex::default() })
     }
 
-    pub(crate) fn take(&self) -> Reads {
+    pub fn take(&self) -> Reads {
         std::mem::take(&mut self.reads.lock().unwrap())
     }
 }
