@@ -60,6 +60,15 @@ impl Fate {
 pub enum Cause {
     /// It leaves a Kustomization that prunes.
     LeftKustomization,
+    /// It leaves in the change that sets `prune: false`, and its Kustomization may act on that
+    /// change before it has the setting.
+    PruneOffTooLate,
+    /// The API server deletes it with its namespace.
+    NamespaceDeleted,
+    /// The API server deletes it with its CRD.
+    CrdDeleted,
+    /// It becomes a hook that Helm deletes once it has run.
+    HookSucceeds,
     /// The chart no longer renders it.
     LeftChart,
     /// It becomes a hook or moves to `crds/`, so Helm finds it gone from the templates.
@@ -156,6 +165,12 @@ impl fmt::Display for Cause {
             }
             Self::Annotation(annotation) => return write!(f, "it has `{annotation}`"),
             Self::LeftKustomization => "it leaves a Kustomization that prunes",
+            Self::PruneOffTooLate => {
+                "its Kustomization may prune it before it has its own `prune: false`"
+            }
+            Self::NamespaceDeleted => "its namespace is deleted",
+            Self::CrdDeleted => "its CRD is deleted",
+            Self::HookSucceeds => "it becomes a hook that Helm deletes once it has run",
             Self::LeftChart => "the chart no longer has it",
             Self::LeftTemplates => "it leaves the templates that Helm tracks",
             Self::OwnerDeleted => "the Flux object that applies it is deleted",

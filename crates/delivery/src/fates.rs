@@ -121,6 +121,7 @@ pub fn fates<'a>(before: &'a Release, after: &'a Release) -> Fates<'a> {
     let owners = transfer.into_outcomes();
     let mut fates = Fates { before, after, added, removed, kept, owners };
     fates.rest_idle_hooks();
+    fates.follow_containers();
     fates
 }
 
@@ -129,6 +130,8 @@ fn update(pair: &mut Pair, is_upgrade: bool, crd: Option<&Placed>) {
     let new = pair.new;
     if let Some(cause) = new.owner.skips(new.object, true, is_upgrade) {
         pair.fate = if pair.differs { Fate::Skip(cause) } else { Fate::Unchanged };
+    } else if is_transient(&new) && !is_transient(&pair.old) {
+        pair.fate = Fate::Prune(Cause::HookSucceeds);
     } else if new.owner.replaces(new.object) {
         pair.fate = Fate::Recreate(Cause::HookRuns);
     } else if pair.differs && !is_transient(&new) {
@@ -160,7 +163,35 @@ fn is_only_ignored(pair: &Pair) -> bool {
         && &was == pair.new.node()
 }
 
+/// The fields of a HelmRelease whose change is an upgrade, even if its objects stay as they are.
+const UPGRADING_FIELDS: [&str; 6] =
+    ["chart", "chartRef", "values", "valuesFrom", "postRenderers", "commonMetadata"];
+
 impl Fates<'_> {
+    /// Whatever its applier does, an object goes with its namespace, and with its CRD.
+    fn follow_containers(&mut self) {
+        let deleted = self.removed.iter().filter(|old| old.fate.deletes());
+        let deleted: FxHashSet<_> = deleted.map(|old| old.placed.key).collect();
+        if deleted.is_empty() {
+            return;
+        }
+        let cause = |key: Key| {
+            let namespace =
+                Key { group: "", kind: "Namespace", namespace: "", name: key.namespace, ..key };
+            // The API server refuses to delete these.
+            let can_go = !["default", "kube-system", "kube-public"].contains(&key.namespace);
+            let is_undefined = self.before.crd(key).iter().any(|crd| deleted.contains(&crd.key));
+            (can_go && deleted.contains(&namespace))
+                .then_some(Cause::NamespaceDeleted)
+                .or(is_undefined.then_some(Cause::CrdDeleted))
+        };
+        let removed = self.removed.iter_mut().map(|old| (old.placed.key, &mut old.fate));
+        let kept = self.kept.iter_mut().map(|pair| (pair.old.key, &mut pair.fate));
+        for (key, fate) in removed.chain(kept).filter(|(_, fate)| !fate.deletes()) {
+            *fate = cause(key).map_or(*fate, Fate::Prune);
+        }
+    }
+
     /// Helm runs no hook unless something of its release changes.
     fn rest_idle_hooks(&mut self) {
         let is_hook = |pair: &Pair| pair.fate == Fate::Recreate(Cause::HookRuns);
@@ -173,7 +204,8 @@ impl Fates<'_> {
             changed.chain(moved).flat_map(|placed| placed.owner.id()).collect();
         for OwnerOutcome { before, after, .. } in &self.owners {
             let spec = |definition: Option<Placed<'_>>| {
-                definition.map(|placed| placed.node().get("spec").cloned())
+                let field = |key| definition?.node().at(&["spec", key]).cloned();
+                UPGRADING_FIELDS.map(field)
             };
             let is_changed = |after: &Seated| {
                 before.unit.version != after.unit.version

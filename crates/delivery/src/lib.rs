@@ -22,6 +22,7 @@ mod comparable;
 mod fate;
 mod fates;
 mod index;
+mod order;
 mod owner;
 mod owners;
 mod refusal;

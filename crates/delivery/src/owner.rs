@@ -107,6 +107,17 @@ impl<'a> Owner<'a> {
         }
     }
 
+    /// The annotation by which `object` asks a Kustomization not to delete it, if it has one.
+    pub fn asked_to_keep(self, object: &Object) -> Option<Annotation> {
+        let asks = object.tells_flux("prune", "disabled").then_some(Annotation::PruneDisabled);
+        asks.or(unmanaged(object)).filter(|_| !self.is_helm())
+    }
+
+    /// It deletes `live` once it no longer has that object.
+    pub fn prunes(self, live: &Object) -> bool {
+        self.drops(live).deletes()
+    }
+
     /// What it does with `live` once it no longer has that object.
     pub(crate) fn drops(self, live: &Object) -> Fate {
         match self {
@@ -166,11 +177,8 @@ fn unmanaged(object: &Object) -> Option<Annotation> {
 }
 
 fn flux_keeps(live: &Object) -> Option<Cause> {
-    let asks = live.tells_flux("prune", "disabled").then_some(Annotation::PruneDisabled);
-    live.marks()
-        .protected
-        .then_some(Cause::Protected)
-        .or(asks.or(unmanaged(live)).map(Cause::Annotation))
+    let asked = Owner::Unstated.asked_to_keep(live).map(Cause::Annotation);
+    live.marks().protected.then_some(Cause::Protected).or(asked)
 }
 
 fn helm_keeps(live: &Object) -> Option<Cause> {

@@ -63,6 +63,10 @@ impl<'a> Owners<'a> {
         Self { by_id: ids.collect(), by_unit, all }
     }
 
+    pub(crate) fn get(&self, id: &ObjectId) -> Option<&Seated<'a>> {
+        self.by_id.get(id).map(|at| &self.all[*at])
+    }
+
     /// The place in `all` of the owner of one of this release's objects. The root has none.
     pub(crate) fn of(&self, placed: &Placed<'a>) -> Option<usize> {
         match placed.owner {

@@ -63,9 +63,13 @@ impl<'a, 'i> Transfer<'a, 'i> {
 
     fn owner_fate(&self, at: usize) -> OwnerFate {
         let old = &self.olds.all[at];
+        let has_unknown_parent =
+            old.unit.parent.as_ref().is_some_and(|parent| self.after.is_unknown(&parent.unit));
         let Some(new) = self.outcomes[at].0.map(|at| &self.news.all[at]) else {
             return match old.definition.map(|definition| self.parting(&definition)) {
-                _ if self.after.is_unknown(&old.unit.name) => OwnerFate::Unknown,
+                _ if self.after.is_unknown(&old.unit.name) || has_unknown_parent => {
+                    OwnerFate::Unknown
+                }
                 Some(None) => OwnerFate::Unknown,
                 Some(Some(Fate::Keep(_))) => OwnerFate::Abandoned,
                 Some(Some(_)) | None => OwnerFate::Deleted,
@@ -76,6 +80,7 @@ impl<'a, 'i> Transfer<'a, 'i> {
             definitions.is_some_and(|(old, new)| self.interruption(&old, &new).is_some());
         match (old.owner, new.owner) {
             (Owner::Unstated, _) | (_, Owner::Unstated) => OwnerFate::Stays,
+            _ if is_frozen(new) && !is_at_risk => OwnerFate::Stays,
             _ if old.cluster != new.cluster => OwnerFate::Retargeted,
             (Owner::Helm(old), Owner::Helm(new)) if let Some(field) = reinstall(old, new) => {
                 OwnerFate::Reinstalled(field)
@@ -106,14 +111,19 @@ impl<'a, 'i> Transfer<'a, 'i> {
             return None;
         }
         let (successor, fate) = self.owner_outcome(old);
-        // The parent updates an owner before that prunes, so its new settings decide.
-        let current =
-            successor.map(|new| new.owner).filter(|new| new.id().is_some()).unwrap_or(old.owner);
+        let current = successor.filter(|new| new.owner.id().is_some() && !is_frozen(new));
+        let current = current.map_or(old.owner, |new| new.owner);
+        let is_too_late = || {
+            current.drops(old.object) == Fate::Keep(Cause::PruneOff)
+                && old.owner.drops(old.object).deletes()
+                && !self.hears_first(old)
+        };
         let deleted = |cause| {
             old.owner.orphans().map_or_else(|| old.owner.takes_along(old.object, cause), Fate::Keep)
         };
         Some(match fate {
             OwnerFate::Unknown => return None,
+            OwnerFate::Stays if is_too_late() => Fate::Prune(Cause::PruneOffTooLate),
             OwnerFate::Stays => current.drops(old.object),
             OwnerFate::Moves => Some(current.drops(old.object))
                 .filter(|fate| fate.deletes())
@@ -161,19 +171,19 @@ impl<'a, 'i> Transfer<'a, 'i> {
     /// The old owner of an object reconciles only after the new one has applied this revision.
     fn waits_for(&self, old: &Placed<'a>, new: &Placed<'a>) -> bool {
         let (Some(giver), OwnerFate::Stays) = self.owner_outcome(old) else { return false };
-        // Flux compares the revisions of two Kustomizations only if they read the same source.
-        let are_in_step = match (giver.owner, new.owner) {
-            (Owner::Kustomization(giver), Owner::Kustomization(taker)) => {
-                giver.source == taker.source
-            }
+        let (Owner::Kustomization(settings), Some(taker)) = (giver.owner, new.owner.id()) else {
+            return self.after.ancestors(giver.unit).contains(new.unit.name.as_str());
+        };
+        let waited = match old.owner {
+            Owner::Kustomization(old) => self.olds.awaited(old).contains(taker),
             _ => true,
         };
-        // A Kustomization needs the one that applies it to exist, but does not wait for it again.
-        let is_parent =
-            giver.unit.parent.as_ref().is_some_and(|parent| parent.unit == new.unit.name);
-        are_in_step
-            && !is_parent
-            && self.after.ancestors(giver.unit).contains(new.unit.name.as_str())
+        self.news.awaited(settings).contains(taker)
+            && (waited || self.hears_first(old) && !is_frozen(giver))
+    }
+
+    fn hears_first(&self, old: &Placed<'a>) -> bool {
+        self.olds.of(old).is_none_or(|at| self.olds.hears_first(&self.olds.all[at]))
     }
 
     pub(crate) fn into_outcomes(self) -> Vec<OwnerOutcome<'a>> {
@@ -185,6 +195,11 @@ impl<'a, 'i> Transfer<'a, 'i> {
             };
         self.olds.all.iter().zip(&self.outcomes).map(outcome).collect()
     }
+}
+
+/// Its own applier does not update it, so it keeps its old spec.
+fn is_frozen(owner: &Seated) -> bool {
+    owner.definition.is_some_and(|definition| definition.is_only_created())
 }
 
 /// Helm applies hooks and `crds/` apart, and then deletes what the templates have lost.

@@ -67,6 +67,12 @@ pub fn check_unit_fields(given: &Node) -> Result<()> {
     unreachable("buildMetadata", "every object would seem to come from the artifact's one file")
 }
 
+/// Checks the fields that the `spec` of an object of `kind` has, and not for those that it lacks.
+pub(crate) fn check_given(kind: &str, spec: &Node) -> Result<()> {
+    let shape = TYPES.get(kind).filter(|_| spec.is_map());
+    shape.map_or(Ok(()), |shape| known_fields("spec", spec, shape))
+}
+
 /// Checks the whole `spec` of an object of `kind`. Messages call it `key`.
 pub(crate) fn check(kind: &str, key: &str, spec: &Node) -> Result<()> {
     value(key, spec, &kind.into())

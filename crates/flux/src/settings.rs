@@ -79,7 +79,13 @@ pub(crate) fn kustomization(object: &Object, namespace: &str) -> KustomizationSe
         ObjectId::new(group, kind, namespace, name)
     };
     let (id, source) = (identity(object, namespace), |key| text(spec, &["sourceRef", key]));
+    let entries = spec.items_at(&["dependsOn"]).iter();
+    let waits_for = entries.filter(|entry| text(entry, &["readyExpr"]).is_empty()).map(|entry| {
+        let namespace = or(text(entry, &["namespace"]), &id.namespace);
+        ObjectId::new(&id.group, &id.kind, &namespace, text(entry, &["name"]))
+    });
     KustomizationSettings {
+        waits_for: waits_for.collect(),
         source: ObjectId::new(
             SOURCE_GROUP,
             source("kind"),

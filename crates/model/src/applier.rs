@@ -84,6 +84,8 @@ pub struct KustomizationSettings {
     pub deletion_policy: DeletionPolicy,
     pub suspended: bool,
     pub wait: Wait,
+    /// Its `dependsOn`, less the entries with a `readyExpr`, for which Flux compares no revisions.
+    pub waits_for: Vec<ObjectId>,
     /// It has `decryption`.
     pub decrypts: bool,
     /// The variables that it is known to have, or `None` if it does not substitute at all.

@@ -80,6 +80,8 @@ pub struct Unit {
     pub migration: bool,
     /// A digest of the Flux settings that the workspace gives it, if it gives any.
     pub settings_digest: Option<Digest>,
+    /// If it is a suspended Kustomization of a Flux repository: what it would apply.
+    pub held_back: Option<Vec<ObjectId>>,
     /// The ConfigMaps and Secrets whose values its chart was rendered without.
     pub missing_values: Vec<String>,
     /// Values from Secrets that its objects or its findings may hold.

@@ -71,7 +71,9 @@ impl Loader {
         } else if self.reads_flux() {
             // The old side reuses each unit that is unchanged, with the new side's file names.
             let new = self.release(&after, None)?;
-            (self.release(&before, None)?, new)
+            let old = self.release(&before, None)?;
+            let new = self.with_orphans(&after, &old, new);
+            (old, new)
         } else {
             let (old, new) =
                 rayon::join(|| self.release(&before, None), || self.release(&after, None));

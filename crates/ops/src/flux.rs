@@ -1,10 +1,11 @@
 //! Flux repositories as sides, and their import.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
+use unitsmith_delivery::{OwnerFate, fates};
 use unitsmith_flux::{
     FluxOptions, FluxRenderer, FluxRepository, Imported, Proof, flux_entry_points,
 };
@@ -83,6 +84,39 @@ impl Loader {
     pub(crate) fn load_flux(&self, folder: &Path, revision: Option<&str>) -> Result<Release> {
         let Flux { options, renderer } = self.flux()?;
         renderer.release(&self.repository(folder, revision)?, options)
+    }
+
+    /// A Kustomization that leaves `old` and is not pruned runs on, and reads the new files. If one
+    /// then deletes something, this gives `new` with those Kustomizations in it.
+    pub(crate) fn with_orphans(&self, side: &Side, old: &Release, new: Release) -> Release {
+        let (Side::Flux { folder, revision, .. }, Some(flux)) = (side, &self.flux) else {
+            return new;
+        };
+        let names: BTreeSet<_> = new.units.iter().map(|unit| &unit.name).collect();
+        if old.units.iter().all(|unit| names.contains(&unit.name)) {
+            return new;
+        }
+        let deletions = |new| fates(old, new).removed.iter().filter(|it| it.fate.deletes()).count();
+        let mut options = flux.options.clone();
+        let abandoned = fates(old, &new).owners.into_iter().filter(|owner| {
+            owner.fate == OwnerFate::Abandoned && !owner.before.unit.applier.is_suspended()
+        });
+        options.orphans =
+            abandoned.filter_map(|owner| Some(owner.before.definition?.object.clone())).collect();
+        let render = || {
+            let repository = self.repository(folder, revision.as_deref()).ok()?;
+            let mut running = flux.renderer.release(&repository, &options).ok()?;
+            // One whose folder is gone fails, and so deletes nothing. That is no fault of the change.
+            let is_own = |unit: &String| names.contains(unit);
+            running.findings.retain(|finding| finding.unit.as_ref().is_none_or(is_own));
+            running.name = new.name.clone();
+            Some(running)
+        };
+        let running = (!options.orphans.is_empty()).then(render).flatten();
+        match running {
+            Some(running) if deletions(&running) > deletions(&new) => running,
+            _ => new,
+        }
     }
 
     pub(crate) fn lacks_entry_point(&self, side: &Side) -> bool {

@@ -14,6 +14,8 @@ pub(super) struct Found {
     pub(super) unit: String,
     /// `None` if it failed, or was left out. Its findings say which.
     pub(super) rendered: Option<Rendered>,
+    /// What it would apply, were it not suspended.
+    pub(super) held_back: Option<Arc<Built>>,
     pub(super) notes: Notes,
 }
 

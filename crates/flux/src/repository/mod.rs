@@ -25,6 +25,7 @@ use builds::Builds;
 pub use entry_points::flux_entry_points;
 pub use import::{Imported, LeftOut, Proof};
 pub use options::{FluxOptions, FluxRepository, SourceMapping};
+use walk::Reach;
 
 /// Renders repositories. A unit that has the same spec and reads the same files is rendered once,
 /// however many repositories and revisions have it.
@@ -37,7 +38,8 @@ impl FluxRenderer {
 
     /// Fails only if there is no such entry point. What is wrong with a unit is a finding.
     pub fn release(&self, repository: &FluxRepository, options: &FluxOptions) -> Result<Release> {
-        let mut release = order::release(&walk::walk(&self.0, repository, options)?, options)?;
+        let mut release =
+            order::release(&walk::walk(&self.0, repository, options, Reach::Running)?, options)?;
         waivers::read(repository, options, &mut release);
         Ok(release)
     }
@@ -49,6 +51,6 @@ impl FluxRenderer {
         options: &FluxOptions,
         proof: &dyn Proof,
     ) -> Result<Imported> {
-        import::import(&walk::walk(&self.0, repository, options)?, options, proof)
+        import::import(&walk::walk(&self.0, repository, options, Reach::Applied)?, options, proof)
     }
 }

@@ -41,6 +41,8 @@ pub struct FluxOptions {
     pub variables: BTreeMap<String, String>,
     /// Objects that the cluster has and the repository lacks.
     pub assumed: Vec<Object>,
+    /// Kustomizations that the cluster still runs, though the repository no longer applies them.
+    pub orphans: Vec<Object>,
     /// Units to leave unrendered.
     pub skipped: Vec<String>,
     pub kubernetes: Option<Version>,

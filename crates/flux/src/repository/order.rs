@@ -51,6 +51,8 @@ fn describe(found: &[Found], each: &Found) -> Unit {
     unit.applier = applier(each);
     unit.failed = each.rendered.is_none();
     unit.secrets = each.notes.secrets.iter().cloned().collect();
+    unit.held_back = (each.held_back.as_ref())
+        .map(|built| built.objects.iter().map(|object| object.id().clone()).collect());
     unit.missing_values = each.notes.missing_values.clone();
     if let Some(rendered) = &each.rendered {
         unit.version = rendered.version();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
-use unitsmith_model::{Code, EntryKind, Error, Finding, Object, Result};
+use unitsmith_model::{Code, EntryKind, Error, Finding, Object, Result, Severity};
 use unitsmith_yaml::{Node, Pos};
 
 use super::builds::Builds;
@@ -15,6 +15,7 @@ use super::reconciler::Reconciler;
 use super::scope::{Notes, Scope};
 use super::source::Trees;
 use super::{helm, kustomization};
+use crate::schema;
 use crate::spec::{
     FLUX_SYSTEM, KUSTOMIZE_GROUP, Name, is_helm_release, is_kustomization, is_set, relative, text,
 };
@@ -23,11 +24,21 @@ use crate::spec::{
 const MAX_UNITS: usize = 10_000;
 const MAX_WALKS: usize = 6;
 
+/// How far a walk goes below a suspended Kustomization.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// Not at all: it applies nothing.
+    Applied,
+    /// To the Kustomizations and HelmReleases that it has applied before, as those run on.
+    Running,
+}
+
 /// Each comes after the one that applies it.
 pub(super) fn walk(
     builds: &Builds,
     repository: &FluxRepository,
     options: &FluxOptions,
+    reach: Reach,
 ) -> Result<Vec<Found>> {
     let mut trees = Trees::new(&builds.sources, repository, options);
     let root = root(builds, repository, options, &mut trees)?;
@@ -43,7 +54,9 @@ pub(super) fn walk(
             let batch: Vec<_> = batch.map(|it| render(&scope, unit_name(&it, &home), it)).collect();
             for done in batch {
                 let namespace = &done.reconciler.name.namespace;
-                for object in done.objects().iter().filter(|_| !done.reconciler.is_remote()) {
+                let held_back = done.held_back.iter().filter(|_| reach == Reach::Running);
+                let objects = done.objects().iter().chain(held_back.flat_map(|it| &it.objects));
+                for object in objects.filter(|_| !done.reconciler.is_remote()) {
                     cluster.add(object, namespace);
                     if is_kustomization(object) || is_helm_release(object) {
                         let child = Reconciler::new(object, namespace, Some(found.len()));
@@ -51,6 +64,10 @@ pub(super) fn walk(
                     }
                 }
                 found.push(done);
+            }
+            for object in options.orphans.iter().filter(|_| found.len() == 1) {
+                let orphan = Reconciler::new(object, &home, None);
+                pending.extend(seen.insert(orphan.name.clone()).then_some(orphan));
             }
             if seen.len() > MAX_UNITS {
                 let message = format!("there are more than {MAX_UNITS} units");
@@ -121,7 +138,7 @@ fn unit_name(reconciler: &Reconciler, home: &str) -> String {
     let Name { namespace, name, .. } = &reconciler.name;
     match reconciler.is_helm() {
         true => reconciler.name.to_string(),
-        false if namespace == home || reconciler.parent.is_none() => name.clone(),
+        false if namespace == home => name.clone(),
         false => format!("{namespace}/{name}"),
     }
 }
@@ -135,7 +152,8 @@ fn next_batch(scope: &Scope, pending: &mut Vec<Reconciler>) -> Vec<Reconciler> {
 }
 
 fn render(scope: &Scope, unit: String, reconciler: Reconciler) -> Found {
-    let mut notes = Notes::default();
+    let (mut notes, mut held_back) = (Notes::default(), None);
+    notes.findings.extend(wrong_field(&reconciler));
     let left_out = |why: &str, pos: &Pos| {
         let message = format!("`{unit}` is {why}, so its objects are unknown");
         Finding::note(Code::UnknownValue, message).about(why).at(pos)
@@ -143,6 +161,8 @@ fn render(scope: &Scope, unit: String, reconciler: Reconciler) -> Found {
     let outcome = if scope.options.skipped.contains(&unit) {
         Err(left_out("skipped", reconciler.pos(&[])))
     } else if is_set(&reconciler.spec, &["suspend"]) && reconciler.parent.is_some() {
+        let render = || kustomization::render(scope, &reconciler, &mut Notes::default()).ok();
+        held_back = (!reconciler.is_helm()).then(render).flatten().map(|(built, _)| built);
         Err(left_out("suspended", reconciler.pos(&["suspend"])))
     } else if reconciler.is_helm() {
         let rendered = helm::render(scope, &reconciler, &mut notes).map_err(Error::into_finding);
@@ -157,5 +177,19 @@ fn render(scope: &Scope, unit: String, reconciler: Reconciler) -> Found {
         notes.findings.extend_from_slice(&rendered.built.findings);
         notes.secrets.extend_from_slice(&rendered.built.secrets);
     }
-    Found { reconciler, unit, rendered, notes }
+    Found { reconciler, unit, rendered, held_back, notes }
+}
+
+/// It is only a warning, since the cluster may run a later Flux than the schemas are of.
+fn wrong_field(reconciler: &Reconciler) -> Option<Finding> {
+    let object = &reconciler.object;
+    let version = if reconciler.is_helm() { "/v2" } else { "/v1" };
+    if !object.api_version().ends_with(version) || !object.marks().unknown.is_empty() {
+        return None;
+    }
+    let mut finding =
+        schema::check_given(&object.id().kind, &reconciler.spec).err()?.into_finding();
+    finding.message = format!("Flux 2.9 refuses {}: {}", object.id(), finding.message);
+    (finding.code, finding.severity) = (Code::SchemaViolation, Severity::Warning);
+    Some(finding.on(object.id()))
 }

@@ -1,10 +1,11 @@
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_delivery::{
     Annotation, Cause, Fate, Outcome, Owner, OwnerFate, OwnerOutcome, ReleaseField,
 };
 use unitsmith_model::{Code, Finding, Severity, Unit};
 
 use super::rule::{Explanation, Rule, Run};
+use super::stateful_set_claims;
 use crate::index::{Findings, Placed};
 use crate::kube::text;
 use crate::loss::{loss, losses};
@@ -23,7 +24,9 @@ pub(super) const RULE: Rule = Rule {
             `kustomize.toolkit.fluxcd.io/prune: disabled`; Helm only if it has \
             `helm.sh/resource-policy: keep`. An overlay protects its CRDs and namespaces \
             by default: one that leaves then stays behind, which is a warning. Workers that leave a \
-            Cluster's topology are an error. A HelmRelease, or a Flux Kustomization that prunes, is a \
+            Cluster's topology are an error, and so is a StatefulSet that shrinks with `whenScaled: \
+            Delete`; one that is renamed leaves its data behind, which is a warning. A safeguard \
+            that comes in the same change may come too late. A HelmRelease, or a Flux Kustomization that prunes, is a \
             warning if its own objects are not known.",
         fix: "To keep the object, ship that annotation in one release and remove the object in the \
             next. If the loss is meant, waive the finding for that object.",
@@ -48,6 +51,8 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
         findings.extend(reinstall(owner, deleted));
     }
     findings.extend(upgrade.units().filter_map(|units| redelivery(upgrade, units)));
+    findings.extend(upgrade.units().filter_map(|(old, new)| suspended_too_late(old, new)));
+    findings.extend(stateful_set_claims::findings(upgrade));
     findings
 }
 
@@ -64,7 +69,16 @@ fn at_unit(upgrade: &Upgrade, old: &Placed, severity: Severity, message: String)
 fn removal(upgrade: &Upgrade, Outcome { placed: old, fate }: &Outcome) -> Option<Finding> {
     let (id, lost) = (old.id(), loss(old.object)?);
     let (severity, message, hint) = match fate {
-        Fate::Uninstall(Cause::Reinstall(_)) => return None,
+        // These have one finding for all that they delete.
+        Fate::Uninstall(Cause::Reinstall(_))
+        | Fate::Prune(Cause::NamespaceDeleted | Cause::CrdDeleted) => return None,
+        Fate::Prune(Cause::PruneOffTooLate) => (
+            Severity::Error,
+            format!(
+                "{id} leaves the release, and Flux may delete it and {lost} before the new `prune: false` applies"
+            ),
+            "ship `prune: false` first, and remove the object in the next release".into(),
+        ),
         Fate::Keep(Cause::Protected) => (
             Severity::Warning,
             format!(
@@ -122,6 +136,10 @@ fn interruption(pair: &Pair) -> Option<Finding> {
             "leaves the chart's templates for a hook or for `crds/`",
             format!("first ship it with the annotation `{}`", Annotation::HelmKeep),
         ),
+        Fate::Prune(Cause::HookSucceeds) => {
+            ("becomes a hook with `hook-succeeded`", "drop that delete policy".into())
+        }
+        Fate::Skip(Cause::Annotation(_)) => return unheard(pair),
         Fate::Recreate(Cause::HookRuns) => (
             "is a hook that runs again in this upgrade",
             "make it a plain object of the chart, or a hook of the install alone".into(),
@@ -131,6 +149,44 @@ fn interruption(pair: &Pair) -> Option<Finding> {
     let message =
         format!("{} {why}, so Helm will delete it and {}", pair.new.id(), loss(pair.old.object)?);
     Some(pair.new.finding(Code::DestructivePrune, Severity::Error, message).hint(hint))
+}
+
+/// The change gives the object an annotation that would keep it, and Flux never writes that.
+fn unheard(pair: &Pair) -> Option<Finding> {
+    let [was_kept, is_kept] =
+        [pair.old, pair.new].map(|side| side.owner.asked_to_keep(side.object));
+    let annotation = is_kept.filter(|now| was_kept != Some(*now))?;
+    let message = format!(
+        "Flux skips {}, so the running object never gets `{annotation}`: a later removal still deletes it and {}",
+        pair.new.id(),
+        loss(pair.old.object)?
+    );
+    let hint =
+        format!("first ship `{}` alone, or annotate the running object", Annotation::PruneDisabled);
+    let is_safe = was_kept == Some(Annotation::PruneDisabled);
+    (!is_safe)
+        .then(|| pair.new.finding(Code::DestructivePrune, Severity::Warning, message).hint(hint))
+}
+
+/// A Kustomization may act on the change that suspends it.
+fn suspended_too_late(old: &Unit, new: &Unit) -> Option<Finding> {
+    let next: FxHashSet<_> = new.held_back.as_ref()?.iter().collect();
+    let owner = Owner::of_applier(&old.applier);
+    let leaving = old.objects.iter().filter(|it| !next.contains(it.id()) && owner.prunes(it));
+    let (id, lost) = leaving.filter_map(|object| Some((object.id(), loss(object)?))).next()?;
+    let message = format!(
+        "{id} leaves `{}` as that is suspended; Flux deletes it and {lost}, at once or when it is resumed",
+        new.name
+    );
+    let hint =
+        format!("to keep it, first ship it with the annotation `{}`", Annotation::PruneDisabled);
+    Some(
+        Finding::error(Code::DestructivePrune, message)
+            .in_unit(&new.name)
+            .on(id)
+            .at(&new.pos)
+            .hint(hint),
+    )
 }
 
 /// A workspace unit's objects look the same on both sides, but their installer changes.
@@ -149,10 +205,8 @@ fn redelivery(upgrade: &Upgrade, (old, new): (&Unit, &Unit)) -> Option<Finding> 
     deleted.first()?;
     let lost = losses(deleted).map(|lost| format!(", which deletes {lost}")).unwrap_or_default();
     let message = format!("`{}` changes how its chart is delivered: {effect}{lost}", new.name);
-    let hint = format!(
-        "ship the change with `flux: {{prune: false}}`, or waive it with `object: {}`",
-        new.name
-    );
+    let hint =
+        format!("first ship `flux: {{prune: false}}`, or waive it with `object: {}`", new.name);
     Some(Finding::error(Code::DestructivePrune, message).in_unit(&new.name).at(&new.pos).hint(hint))
 }
 
@@ -164,10 +218,12 @@ fn reinstall(owner: &OwnerOutcome, deleted: &[Placed]) -> Option<Finding> {
         release.id(),
         lost.as_ref().map(|lost| format!(", which deletes {lost}")).unwrap_or_default(),
     );
+    // Without `releaseName`, the name follows `targetNamespace`.
+    let old_name = format!("set `releaseName: {}`", owner.before.unit.applier.helm_release()?.name);
     let (path, way_out) = match field {
         ReleaseField::TargetNamespace => ("spec.targetNamespace", "keep the old value"),
         ReleaseField::StorageNamespace => ("spec.storageNamespace", "keep the old value"),
-        ReleaseField::ReleaseName => ("spec.releaseName", "keep the old value"),
+        ReleaseField::ReleaseName => ("spec.releaseName", &*old_name),
         ReleaseField::ChartName => (
             if release.node().at(&["spec", "chart"]).is_some() {
                 "spec.chart"

@@ -23,6 +23,7 @@ mod rule;
 mod schema_violation;
 mod selector_gap;
 mod stale_override;
+mod stateful_set_claims;
 mod still_referenced;
 mod unknown_value;
 mod unresolved_variable;

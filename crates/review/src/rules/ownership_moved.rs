@@ -20,8 +20,9 @@ pub(super) const RULE: Rule = Rule {
             object; or when both are Kustomizations of one source, the old one depends on the new one, \
             and the object lacks `ssa: IfNotPresent`. Another `kubeConfig` is a warning: the objects \
             are created where it leads, and the old ones stay behind with no owner.",
-        fix: "Make the old unit depend on the new one for this release, or first ship the object with \
-            `kustomize.toolkit.fluxcd.io/prune: disabled`.",
+        fix: "First ship the object with `kustomize.toolkit.fluxcd.io/prune: disabled`. Or make the old \
+            unit depend on the new one: in an earlier release, unless it already waits for the \
+            Kustomization that applies it, as every unit of an overlay with `flux.root` does.",
     },
     run: Run::Upgrade(run),
 };

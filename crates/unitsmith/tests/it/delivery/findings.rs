@@ -135,6 +135,97 @@ fn only_the_settings_of_whoever_deletes_a_claim_can_keep_it() {
 }
 
 #[test]
+fn a_safeguard_counts_only_once_flux_is_sure_to_have_it() {
+    const LOST: &[&str] = &["error destructive-prune PersistentVolumeClaim/shop/data"];
+    const MOVED: &[&str] = &["error ownership-moved PersistentVolumeClaim/shop/data"];
+    let (a, b) = (kustomization("a", ""), kustomization("b", ""));
+    let gentle = |it: &str| it.replace("prune: true", "prune: false");
+    let rooted = kustomization("b", "dependsOn: [{name: a}]");
+    let frozen = annotated(&rooted, "kustomize.toolkit.fluxcd.io/ssa: IfNotPresent");
+    let waits = kustomization("a", "dependsOn: [{name: b}]") + &b;
+    let loosely = kustomization("a", "dependsOn: [{name: b, readyExpr: 'true'}]") + &b;
+    let (both, paused) = (a.clone() + &b, kustomization("a", "suspend: true"));
+    let once = annotated(CLAIM, "kustomize.toolkit.fluxcd.io/ssa: IfNotPresent");
+    let unheard =
+        once.replace("IfNotPresent", "IfNotPresent, kustomize.toolkit.fluxcd.io/prune: disabled");
+    let cases: [([[&str; 4]; 2], &[&str]); 11] = [
+        ([[&a, CLAIM, "", ""], [&gentle(&a), "", "", ""]], LOST),
+        ([[&a, &rooted, CLAIM, ""], [&a, &gentle(&rooted), "", ""]], &[]),
+        ([[&a, &frozen, CLAIM, ""], [&a, &gentle(&frozen), "", ""]], LOST),
+        ([[&a, CLAIM, "", ""], [&paused, "", "", ""]], LOST),
+        ([[&a, CLAIM, "", ""], [&paused, CLAIM, "", ""]], &[]),
+        ([[&both, CLAIM, "", ""], [&waits, "", CLAIM, ""]], MOVED),
+        ([[&loosely, CLAIM, "", ""], [&loosely, "", CLAIM, ""]], MOVED),
+        // What a suspended Kustomization has applied runs on, and so does what is not pruned.
+        ([[&paused, &b, CLAIM, ""], [&paused, &b, "", ""]], LOST),
+        ([[&gentle(&a), &b, CLAIM, ""], [&gentle(&a), "", "", ""]], LOST),
+        ([[&gentle(&a), &b, CLAIM, ""], [&gentle(&a), "", CLAIM, ""]], &[]),
+        (
+            [[&a, &once, "", ""], [&a, &unheard, "", ""]],
+            &["warning destructive-prune PersistentVolumeClaim/shop/data"],
+        ),
+    ];
+    for (sides, wanted) in cases {
+        let Some(found) = review(sides) else { return };
+        assert_eq!(found, wanted, "{sides:#?}");
+    }
+}
+
+#[test]
+fn what_kubernetes_or_a_hook_deletes_is_found_too() {
+    let (a, chart) = (kustomization("a", ""), helm_release("chart", ""));
+    let set = |name: &str, replicas: u8, when_scaled: &str| {
+        format!(
+            "---\napiVersion: apps/v1\nkind: StatefulSet\nmetadata: {{name: {name}, namespace: shop}}\n\
+             spec: {{replicas: {replicas}, selector: {{matchLabels: {{a: b}}}}, template: {{metadata: {{labels: {{a: b}}}}, \
+             spec: {{containers: [{{name: db, image: 'db:1'}}]}}}}, volumeClaimTemplates: [{{metadata: {{name: data}}}}], \
+             persistentVolumeClaimRetentionPolicy: {{whenScaled: {when_scaled}}}}}\n"
+        )
+    };
+    let hook = annotated(CLAIM, "helm.sh/hook: pre-upgrade");
+    let kept = annotated(CLAIM, "helm.sh/resource-policy: keep");
+    let passing =
+        hook.replace("pre-upgrade", "pre-upgrade, helm.sh/hook-delete-policy: hook-succeeded");
+    let [hourly, wrong] =
+        ["interval: 1h", "upgrade: {crd: Create}"].map(|it| helm_release("chart", it));
+    let cases: [([[&str; 4]; 2], &[&str]); 6] = [
+        (
+            [[&a, &set("db", 3, "Delete"), "", ""], [&a, &set("db", 1, "Delete"), "", ""]],
+            &["error destructive-prune StatefulSet/shop/db"],
+        ),
+        ([[&a, &set("db", 3, "Retain"), "", ""], [&a, &set("db", 1, "Retain"), "", ""]], &[]),
+        (
+            [[&a, &set("db", 1, "Retain"), "", ""], [&a, &set("store", 1, "Retain"), "", ""]],
+            &["warning destructive-prune StatefulSet/shop/store"],
+        ),
+        (
+            [[&chart, "", "", &kept], [&chart, "", "", &passing]],
+            &["error destructive-prune PersistentVolumeClaim/shop/data"],
+        ),
+        ([[&chart, "", "", &hook], [&hourly, "", "", &hook]], &[]),
+        (
+            [[&chart, "", "", ""], [&wrong, "", "", ""]],
+            &["warning schema-violation HelmRelease/flux-system/chart"],
+        ),
+    ];
+    for (sides, wanted) in cases {
+        let Some(found) = review(sides) else { return };
+        assert_eq!(found, wanted, "{sides:#?}");
+    }
+}
+
+#[test]
+fn a_claim_goes_with_its_namespace_whatever_its_annotations_say() {
+    let claim = annotated(CLAIM, "kustomize.toolkit.fluxcd.io/prune: disabled");
+    let namespace = "---\n{apiVersion: v1, kind: Namespace, metadata: {name: shop}}\n";
+    let sandbox = Sandbox::new([]);
+    sandbox.write("old.yaml", claim.clone() + namespace);
+    sandbox.write("new.yaml", claim);
+    let run = sandbox.run("diff old.yaml new.yaml").exits(1);
+    run.says("PersistentVolumeClaim/shop/data  pruned  its namespace is deleted");
+}
+
+#[test]
 fn a_field_that_flux_ignores_is_not_refused() {
     let slow = CLAIM.replace("ReadWriteOnce", "ReadWriteMany");
     for (kind, wanted) in [("PersistentVolumeClaim", 0), ("Secret", 1)] {
