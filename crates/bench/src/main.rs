@@ -5,6 +5,7 @@
 mod fleet;
 mod flux;
 mod kustomize;
+mod linear;
 mod measure;
 
 use std::path::{Path, PathBuf};
@@ -15,8 +16,12 @@ use crate::measure::Table;
 /// It is given the unitsmith binary, and returns `None` if a tool or the data is missing.
 type Suite = fn(&Path, &mut Table) -> Option<()>;
 
-const SUITES: &[(&str, Suite)] =
-    &[("kustomize", kustomize::run), ("flux", flux::run), ("fleet", fleet::run)];
+const SUITES: &[(&str, Suite)] = &[
+    ("kustomize", kustomize::run),
+    ("flux", flux::run),
+    ("linear", linear::run),
+    ("fleet", fleet::run),
+];
 
 fn main() -> ExitCode {
     let mut arguments = std::env::args().skip(1);

@@ -12,6 +12,9 @@ use crate::kube::{among, text};
 /// A pattern for the end of a name under which a secret is kept.
 pub const SECRET_NAME: &str = "(?i-u:password|passwd|passphrase|token|secret|credentials?|authorization|[_.-]pass|[_.-]pwd|(?:api|access|private|secret)[_-]?key)";
 
+/// A larger map is no Secret, and is not searched for a `kind` once for each of its keys.
+const MOST_FIELDS: usize = 64;
+
 fn regex(pattern: &str) -> Regex {
     Regex::new(&pattern.replace("NAME", SECRET_NAME)).expect("the patterns here are valid")
 }
@@ -36,8 +39,9 @@ pub fn holds_secret(text: &str) -> bool {
 pub fn is_secret(map: &Node, key: &str, value: &Node) -> bool {
     let name = if key == "value" { text(map, "name") } else { key };
     // A misspelt `stringData` is as secret as the real one.
-    let is_payload = text(map, "kind") == "Secret" && key != "metadata" && value.scalar().is_none()
-        || text(map, "kind") == "Secret" && matches!(key, "data" | "stringData");
+    let is_payload = map.pairs().len() <= MOST_FIELDS
+        && text(map, "kind") == "Secret"
+        && (key != "metadata" && value.scalar().is_none() || matches!(key, "data" | "stringData"));
     let is_value = |node: &Node| node.scalar().is_some() && node.as_bool().is_none();
     let is_reference = |key: &str| among("name namespace key kind", key) || key.ends_with("Name");
     let fields = value.entries().filter(|(key, _)| !is_reference(key)).map(|(_, field)| field);

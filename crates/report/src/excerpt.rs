@@ -13,10 +13,39 @@ use crate::mask::{Mask, mentions_secret};
 
 const LONGEST_LINE: usize = 400;
 
+/// A file's lines, with what is worked out once for all its findings.
+pub(crate) struct Source {
+    lines: Vec<String>,
+    /// For each line: its document holds a secret.
+    in_secret: Vec<bool>,
+    /// For each line: the nearest one above it that is indented less.
+    parents: Vec<Option<usize>>,
+}
+
+impl Source {
+    pub(crate) fn new(text: &str) -> Self {
+        let lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().map(String::from).collect();
+        let documents = lines.chunk_by(|_, next| !next.starts_with("---"));
+        let in_secret = documents
+            .flat_map(|document| vec![holds_secret(&document.join("\n")); document.len()])
+            .collect();
+        let (mut parents, mut above) = (Vec::new(), Vec::<usize>::new());
+        for (at, line) in lines.iter().enumerate() {
+            let less = above.partition_point(|it| indent_of(&lines[*it]) < indent_of(line));
+            parents.push(above[..less].last().copied());
+            if !line.trim().is_empty() {
+                above.truncate(less);
+                above.push(at);
+            }
+        }
+        Self { lines, in_secret, parents }
+    }
+}
+
 /// The line, made printable, and the part of it to underline.
 pub(crate) fn excerpt(
     finding: &Finding,
-    source: &str,
+    source: &Source,
     mask: &Mask,
 ) -> Option<(String, Range<usize>)> {
     let file = finding.pos.file()?;
@@ -25,10 +54,9 @@ pub(crate) fn excerpt(
     if !is_yaml || finding.object.as_ref().is_some_and(|id| id.kind == "Secret") {
         return None;
     }
-    let lines: Vec<_> = source.trim_start_matches('\u{feff}').lines().collect();
     let at = finding.pos.line()? as usize - 1;
-    let line = *lines.get(at)?;
-    if line.len() > LONGEST_LINE || mask.line(line) != line || may_be_secret(&lines, at) {
+    let line = source.lines.get(at)?.as_str();
+    if line.len() > LONGEST_LINE || mask.line(line) != line || may_be_secret(source, at) {
         return None;
     }
     let indent = indent_of(line);
@@ -40,14 +68,8 @@ pub(crate) fn excerpt(
     Some((before + &printable(marked), span))
 }
 
-fn may_be_secret(lines: &[&str], at: usize) -> bool {
-    let line = lines[at];
-    let is_separator = |line: &&str| line.starts_with("---");
-    let start = lines[..=at].iter().rposition(is_separator).unwrap_or(0);
-    let rest = lines[at + 1..].iter().take_while(|line| !is_separator(line));
-    let in_secret = lines[start..=at].iter().chain(rest).any(|line| holds_secret(line));
-    let indent = indent_of(line);
-    let parent = lines[..at].iter().rfind(|it| !it.trim().is_empty() && indent_of(it) < indent);
+fn may_be_secret(Source { lines, in_secret, parents }: &Source, at: usize) -> bool {
+    let (line, parent) = (&lines[at], parents[at].map(|parent| &lines[parent]));
     // A variable's value may end up in a Secret.
     let gives_variables = line.contains("substitute: {") && !line.contains("substitute: {}")
         || parent.is_some_and(|it| it.trim_start().starts_with("substitute:"));
@@ -59,7 +81,7 @@ fn may_be_secret(lines: &[&str], at: usize) -> bool {
     };
     let near = &lines[at.saturating_sub(above)..lines.len().min(at + below + 1)];
     let is_named = near.iter().chain(parent).any(|line| mentions_secret(line));
-    in_secret || gives_variables || is_named
+    in_secret[at] || gives_variables || is_named
 }
 
 fn indent_of(line: &str) -> usize {

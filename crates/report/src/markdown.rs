@@ -1,5 +1,7 @@
 //! A report for a merge request: a summary, then as much detail as fits.
 
+use std::cmp::Reverse;
+
 use unitsmith_model::{Finding, Severity};
 
 use unitsmith_review::Action;
@@ -26,7 +28,7 @@ enum Detail {
 }
 
 impl Report {
-    /// At most `limit` bytes, unless the bare names of the findings take more.
+    /// At most `limit` bytes.
     pub fn markdown(&self, limit: usize) -> String {
         let mut text = String::new();
         for detail in [Detail::Full, Detail::Short, Detail::Names] {
@@ -36,6 +38,9 @@ impl Report {
             if text.len() <= limit {
                 break;
             }
+        }
+        if text.len() > limit {
+            return self.gravest_findings(limit);
         }
         let blocks: Vec<_> = self
             .sections
@@ -64,6 +69,37 @@ impl Report {
             if body.len() + block.len() <= room { body += block } else { left_out += 1 }
         }
         text + &wrap(&body, left_out)
+    }
+
+    /// The verdict and as many findings as fit, for a report whose bare names are too many.
+    fn gravest_findings(&self, limit: usize) -> String {
+        let mut all: Vec<_> = (self.sections.iter())
+            .flat_map(|section| section.review.findings.iter().map(move |it| (section, it)))
+            .collect();
+        all.sort_by_key(|(_, finding)| (finding.waived.is_some(), Reverse(finding.severity)));
+        let rest = |left_out: usize| {
+            format!(
+                "\n{} left out; the HTML report has all the details.\n",
+                count(left_out, "finding")
+            )
+        };
+        let mut text = format!("## {}\n\n", self.verdict());
+        let (room, mut left_out) = (limit.saturating_sub(rest(all.len()).len()), all.len());
+        for (section, finding) in all {
+            let title = shorten(&section.title(), 60);
+            let title = if self.sections.len() > 1 { format!(" ({title})") } else { String::new() };
+            let about = inline(&(shorten(&finding.message, 160) + &title));
+            let line = format!("- **{}** `{}`: {about}\n", weight(finding), finding.code);
+            if text.len() + line.len() > room {
+                break;
+            }
+            text += &line;
+            left_out -= 1;
+        }
+        text += &rest(left_out);
+        // Only a limit that is too small for the verdict cuts a line.
+        text.truncate(text.floor_char_boundary(limit));
+        text
     }
 }
 

@@ -6,7 +6,7 @@ use unitsmith_model::{Code, Finding, Severity};
 
 use unitsmith_review::text::printable;
 
-use crate::excerpt::excerpt;
+use crate::excerpt::{Source, excerpt};
 use crate::mask::Mask;
 
 /// Gives the text of a file, by the name that positions have for it.
@@ -58,7 +58,7 @@ impl<'a> Terminal<'a> {
         for finding in findings {
             let file = finding.pos.file().filter(|_| !finding.pos.is_upstream());
             let source = file.zip(self.read).and_then(|(file, read)| {
-                files.entry(file).or_insert_with(|| read(file)).as_deref()
+                files.entry(file).or_insert_with(|| Some(Source::new(&read(file)?))).as_ref()
             });
             let shown = renderer.render(&[group(finding, source, mask)]);
             // The margin of an excerpt is drawn even where there is none.
@@ -74,7 +74,7 @@ fn file_of(finding: &Finding) -> Option<&str> {
     finding.pos.file().filter(|file| !file.is_empty())
 }
 
-fn group(finding: &Finding, source: Option<&str>, mask: &Mask) -> Group<'static> {
+fn group(finding: &Finding, source: Option<&Source>, mask: &Mask) -> Group<'static> {
     let level = match finding.severity {
         _ if finding.waived.is_some() => Level::NOTE.with_name("waived"),
         Severity::Error => Level::ERROR,

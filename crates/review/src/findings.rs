@@ -8,6 +8,7 @@ use unitsmith_model::{Code, FieldPath, Finding, ObjectId, Release, Severity, Wai
 use crate::index::Index;
 use crate::rules;
 use crate::text::count;
+use crate::waiving::waive;
 
 /// What came up while `release` was rendered, and what the one-release rules find in it. Waivers
 /// are applied, and the gravest finding comes first.
@@ -75,34 +76,6 @@ fn one_for_each_variable(findings: Vec<Finding>) -> Vec<Finding> {
         kept[first].message += &format!("; likewise in {}", count(more, "more field"));
     }
     kept
-}
-
-/// Marks the findings that a waiver covers, and returns the waivers that covered none.
-pub(crate) fn waive<'a>(release: &'a Release, findings: &mut [Finding]) -> Vec<&'a Waiver> {
-    let mut unused = Vec::new();
-    for waiver in &release.waivers {
-        let mut used = false;
-        // Nothing is known of a unit that did not build, so no reason can accept it.
-        let candidates = findings
-            .iter_mut()
-            .filter(|finding| finding.code == waiver.code && finding.code != Code::BuildFailed);
-        for finding in candidates {
-            let unit = finding.unit.as_deref().and_then(|name| release.unit(name));
-            if waiver.covers(finding, unit.and_then(|unit| unit.version.as_ref())) {
-                finding.waived.get_or_insert_with(|| waiver.because.clone());
-                used = true;
-            }
-        }
-        let in_scope = |name: &String| waiver.unit.as_ref().is_none_or(|own| own == name);
-        let unknown = release.units.is_empty()
-            || waiver.code.needs_server()
-            || release.built && !waiver.code.is_upgrade()
-            || release.units.iter().any(|unit| unit.failed && in_scope(&unit.name));
-        if !used && !unknown {
-            unused.push(waiver);
-        }
-    }
-    unused
 }
 
 pub(crate) fn unused_waiver(waiver: &Waiver, severity: Severity) -> Finding {

@@ -2,14 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashSet;
 use unitsmith_yaml::Node;
 
 use crate::kube::{RBAC, among, strings};
 
-/// A rule is a product of four lists; more combinations than this are not looked at.
-const MOST_GRANTS: usize = 20_000;
+/// A rule is a product of four lists, so a short role can have billions of permissions.
+fn most_grants(role: &Node) -> usize {
+    20_000 + 100 * role.items_at(&["rules"]).len()
+}
 
 /// A URL has no group, and `name` is empty for every object of the resource.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Grant<'a> {
     group: Option<&'a str>,
     resource: &'a str,
@@ -22,21 +26,6 @@ impl Grant<'_> {
     pub(crate) fn target(&self) -> String {
         let group = self.group.filter(|it| !it.is_empty()).map(|group| format!(".{group}"));
         format!("{}{} {}", self.resource, group.unwrap_or_default(), self.name).trim_end().into()
-    }
-
-    pub(crate) fn is_in(&self, rule: &Node) -> bool {
-        let has = |key, wanted: &str| strings(rule, key).any(|it| it == "*" || it == wanted);
-        let on_target = match self.group {
-            Some(group) => has("apiGroups", group) && has("resources", self.resource),
-            None => strings(rule, "nonResourceURLs").any(|url| {
-                url.strip_suffix('*')
-                    .map_or(url == self.resource, |start| self.resource.starts_with(start))
-            }),
-        };
-        let mut names = strings(rule, "resourceNames").peekable();
-        on_target
-            && has("verbs", self.verb)
-            && (names.peek().is_none() || names.any(|name| name == self.name))
     }
 
     pub(crate) fn is_grave(&self, cluster_wide: bool) -> bool {
@@ -68,7 +57,49 @@ pub(crate) fn grants(role: &Node) -> impl Iterator<Item = Grant<'_>> {
             },
         )
     };
-    role.items_at(&["rules"]).iter().flat_map(of_rule).take(MOST_GRANTS)
+    role.items_at(&["rules"]).iter().flat_map(of_rule).take(most_grants(role))
+}
+
+/// [`grants`] does not give all of them.
+pub(crate) fn has_too_many(role: &Node) -> bool {
+    grants(role).count() == most_grants(role)
+}
+
+/// All that some roles grant.
+#[derive(Default)]
+pub(crate) struct Granted<'a> {
+    all: FxHashSet<Grant<'a>>,
+    /// The starts of the URLs that end in `*`, with their verbs.
+    starts: FxHashSet<(&'a str, &'a str)>,
+}
+
+impl<'a> Granted<'a> {
+    pub(crate) fn add(&mut self, role: &'a Node) {
+        for grant in grants(role) {
+            let start = grant.resource.strip_suffix('*').filter(|_| grant.group.is_none());
+            self.starts.extend(start.map(|start| (start, grant.verb)));
+            self.all.insert(grant);
+        }
+    }
+
+    pub(crate) fn covers(&self, wanted: &Grant<'a>) -> bool {
+        let by_verb = |verb| {
+            let by_url = |end| {
+                wanted.resource.get(..end).is_some_and(|it| self.starts.contains(&(it, verb)))
+            };
+            let any = |own| if wanted.group.is_some() { "*" } else { own };
+            let groups = [wanted.group, wanted.group.map(any)];
+            let by_target = |group, resource| {
+                [wanted.name, ""]
+                    .into_iter()
+                    .any(|name| self.all.contains(&Grant { group, resource, name, verb }))
+            };
+            groups.into_iter().any(|group| {
+                [wanted.resource, any(wanted.resource)].into_iter().any(|it| by_target(group, it))
+            }) || wanted.group.is_none() && (0..=wanted.resource.len()).any(by_url)
+        };
+        by_verb(wanted.verb) || by_verb("*")
+    }
 }
 
 /// The verbs that `role` grants on each target, unless there are too many to look at.
@@ -76,5 +107,5 @@ pub(crate) fn verbs(role: &Node) -> Option<BTreeMap<String, BTreeSet<&str>>> {
     let mut verbs = BTreeMap::<_, BTreeSet<_>>::new();
     let count =
         grants(role).map(|it| verbs.entry(it.target()).or_default().insert(it.verb)).count();
-    (count < MOST_GRANTS).then_some(verbs)
+    (count < most_grants(role)).then_some(verbs)
 }

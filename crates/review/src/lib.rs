@@ -27,6 +27,7 @@ mod schema;
 mod testing;
 pub mod text;
 mod upgrade;
+mod waiving;
 
 pub use baseline::Baseline;
 pub use diff::{

@@ -7,11 +7,12 @@ use unitsmith_yaml::{Origin, Pos};
 
 use crate::diff::{self, Action, CrdChange, FieldChange, ImageChange, ObjectChange, UnitChange};
 use crate::escalation::escalate;
-use crate::findings::{check, settle, sorted, unused_waiver, unwaived, waive};
+use crate::findings::{check, settle, sorted, unused_waiver, unwaived};
 use crate::identity::identity;
 use crate::index::Index;
 use crate::rules;
 use crate::upgrade::Upgrade;
+use crate::waiving::waive;
 
 /// `Field` is a changed field with its real values, until a report masks them.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -86,12 +86,11 @@ impl Mask {
                 )
             })),
             _ if node.is_seq() => {
-                let values: Vec<_> = flag_values(node.items()).collect();
-                Node::seq(
-                    node.items()
-                        .iter()
-                        .map(|item| self.hide(item, secret || values.contains(&item))),
-                )
+                let values: BTreeSet<_> =
+                    flag_values(node.items()).map(std::ptr::from_ref).collect();
+                Node::seq(node.items().iter().map(|item| {
+                    self.hide(item, secret || values.contains(&std::ptr::from_ref(item)))
+                }))
             }
             Some(text) if secret || holds_secret(text) => HIDDEN.into(),
             Some(text) if let Cow::Owned(masked) = self.line(text) => masked.into(),

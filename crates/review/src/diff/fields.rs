@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_yaml::{Node, Origin, parse};
 
 use super::lists;
@@ -146,9 +146,14 @@ impl<'a> Differ<'a> {
                 self.replace(&format!("{path} (order)"), Some(&order(&kept)), Some(&now), false);
             }
         }
-        let values: Vec<_> = flag_values(was).chain(flag_values(now)).collect();
+        let values: FxHashSet<_> =
+            flag_values(was).chain(flag_values(now)).flat_map(Node::text).collect();
         for (key, old, new) in keyed.unwrap_or_else(|| lists::by_position(was, now)) {
-            let secret = [old, new].into_iter().flatten().any(|item| values.contains(&item));
+            let secret = [old, new]
+                .into_iter()
+                .flatten()
+                .flat_map(Node::text)
+                .any(|item| values.contains(item));
             self.compare(&format!("{path}[{key}]"), old, new, secret);
         }
     }

@@ -4,7 +4,7 @@ use unitsmith_yaml::Node;
 
 use super::rule::{Explanation, Rule, Run};
 use crate::kube::{at, is_true, join, strings, text};
-use crate::schema::{Field, is_open, properties, property, report_fields};
+use crate::schema::{Field, is_open, properties, report_fields};
 use crate::text::{quoted, shorten};
 use crate::upgrade::Upgrade;
 
@@ -56,13 +56,15 @@ fn judge<'a>(field: &Field<'a>) -> Vec<(Severity, String, &'a Node, String)> {
         report(Severity::Warning, join(path, name), "is removed".into());
     }
     let was_required: FxHashSet<_> = strings(old, "required").collect();
+    let fields = properties(old).chain(properties(new));
+    let defaulted: FxHashSet<_> = fields
+        .filter(|(_, schema)| at(schema, "default").is_some())
+        .map(|(name, _)| name)
+        .collect();
     for name in
         strings(new, "required").filter(|name| !was_required.contains(name) && !is_implied(*name))
     {
-        if [old, new]
-            .iter()
-            .all(|schema| property(schema, name).and_then(|it| at(it, "default")).is_none())
-        {
+        if !defaulted.contains(name) {
             report(Severity::Warning, join(path, name), "is now required".into());
         }
     }
@@ -90,11 +92,9 @@ fn type_of(schema: &Node) -> &str {
 fn narrowings(old: &Node, new: &Node) -> Vec<(Severity, String)> {
     let mut sure = Vec::new();
     let (was, now) = (old.items_at(&["enum"]), new.items_at(&["enum"]));
-    let lost: Vec<_> = was
-        .iter()
-        .filter(|value| !now.is_empty() && !now.contains(value))
-        .filter_map(Node::text)
-        .collect();
+    let accepted: FxHashSet<_> = now.iter().filter_map(Node::text).collect();
+    let is_lost = |value: &&str| !now.is_empty() && !accepted.contains(value);
+    let lost: Vec<_> = was.iter().filter_map(Node::text).filter(is_lost).collect();
     if was.is_empty() && !now.is_empty() {
         sure.push(format!("now accepts only {}", quoted(now.iter().filter_map(Node::text), 5)));
     } else if !lost.is_empty() {
@@ -146,11 +146,11 @@ fn narrowings(old: &Node, new: &Node) -> Vec<(Severity, String)> {
         let rules = schema.items_at(&["x-kubernetes-validations"]).iter();
         rules.map(|it| text(it, "rule").split_whitespace().collect::<Vec<_>>().join(" ")).collect()
     };
-    let old_rules = rules(old);
+    let old_rules = FxHashSet::from_iter(rules(old));
     maybe.extend(
         rules(new)
             .iter()
-            .filter(|rule| !old_rules.contains(rule))
+            .filter(|rule| !old_rules.contains(*rule))
             .map(|rule| format!("has a new rule, `{}`", shorten(rule, 60))),
     );
     let sure = sure.into_iter().map(|what| (Severity::Warning, what));

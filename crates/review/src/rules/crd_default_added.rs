@@ -1,4 +1,4 @@
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
@@ -42,14 +42,13 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
 
 fn judge<'a>(parent: &Field<'a>, severity: Severity) -> Vec<(Severity, String, &'a Node, String)> {
     let olds: FxHashMap<_, _> = properties(parent.old).collect();
+    let required: FxHashSet<_> = strings(parent.old, "required").collect();
     let check = |(name, schema): (&str, &'a Node)| {
         let now = at(schema, "default")?;
         let was = olds.get(name).and_then(|old| at(old, "default"));
         let path = join(&parent.path, name);
         let is_harmless = path.split('.').next() == Some("status")
-            || was.is_none()
-                && (now.as_str() == Some("")
-                    || strings(parent.old, "required").any(|it| it == name));
+            || was.is_none() && (now.as_str() == Some("") || required.contains(name));
         let what = match was {
             _ if is_harmless || was == Some(now) => return None,
             Some(was) => format!("now defaults to `{}`, not `{}`", brief(now), brief(was)),

@@ -5,7 +5,7 @@ use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
 use super::rule::{Explanation, Rule, Run};
-use crate::grants::{Grant, grants};
+use crate::grants::{Granted, grants, has_too_many};
 use crate::index::{Findings, Key, Placed};
 use crate::kube::{RBAC, among, at, text};
 use crate::references;
@@ -27,9 +27,12 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
-    let mut gone = FxHashMap::<_, Vec<&Node>>::default();
+    let mut gone = FxHashMap::<_, (Vec<&Node>, Granted)>::default();
     for old in upgrade.removed.iter().map(|old| &old.placed).filter(|old| old.key.group == RBAC) {
-        gone.entry((&old.unit.name, old.key.kind, old.key.namespace)).or_default().push(old.node());
+        let (all, granted) =
+            gone.entry((&old.unit.name, old.key.kind, old.key.namespace)).or_default();
+        all.push(old.node());
+        granted.add(old.node());
     }
     let updated = upgrade.updated().map(|pair| (&pair.new, Some(&pair.was)));
     let mut findings = Vec::new();
@@ -38,18 +41,14 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
         .filter(|(new, _)| new.key.group == RBAC)
     {
         // A new object may be an old one under another name.
-        let olds = was.map_or_else(
-            || {
-                gone.get(&(&new.unit.name, new.key.kind, new.key.namespace))
-                    .cloned()
-                    .unwrap_or_default()
-            },
-            |was| vec![was],
-        );
+        let mut own = (Vec::from_iter(was), Granted::default());
+        was.into_iter().for_each(|was| own.1.add(was));
+        let others = gone.get(&(&new.unit.name, new.key.kind, new.key.namespace));
+        let (olds, granted) = others.filter(|_| was.is_none()).unwrap_or(&own);
         let gain = if new.key.kind.ends_with("Binding") {
-            binding(upgrade, new, &olds)
+            binding(upgrade, new, olds)
         } else {
-            aggregation(new, was).or_else(|| role(new, &olds))
+            aggregation(new, was).or_else(|| role(new, granted))
         };
         let Some((field, message, is_grave)) = gain else { continue };
         let severity = match (upgrade.before.unit(&new.unit.name), is_grave) {
@@ -78,13 +77,13 @@ fn aggregation(new: &Placed, was: Option<&Node>) -> Option<(&'static str, String
     Some(("metadata.labels", message, grants(new.node()).any(|it| it.is_grave(true))))
 }
 
-fn role(new: &Placed, olds: &[&Node]) -> Option<(&'static str, String, bool)> {
-    let is_old = |grant: &Grant| {
-        olds.iter().flat_map(|old| old.items_at(&["rules"])).any(|rule| grant.is_in(rule))
-    };
+fn role<'a>(new: &Placed<'a>, granted: &Granted<'a>) -> Option<(&'static str, String, bool)> {
+    if has_too_many(new.node()) {
+        return Some(("rules", format!("{} grants more than can be compared", new.id()), true));
+    }
     // The gravest first, as the message names only a few.
     let mut gained = BTreeMap::<_, BTreeSet<_>>::new();
-    for grant in grants(new.node()).filter(|grant| !is_old(grant)) {
+    for grant in grants(new.node()).filter(|grant| !granted.covers(grant)) {
         gained
             .entry((!grant.is_grave(new.key.kind == "ClusterRole"), grant.target()))
             .or_default()

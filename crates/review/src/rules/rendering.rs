@@ -85,9 +85,10 @@ pub(super) const TEXTS: &[Explanation] = &[
         code: Code::NondeterministicRender,
         summary: "A chart gives different output for the same input.",
         reason: "Each chart is rendered twice. A random value, a generated certificate or a time \
-            makes every build a change, which restarts pods or replaces passwords. A diff masks the \
-            fields that vary.",
-        fix: "Set the value that the chart would generate, or point the chart at an existing Secret.",
+            makes every build a change, which restarts pods or replaces passwords. It is an error in \
+            a unit, whose artifact would hold the value. A diff masks the words that vary.",
+        fix: "Set the value that the chart would generate, point the chart at an existing Secret, \
+            or let Flux install the chart with `delivery: helmRelease`.",
     },
     Explanation {
         code: Code::ChartHook,
@@ -108,9 +109,9 @@ pub(super) const TEXTS: &[Explanation] = &[
     },
     Explanation {
         code: Code::IgnoredFile,
-        summary: "A manifest or a kustomization in a unit's folder is left out.",
+        summary: "A manifest, a kustomization or a folder of them in a unit's folder is left out.",
         reason: "A unit with `kustomize` or `chart` does not read its folder's kustomization, a chart \
-            alone takes no other manifests, and a plain folder gives only its `.yaml` and `.yml` files.",
+            alone takes no other manifests, a kustomization only those that it lists, and a plain folder gives only its `.yaml` and `.yml` files.",
         fix: "List the file under `kustomize.resources`, or remove it.",
     },
     Explanation {

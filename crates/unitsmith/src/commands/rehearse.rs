@@ -12,7 +12,7 @@ use crate::sides::Sides;
 
 /// Apply an upgrade, or an install, to a throwaway API server, and report what it rejects
 ///
-/// It starts etcd and kube-apiserver on loopback, from KUBEBUILDER_ASSETS or else PATH, and reads no kubeconfig.
+/// It starts etcd and kube-apiserver, from KUBEBUILDER_ASSETS or else PATH, and reads no kubeconfig.
 /// It also reports the deletions that lose data, but does not replace `diff`.
 #[derive(clap::Args)]
 #[command(after_help = crate::sides::HELP)]

@@ -25,3 +25,8 @@ fn holds(topic: &str) {
 fn delivery() {
     holds("delivery");
 }
+
+#[test]
+fn safe() {
+    holds("safe");
+}
