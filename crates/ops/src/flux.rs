@@ -99,7 +99,8 @@ impl Loader {
         let deletions = |new| fates(old, new).removed.iter().filter(|it| it.fate.deletes()).count();
         let mut options = flux.options.clone();
         let abandoned = fates(old, &new).owners.into_iter().filter(|owner| {
-            owner.fate == OwnerFate::Abandoned && !owner.before.unit.applier.is_suspended()
+            let runs = owner.before.unit.applier.kustomization().is_some_and(|it| !it.suspended);
+            owner.fate == OwnerFate::Abandoned && runs
         });
         options.orphans =
             abandoned.filter_map(|owner| Some(owner.before.definition?.object.clone())).collect();

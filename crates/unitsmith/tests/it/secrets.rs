@@ -113,7 +113,8 @@ fn no_report_shows_a_planted_secret() {
         let dice = &mut Dice::new(seed);
         let [old, new] = [(); 2].map(|()| Secret::new(dice));
         old.plant(&sandbox, "ws", dice);
-        sandbox.shell("cp -r ws old; cd ws; git init -q; git add .; git commit -qm old").ok();
+        sandbox.copy(&sandbox.path("ws"), "old");
+        sandbox.shell("cd ws; git init -q; git add .; git commit -qm old").ok();
         new.plant(&sandbox, "ws", dice);
         let diffs = [
             "-C ws diff @HEAD @.",

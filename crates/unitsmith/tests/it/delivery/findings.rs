@@ -178,7 +178,8 @@ fn what_kubernetes_or_a_hook_deletes_is_found_too() {
         format!(
             "---\napiVersion: apps/v1\nkind: StatefulSet\nmetadata: {{name: {name}, namespace: shop}}\n\
              spec: {{replicas: {replicas}, selector: {{matchLabels: {{a: b}}}}, template: {{metadata: {{labels: {{a: b}}}}, \
-             spec: {{containers: [{{name: db, image: 'db:1'}}]}}}}, volumeClaimTemplates: [{{metadata: {{name: data}}}}], \
+             spec: {{containers: [{{name: db, image: 'db:1'}}]}}}}, volumeClaimTemplates: [{{metadata: {{name: data}}, \
+             spec: {{accessModes: [ReadWriteOnce], resources: {{requests: {{storage: 1Gi}}}}}}}}], \
              persistentVolumeClaimRetentionPolicy: {{whenScaled: {when_scaled}}}}}\n"
         )
     };
