@@ -1,0 +1,51 @@
+//! A chart as it is loaded: its metadata, values, schema, templates, files and subcharts.
+//!
+//! Templates and schemas are compiled when a render first needs them, and kept. So a subchart that
+//! is switched off costs little, and, as in Helm, its mistakes are not errors.
+
+mod archive;
+mod ignore;
+mod metadata;
+mod package;
+mod schema;
+
+pub use ignore::Ignore;
+pub(crate) use metadata::{Dependency, Import};
+pub use package::Namer;
+pub(crate) use package::{Package, TemplateFile};
+
+use crate::error::Result;
+use crate::funcs::Patterns;
+use crate::template::Snippets;
+
+/// A loaded chart, which any number of threads can render at once.
+pub struct Chart {
+    pub(crate) root: Package,
+    pub(crate) snippets: Snippets,
+    pub(crate) patterns: Patterns,
+}
+
+impl Chart {
+    /// Loads a chart from its files, each named by its path from the chart's folder, with slashes.
+    /// From a folder, leave out those that [`Ignore`] names.
+    pub fn load(files: Vec<(String, Vec<u8>)>, namer: Namer) -> Result<Self> {
+        let root = Package::load(files, namer)?;
+        Ok(Self { root, snippets: Snippets::default(), patterns: Patterns::default() })
+    }
+
+    /// Loads a chart from the bytes of its `.tgz`.
+    pub fn from_archive(bytes: &[u8], namer: Namer) -> Result<Self> {
+        let mut room = archive::MAX_CHART_BYTES;
+        Self::load(archive::unpack(bytes, &mut room)?, namer)
+    }
+
+    /// The name in `Chart.yaml`.
+    pub fn name(&self) -> &str {
+        self.root.metadata.text("name")
+    }
+
+    /// The version in `Chart.yaml`.
+    pub fn version(&self) -> &str {
+        self.root.metadata.text("version")
+    }
+}
