@@ -97,6 +97,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn reworded(mut self, message: &str) -> Self {
+        self.0.message = message.into();
+        self
+    }
+
     /// Which case this is.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

@@ -12,7 +12,8 @@ mod schema;
 pub use ignore::Ignore;
 pub(crate) use metadata::{Dependency, Import};
 pub use package::Namer;
-pub(crate) use package::{Package, TemplateFile};
+pub(crate) use package::{Package, Placed};
+pub(crate) use schema::Schema;
 
 use crate::error::Result;
 use crate::funcs::Patterns;

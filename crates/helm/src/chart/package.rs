@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashMap;
 use unitsmith_yaml::{Node, Origin, Pos};
 
 use super::archive::{self, MAX_CHART_BYTES, MAX_FILE_BYTES};
@@ -10,7 +11,7 @@ use super::metadata::Metadata;
 use super::schema::Schema;
 use crate::error::{Error, ErrorKind, Result};
 use crate::go::{path, yaml_parse};
-use crate::template::{self, Template};
+use crate::template::{self, ParseError, Template};
 use crate::value::Text;
 
 /// How deeply subcharts may nest.
@@ -21,6 +22,10 @@ const MAX_DEPTH: usize = 32;
 pub type Namer<'a> = &'a dyn Fn(&str) -> Arc<Origin>;
 
 type Files = Vec<(String, Vec<u8>)>;
+type Parsed = Arc<OnceLock<Result<Template, ParseError>>>;
+
+/// A template with its full name, and the index of its chart in a render.
+pub(crate) type Placed<'a> = (String, usize, &'a TemplateFile);
 
 /// One chart or subchart.
 pub(crate) struct Package {
@@ -42,22 +47,25 @@ pub(crate) struct OtherFile {
 
 pub(crate) struct TemplateFile {
     pub(crate) file: OtherFile,
-    parsed: OnceLock<Result<Template>>,
+    /// Shared by all files with this content: subcharts often each bring the same library.
+    parsed: Parsed,
 }
 
 impl TemplateFile {
     pub(crate) fn parsed(&self) -> Result<&Template> {
-        let parse = || {
-            let parsed = template::parse(self.file.content.clone());
-            parsed.map_err(|(why, line)| why.at(Pos::new(&self.file.origin, line, 0)))
-        };
-        self.parsed.get_or_init(parse).as_ref().map_err(Error::clone)
+        let parsed = self.parsed.get_or_init(|| template::parse(self.file.content.clone()));
+        parsed.as_ref().map_err(|(why, line)| why.clone().at(Pos::new(&self.file.origin, *line, 0)))
+    }
+
+    pub(crate) fn is_parsed(&self) -> bool {
+        self.parsed.get().is_some()
     }
 }
 
 impl Package {
     pub(super) fn load(files: Files, namer: Namer) -> Result<Self> {
-        Loader { namer, room: MAX_CHART_BYTES }.package(files, "", 0)
+        Loader { namer, room: MAX_CHART_BYTES, templates: FxHashMap::default() }
+            .package(files, "", 0)
     }
 
     /// The templates of `charts`, which are given with their paths: each with its full name and the
@@ -65,7 +73,7 @@ impl Package {
     /// of two that define one name, the one nearest the top wins.
     pub(crate) fn templates_in_order<'a>(
         charts: impl Iterator<Item = (&'a str, &'a Package)>,
-    ) -> Vec<(String, usize, &'a TemplateFile)> {
+    ) -> Vec<Placed<'a>> {
         let mut all = Vec::new();
         for (index, (path, package)) in charts.enumerate() {
             for own in &package.templates {
@@ -85,6 +93,7 @@ struct Loader<'a> {
     namer: Namer<'a>,
     /// What packed subcharts may still unpack to.
     room: u64,
+    templates: FxHashMap<Text, Parsed>,
 }
 
 fn maps(content: &[u8], origin: &Arc<Origin>) -> Result<Vec<Node>> {
@@ -92,6 +101,12 @@ fn maps(content: &[u8], origin: &Arc<Origin>) -> Result<Vec<Node>> {
 }
 
 impl Loader<'_> {
+    fn template(&mut self, mut file: OtherFile) -> TemplateFile {
+        let entry = self.templates.entry(file.content);
+        file.content = entry.key().clone();
+        TemplateFile { file, parsed: entry.or_default().clone() }
+    }
+
     fn package(&mut self, all: Files, prefix: &str, depth: usize) -> Result<Package> {
         let namer = self.namer;
         let origin_of = |name: &str| namer(&format!("{prefix}{name}"));
@@ -123,7 +138,7 @@ impl Loader<'_> {
                     }
                     let file = OtherFile { name, origin, content: Text::new(content) };
                     match file.name.starts_with("templates/") {
-                        true => templates.push(TemplateFile { file, parsed: OnceLock::new() }),
+                        true => templates.push(self.template(file)),
                         false => files.push(file),
                     }
                 }

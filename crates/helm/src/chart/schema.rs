@@ -62,6 +62,10 @@ impl Schema {
         Ok((schemas, index.map_err(|why| why.at(at(0)))?))
     }
 
+    pub(crate) fn is_compiled(&self) -> bool {
+        self.compiled.get().is_some()
+    }
+
     pub(crate) fn violations(&self, values: &Json) -> Result<Vec<Violation>> {
         let (schemas, index) =
             self.compiled.get_or_init(|| self.compile()).as_ref().map_err(Error::clone)?;

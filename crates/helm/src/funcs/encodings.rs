@@ -33,9 +33,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
         other => other.map(Value::from),
     }),
     deriving("mustToToml", "a", |_, args| toml::encode(&args[0]).map(Value::from)),
-    keeping("fromYaml", "s", |_, args| Ok(shaped(from_yaml(&args[0]), Shape::Map, THROUGH_JSON))),
+    keeping("fromYaml", "s", |_, args| {
+        Ok(shaped(from_yaml(&args[0], Map::default().into()), Shape::Map, THROUGH_JSON))
+    }),
     keeping("fromYamlArray", "s", |_, args| {
-        Ok(shaped(from_yaml(&args[0]), Shape::List, THROUGH_JSON))
+        Ok(shaped(from_yaml(&args[0], Value::list([])), Shape::List, THROUGH_JSON))
     }),
     keeping("fromJson", "s", |_, args| Ok(shaped(from_json(&args[0]), Shape::Map, ""))),
     keeping("fromJsonArray", "s", |_, args| Ok(shaped(from_json(&args[0]), Shape::List, ""))),
@@ -74,11 +76,14 @@ fn reworded(complaint: String) -> Value {
     Value::from(complaint).tainted(Taint::WORDING)
 }
 
-fn from_yaml(text: &Value) -> Result<Value, Value> {
-    yaml_parse::decode(text).map_err(|why| {
-        let line = why.pos().line().unwrap_or(1);
-        reworded(format!("error converting YAML to JSON: yaml: line {line}: {}", why.message()))
-    })
+/// Unlike JSON's null, YAML's leaves Helm with the `empty` collection that it started from.
+fn from_yaml(text: &Value, empty: Value) -> Result<Value, Value> {
+    yaml_parse::decode(text).map(|value| if value.is_nil() { empty } else { value }).map_err(
+        |why| {
+            let line = why.pos().line().unwrap_or(1);
+            reworded(format!("error converting YAML to JSON: yaml: line {line}: {}", why.message()))
+        },
+    )
 }
 
 fn from_json(text: &Value) -> Result<Value, Value> {

@@ -62,7 +62,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     keeping("chunk mustChunk", "ia", |_, args| {
         let size = usize::try_from(args[0].integer()).ok().filter(|size| *size > 0);
-        let size = size.ok_or_else(|| Error::template("the size is not positive"))?;
+        let size = size.ok_or_else(|| Error::unsupported("chunks of no positive size"))?;
         let items = items(&args[1])?;
         Ok(Value::list_of(
             ListKind::Lists,

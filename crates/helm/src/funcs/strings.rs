@@ -15,7 +15,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
     keeping("println", "a*", |_, args| printf::print(args, true)),
     keeping("printf", "sa*", |_, args| printf::printf(&args[0], &args[1..])),
     keeping("toString", "a", |_, args| format::to_string(&args[0])),
-    keeping("toStrings", "a", |_, args| Ok(Value::list_of(ListKind::Strings, strings(&args[0])?))),
+    keeping("toStrings", "a", |_, args| match args[0].data {
+        Data::List(_, ListKind::Strings | ListKind::NilStrings) => Ok(args[0].clone()),
+        _ => Ok(Value::list_of(ListKind::Strings, strings(&args[0])?)),
+    }),
     keeping("hello", "", |_, _| Ok("Hello!".into())),
     keeping("quote", "a*", |_, args| {
         spaced(args, "\"", |out, value| {
@@ -94,8 +97,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
             None => vec![format::to_string(&args[0])?],
         };
         sorted.sort_by(|a, b| a.text().cmp(b.text()));
-        let keeps_nil = matches!(args[0].data, Data::List(_, ListKind::NilStrings));
-        Ok(Value::list_of(if keeps_nil { ListKind::NilStrings } else { ListKind::Strings }, sorted))
+        // Sprig sorts a list of strings in place, which shows wherever the list is held.
+        if let Data::List(items, ListKind::Strings | ListKind::NilStrings) = &args[0].data {
+            items.sorted.get_or_init(|| sorted.into());
+            return Ok(args[0].clone());
+        }
+        Ok(Value::list_of(ListKind::Strings, sorted))
     }),
 ];
 

@@ -11,6 +11,8 @@ pub(crate) struct Spec {
     pub(crate) verb: char,
     pub(crate) left: bool,
     pub(crate) plus: bool,
+    /// `%+v`, where the plus names the fields of structs and puts no sign on numbers.
+    pub(crate) names_fields: bool,
     pub(crate) sharp: bool,
     pub(crate) space: bool,
     pub(crate) zero: bool,
@@ -123,7 +125,7 @@ impl Spec {
             (_, Some(Object::Record(record))) => {
                 (open, close) = (if record.type_name.starts_with('*') { "&{" } else { "{" }, "}");
                 for field in record.fields.iter() {
-                    parts.push((self.plus.then(|| field.name.into()), field.value.clone()));
+                    parts.push((self.names_fields.then(|| field.name.into()), field.value.clone()));
                 }
             }
             (_, Some(_)) => {
@@ -202,7 +204,7 @@ impl Spec {
     }
 
     fn sign(self, negative: bool) -> &'static str {
-        match (negative, self.plus && self.verb != 'v', self.space) {
+        match (negative, self.plus, self.space) {
             (true, ..) => "-",
             (_, true, _) => "+",
             (.., true) => " ",

@@ -151,6 +151,7 @@ impl Reader<'_> {
                 if is_bare && matches!(verb, 's' | 'v') && argument.as_text().is_some() {
                     out.push_string(argument);
                 } else {
+                    spec.names_fields = verb == 'v' && std::mem::take(&mut spec.plus);
                     format::write(out, argument, Spec { verb, ..spec })?;
                 }
             }

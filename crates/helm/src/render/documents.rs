@@ -94,7 +94,7 @@ impl<'a> Collector<'a> {
                 taint: piece.label.taint,
             });
             let (template, origin, spans) =
-                (file.name.clone(), file.origin.clone(), spans.collect());
+                (file.name.to_string(), file.origin.clone(), spans.collect());
             self.classify(Manifest {
                 template,
                 origin,

@@ -5,6 +5,7 @@ mod capabilities;
 mod documents;
 mod manifest;
 mod options;
+mod overlap;
 mod print;
 mod scope;
 
@@ -16,16 +17,19 @@ use documents::Collector;
 pub use manifest::{Manifest, Rendered, Role, Span, Warning, WarningKind};
 pub use options::{Options, Release, Trace};
 pub use print::Selection;
+use rustc_hash::FxHashSet;
 use scope::Scope;
+use unitsmith_yaml::Pos;
 
-use crate::chart::{Chart, Package, TemplateFile};
+use crate::chart::{Chart, Package, Placed};
 use crate::error::{Error, ErrorKind, Result, check_text};
 use crate::funcs::Env;
 use crate::go::path;
 use crate::semver::is_compatible;
 use crate::template::{File, Interpreter};
 use crate::usage::{self, Evidence};
-use crate::values::{self, Instance, Nulls, Sources, Subcharts};
+use crate::value::Text;
+use crate::values::{self, Instance, Nulls, Sources, Subcharts, Validation};
 
 /// The stack that values need when they nest to their limit.
 const STACK_BYTES: usize = 4 << 20;
@@ -48,50 +52,77 @@ impl Chart {
             Instance::new(&self.root, if trace.origins { &mut sources } else { &mut unlabelled })?;
         let root = values::select(whole.clone(), &given, Subcharts::Enabled)?;
         let values = values::coalesce(&root, &given, Nulls::Delete)?;
-        if !options.skip_schema_validation {
-            values::validate(&root, &values, options.values)?;
-        }
+        let validations = match options.skip_schema_validation {
+            true => Vec::new(),
+            false => Validation::all(&root, &values, &[]),
+        };
 
         let scopes = Scope::all(&root, &values, options)?;
-        let (files, owners) = templates(&scopes)?;
+        let templates =
+            Package::templates_in_order(scopes.iter().map(|scope| (&*scope.path, scope.package)));
         let env = Env::new(options.local_time()?, &self.patterns, options.lookup);
-        let mut interpreter = Interpreter::new(&env, &files, &self.snippets);
+        let (mut rendered, snippets) =
+            overlap::run(&validations, options.values, &templates, || {
+                self.run_templates(&scopes, &templates, &env, trace, &mut sources)
+            })?;
+        if trace.unused_values {
+            let evidence =
+                Evidence { given: &given, last_given, snippets, indexed: env.indexed.take() };
+            rendered.unused = usage::unused(whole, evidence, &self.snippets, &sources);
+        }
+        Ok(rendered)
+    }
+
+    /// Returns the strings that `tpl` ran too, if unused values are traced.
+    fn run_templates(
+        &self,
+        scopes: &[Scope],
+        templates: &[Placed],
+        env: &Env,
+        trace: Trace,
+        sources: &mut Sources,
+    ) -> Result<(Rendered, FxHashSet<Text>)> {
+        let mut files = Vec::with_capacity(templates.len());
+        for (name, _, own) in templates {
+            files.push(File { name, origin: &own.file.origin, template: own.parsed()? });
+        }
+        let mut interpreter = Interpreter::new(env, &files, &self.snippets);
         interpreter.traces_lines = trace.origins;
         interpreter.seen_snippets = trace.unused_values.then(Default::default);
-        let origins = files.iter().map(|file| Arc::clone(file.origin)).collect();
-        let mut collector = Collector::new(origins, trace.origins.then_some(&mut sources));
         let (mut outputs, mut total, mut notes) = (Vec::new(), 0, None);
-        for (index, (file, scope)) in files.iter().zip(owners).enumerate() {
-            if path::base(&file.name).starts_with('_') {
+        for (index, (name, chart, _)) in templates.iter().enumerate() {
+            if path::base(name).starts_with('_') {
                 continue;
             }
             let asked = env.queries.borrow().len();
-            let output = interpreter.render(index, &scope.enter(&file.name))?;
+            let output = interpreter.render(index, &scopes[*chart].enter(name))?;
             total += output.text().len();
-            check_text(total)?;
-            if !file.name.ends_with("NOTES.txt") {
-                outputs.push((file, output));
+            check_text(total).map_err(|why| why.at(Pos::new(files[index].origin, 0, 0)))?;
+            if !name.ends_with("NOTES.txt") {
+                outputs.push((&files[index], output));
                 continue;
             }
             // What only the notes look up changes no manifest.
             env.queries.borrow_mut().truncate(asked);
-            if file.name == format!("{}/templates/NOTES.txt", root.name) {
+            if *name == format!("{}/templates/NOTES.txt", scopes[0].path) {
                 notes = Some(output.str().into_owned());
             }
         }
 
+        let origins = files.iter().map(|file| Arc::clone(file.origin)).collect();
+        let mut collector = Collector::new(origins, trace.origins.then_some(sources));
         scopes.iter().for_each(|scope| collector.add_crds(scope));
-        outputs.sort_by_key(|(file, _)| &file.name);
+        outputs.sort_by_key(|(file, _)| file.name);
         outputs.into_iter().try_for_each(|(file, output)| collector.add(file, &output))?;
         let (manifests, warnings) = collector.finish();
-        let mut unused = Vec::new();
-        if trace.unused_values {
-            let snippets = interpreter.seen_snippets.take().unwrap_or_default();
-            let evidence =
-                Evidence { given: &given, last_given, snippets, indexed: env.indexed.take() };
-            unused = usage::unused(whole, evidence, &self.snippets, &sources);
-        }
-        Ok(Rendered { manifests, notes, warnings, unused, lookups: env.queries.take() })
+        let rendered = Rendered {
+            manifests,
+            notes,
+            warnings,
+            unused: Vec::new(),
+            lookups: env.queries.take(),
+        };
+        Ok((rendered, interpreter.seen_snippets.take().unwrap_or_default()))
     }
 }
 
@@ -126,13 +157,4 @@ fn check_installable(package: &Package, options: &Options) -> Result<()> {
         }
         None => Ok(()),
     }
-}
-
-/// Every template, in the order that Helm parses and runs them, and the scope of each.
-fn templates<'a>(scopes: &'a [Scope]) -> Result<(Vec<File<'a>>, Vec<&'a Scope<'a>>)> {
-    let charts = scopes.iter().map(|scope| (&*scope.path, scope.package));
-    let file = |(name, index, own): (String, usize, &'a TemplateFile)| {
-        Ok((File { name, origin: &own.file.origin, template: own.parsed()? }, &scopes[index]))
-    };
-    Package::templates_in_order(charts).into_iter().map(file).collect()
 }

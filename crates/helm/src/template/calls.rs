@@ -27,7 +27,8 @@ impl Interpreter<'_> {
             )));
         }
         self.spend(1)?;
-        let dot = dot.clone().piped();
+        let mut dot = dot.clone();
+        dot.untype_nil();
         self.variables.resize_with(frame.base + definition.slots, Value::default);
         self.variables[frame.base] = dot.clone();
         self.depth += 1;
@@ -80,7 +81,7 @@ impl Interpreter<'_> {
         };
         // A message can quote a word of the template, which here is the secret.
         let hide = |why: Error| match text.label().taint.has(Taint::SECRET) {
-            true => Error::new(why.kind(), "a secret value fails as a template"),
+            true => why.reworded("a secret value fails as a template"),
             false => why,
         };
         let template = self.snippets.get(source).map_err(|(why, line)| {
@@ -96,7 +97,7 @@ impl Interpreter<'_> {
         let frame = Frame { source, file, snippet: Some((text, line)), base: self.variables.len() };
         let result = self.run(&template.main, &frame, dot);
         self.overlays.truncate(overlays);
-        result?;
+        result.map_err(hide)?;
         if let Some(Mark::Whole(label)) = text.mark.as_deref() {
             self.out.overlay_from(start, *label);
         }

@@ -17,14 +17,13 @@ impl Interpreter<'_> {
         frame: &Frame,
         dot: &Value,
     ) -> Result<Value> {
-        let mut result = None;
-        for command in &pipeline.commands {
-            match self.eval(command, result.take(), frame, dot) {
-                Ok(value) => result = Some(value.piped()),
-                Err(why) => return Err(why.at(self.pos(frame, pipeline.line))),
-            }
+        let mut result = Value::default();
+        for (index, command) in pipeline.commands.iter().enumerate() {
+            let piped = (index > 0).then_some(&mut result);
+            let value = self.eval(command, piped, frame, dot);
+            result = value.map_err(|why| why.at(self.pos(frame, pipeline.line)))?;
+            result.untype_nil();
         }
-        let result = result.unwrap_or_default();
         for target in &pipeline.targets {
             let fault = || Error::template("`=` sets a variable that `:=` has not declared");
             let slot = target.ok_or_else(|| fault().at(self.pos(frame, pipeline.line)))?;
@@ -36,7 +35,7 @@ impl Interpreter<'_> {
     fn eval(
         &mut self,
         expr: &Expr,
-        piped: Option<Value>,
+        piped: Option<&mut Value>,
         frame: &Frame,
         dot: &Value,
     ) -> Result<Value> {
@@ -70,7 +69,7 @@ impl Interpreter<'_> {
                         if is_last { (&**arguments, piped.take()) } else { (&[][..], None) };
                     owned = Some(match funcs::method(receiver, name) {
                         Some(function) => {
-                            let receiver = Some(receiver.clone());
+                            let receiver = Some(receiver);
                             self.call(
                                 Call { function, receiver, arguments, piped, line: *line },
                                 frame,
@@ -92,11 +91,19 @@ impl Interpreter<'_> {
         let (function, line, start) = (call.function, call.line, self.arguments.len());
         let result = self.call_unplaced(call, frame, dot);
         self.arguments.truncate(start);
-        result.map_err(|why| match why.pos().file() {
+        if let Err(why) = result {
+            return Err(self.blame(why, function, frame, line));
+        }
+        result
+    }
+
+    #[cold]
+    fn blame(&self, why: Error, function: &Function, frame: &Frame, line: u32) -> Error {
+        match why.pos().file() {
             Some(_) => why,
             None if why.kind() == ErrorKind::Refused => why.at(self.pos(frame, line)),
             None => why.prefixed(format_args!("`{}`", function.name())).at(self.pos(frame, line)),
-        })
+        }
     }
 
     #[inline]
@@ -121,20 +128,34 @@ impl Interpreter<'_> {
                     return Ok(last);
                 }
             }
-            return Ok(piped.unwrap_or(last));
+            return Ok(piped.map_or(last, std::mem::take));
         }
         let start = self.arguments.len();
-        self.arguments.extend(receiver);
+        if let Some(receiver) = receiver {
+            self.arguments.push(receiver.clone());
+        }
         let letter = |index: usize| letters[index.min(letters.len() - 1)];
         for (index, argument) in arguments.iter().enumerate() {
-            let value = match constant(argument, letter(index)) {
-                Some(value) => value,
-                None => checked(self.eval(argument, None, frame, dot)?, letter(index), index)?,
-            };
-            self.arguments.push(value);
+            if let Some(value) = constant(argument, letter(index)) {
+                self.arguments.push(value);
+                continue;
+            }
+            // Most arguments are one of these, and a call of `eval` would cost more than they do.
+            match argument {
+                Expr::Str(text) => self.arguments.push(text.clone().into()),
+                Expr::Variable(slot) => {
+                    self.arguments.push(self.variables[frame.base + slot].clone())
+                }
+                _ => {
+                    let value = self.eval(argument, None, frame, dot)?;
+                    self.arguments.push(value);
+                }
+            }
+            check(&self.arguments[self.arguments.len() - 1], letter(index), index)?;
         }
         if let Some(value) = piped {
-            self.arguments.push(checked(value, letter(count - 1), count - 1)?);
+            check(value, letter(count - 1), count - 1)?;
+            self.arguments.push(std::mem::take(value));
         }
         let result = match function.body {
             Body::Include | Body::Tpl => {
@@ -164,9 +185,9 @@ impl Interpreter<'_> {
 
 struct Call<'c> {
     function: &'static Function,
-    receiver: Option<Value>,
+    receiver: Option<&'c Value>,
     arguments: &'c [Expr],
-    piped: Option<Value>,
+    piped: Option<&'c mut Value>,
     line: u32,
 }
 
@@ -213,17 +234,22 @@ fn constant(expr: &Expr, letter: u8) -> Option<Value> {
 
 /// Go converts nothing else: an `int64` from `add` is no `int`.
 #[inline]
-fn checked(value: Value, letter: u8, index: usize) -> Result<Value> {
+fn check(value: &Value, letter: u8, index: usize) -> Result<()> {
+    if letter == b'a' || matches!((letter, &value.data), (b's', Data::Str(_))) {
+        return Ok(());
+    }
+    check_other(value, letter, index)
+}
+
+fn check_other(value: &Value, letter: u8, index: usize) -> Result<()> {
     let wanted = match (letter, &value.data) {
-        (b'a', _)
-        | (b's', Data::Str(_))
-        | (b'b', Data::Bool(_))
+        (b'b', Data::Bool(_))
         | (b'i', Data::Int(_, IntKind::Int))
         | (b'd', Data::Int(_, IntKind::Duration))
         | (b'f', Data::Float(_))
         | (b'm', Data::Map(_, MapKind::Any | MapKind::NilAny | MapKind::Values) | Data::Missing)
         | (b'l', Data::List(_, ListKind::Any | ListKind::NilAny) | Data::Missing) => {
-            return Ok(value);
+            return Ok(());
         }
         (b's', _) => "string",
         (b'b', _) => "bool",
@@ -238,7 +264,7 @@ fn checked(value: Value, letter: u8, index: usize) -> Result<Value> {
         _ => "sprig.certificate",
     };
     if value.type_name() == wanted {
-        return Ok(value);
+        return Ok(());
     }
     Err(Error::template(format!(
         "argument {} must be {wanted}, and is {}",

@@ -18,7 +18,7 @@ use crate::value::{Buffer, Data, Label, Object, Taint, Text, Value};
 /// A template file of the chart or of a subchart.
 pub(crate) struct File<'a> {
     /// The name that `include` and `# Source:` know it by.
-    pub(crate) name: String,
+    pub(crate) name: &'a str,
     pub(crate) origin: &'a Arc<Origin>,
     pub(crate) template: &'a Template,
 }

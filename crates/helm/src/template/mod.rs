@@ -19,3 +19,4 @@ pub(crate) use ast::{Definition, Expr, Pipeline, Statement, Template};
 pub(crate) use cache::Snippets;
 pub(crate) use exec::{File, Interpreter};
 pub(crate) use parse::parse;
+pub(crate) use scanner::ParseError;

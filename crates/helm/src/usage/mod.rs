@@ -49,7 +49,7 @@ pub(crate) fn unused(
         return Vec::new();
     };
     let (mut shapes, mut charts) = (Shapes::new(evidence.last_given), Vec::new());
-    let top = shapes.value(&values);
+    let top = shapes.value(&values, true);
     add_chart(&root, root.name.into(), (&top, &top), &mut shapes, &mut charts);
 
     let mut texts = evidence.snippets;

@@ -44,11 +44,9 @@ impl Report<'_> {
         let Some(map) = given.as_map() else { return };
         for (key, entry) in map.entries().iter() {
             let (source, own_path) = (entry.label().source, Sources::join(path, &key.lossy()));
-            if self.shapes.touched.contains(&source) {
-                // A map of which no key is asked for was only tested, and any key makes it true.
-                if self.shapes.asked.contains_key(&source) {
-                    self.map(entry, &own_path);
-                }
+            // A map that is read, and of which no key is asked for, was only tested. Any key makes it true.
+            if self.shapes.asked.contains_key(&source) {
+                self.map(entry, &own_path);
             } else if !self.has_effect(entry) {
                 let pos = self.sources.pos(source).cloned().unwrap_or_default();
                 let nearest = self.similar(key, given, path).or_else(|| self.moved(key, &own_path));

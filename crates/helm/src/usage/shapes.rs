@@ -15,6 +15,9 @@ pub(super) type Set = Vec<u32>;
 /// Anything that holds no value of the user's which is still unread.
 pub(super) const UNKNOWN: u32 = 0;
 
+/// The source of a map that only holds something of the user's.
+const NOT_GIVEN: u32 = u32::MAX;
+
 /// One possibility.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Shape {
@@ -91,21 +94,21 @@ impl Shapes {
     }
 
     /// The shape of the final values, or of a part of them.
-    pub(super) fn value(&mut self, value: &Value) -> Set {
+    pub(super) fn value(&mut self, value: &Value, is_top: bool) -> Set {
         let Some(map) = value.as_map() else { return vec![UNKNOWN] };
         let mut entries = Vec::new();
         for (key, entry) in map.entries().iter() {
-            let (source, shape) = (self.source(entry), self.value(entry)[0]);
+            let (source, shape) = (self.source(entry), self.value(entry, false)[0]);
             entries.extend((source != 0 || shape != UNKNOWN).then(|| (key.clone(), source, shape)));
         }
         if entries.is_empty() {
             return vec![UNKNOWN];
         }
-        self.maps.push(ValuesMap {
-            source: self.source(value),
-            has_others: entries.len() < map.len(),
-            entries,
-        });
+        let source = match self.source(value) {
+            0 if !is_top => NOT_GIVEN,
+            source => source,
+        };
+        self.maps.push(ValuesMap { source, has_others: entries.len() < map.len(), entries });
         self.one(Shape::Values(self.maps.len() - 1))
     }
 
@@ -139,6 +142,7 @@ impl Shapes {
 
     /// Reads every entry of each shape in `set`.
     pub(super) fn elements(&mut self, set: &[u32]) -> Set {
+        self.open(set);
         self.entries(set, |_| true, false)
     }
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::data::{Data, Map, Object, Value};
+use super::data::{Data, ListKind, Map, Object, Value};
 use crate::error::{Result, Walk};
 
 /// Equal in type as well as content: the `int` 1 is not the `float64` 1.
@@ -61,8 +61,10 @@ pub(crate) fn deep_copy(value: &Value) -> Result<Value> {
 
 fn copy(value: &Value, walk: &mut Walk) -> Result<Value> {
     let copied = match &value.data {
-        // A list cannot be written to, so only the maps in it need copies.
-        Data::List(items, kind) if items.iter().any(Value::is_collection) => {
+        // Only a list of strings can be written to. Another needs a copy only for what it holds.
+        Data::List(items, kind)
+            if *kind == ListKind::Strings || items.iter().any(Value::is_collection) =>
+        {
             walk.nested(|walk| {
                 let items: Result<Vec<_>> = items.iter().map(|item| copy(item, walk)).collect();
                 Ok(Value::list_of(*kind, items?))

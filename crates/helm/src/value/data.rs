@@ -4,7 +4,7 @@
 //! or a list's Go type is on the reference, because Helm hands out one map under two types.
 
 use std::borrow::Cow;
-use std::cell::{Cell, LazyCell, RefCell};
+use std::cell::{Cell, LazyCell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use super::mark::{Label, Mark, Taint};
@@ -70,7 +70,11 @@ pub(crate) enum MapKind {
     Files,
 }
 
-pub(crate) struct Items(Vec<Value>);
+/// A list's items. The only write that a template can make to a list is to sort it, with `sortAlpha`.
+pub(crate) struct Items {
+    made: Vec<Value>,
+    pub(crate) sorted: OnceCell<Box<[Value]>>,
+}
 
 /// Entries in the bytewise order of their keys, which is the order of `range` and of JSON.
 #[derive(Default)]
@@ -87,7 +91,7 @@ fn free<T>(parts: Vec<T>) {
 
 impl Drop for Items {
     fn drop(&mut self) {
-        free(std::mem::take(&mut self.0));
+        free(std::mem::take(&mut self.made));
     }
 }
 
@@ -143,7 +147,8 @@ impl Value {
     }
 
     pub(crate) fn list_of(kind: ListKind, items: impl IntoIterator<Item = Value>) -> Self {
-        Data::List(Rc::new(Items(items.into_iter().collect())), kind).into()
+        let items = Items { made: items.into_iter().collect(), sorted: OnceCell::new() };
+        Data::List(Rc::new(items), kind).into()
     }
 
     pub(crate) fn map_of(kind: MapKind, map: Map) -> Self {
@@ -224,7 +229,7 @@ impl std::ops::Deref for Items {
     type Target = [Value];
 
     fn deref(&self) -> &[Value] {
-        &self.0
+        self.sorted.get().map_or(&self.made, |sorted| sorted)
     }
 }
 

@@ -100,13 +100,12 @@ impl Value {
         self
     }
 
-    /// As it is when it leaves a pipeline, where nil has no type.
+    /// Makes it as it is when it leaves a pipeline, where nil has no type.
     #[inline]
-    pub(crate) fn piped(mut self) -> Self {
+    pub(crate) fn untype_nil(&mut self) {
         if matches!(self.data, Data::Nil) {
             self.data = Data::Missing;
         }
-        self
     }
 }
 

@@ -98,5 +98,9 @@ fn inherit_globals(child: &Map, parent: &Map) {
             _ => target.insert(key, value),
         }
     }
-    child.insert("global".into(), own);
+    // To a trace, the copy is the parent's `global`, unless the subchart was given its own.
+    child.insert(
+        "global".into(),
+        Value { mark: own.mark.clone().or(inherited.mark.clone()), ..own },
+    );
 }

@@ -17,4 +17,4 @@ pub use set::SetKind;
 pub(crate) use sources::Sources;
 pub use sources::ValueOrigin;
 pub(crate) use subcharts::{Subcharts, select};
-pub(crate) use validate::validate;
+pub(crate) use validate::Validation;

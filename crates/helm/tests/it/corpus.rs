@@ -1,0 +1,131 @@
+//! Published charts: the same bytes as helm, and the same failures.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use unitsmith_helm::{Rendered, Selection, Taint, Trace};
+use unitsmith_testkit::{shared, tool};
+
+use crate::support::{check_all, difference, helm, render};
+
+pub(crate) struct Case {
+    pub(crate) name: String,
+    pub(crate) arguments: Vec<String>,
+    pub(crate) succeeds: bool,
+    pub(crate) varies: bool,
+}
+
+pub(crate) fn cases() -> Option<(PathBuf, Vec<Case>)> {
+    let folder = shared("data/charts")?;
+    let all: Vec<Value> =
+        serde_json::from_slice(&std::fs::read(folder.join("cases.json")).unwrap()).unwrap();
+    let case = |case: &Value| Case {
+        name: case["name"].as_str().unwrap().into(),
+        arguments: serde_json::from_value(case["args"].clone()).unwrap(),
+        succeeds: case["succeeds"] == true,
+        varies: case["varies"] == true,
+    };
+    Some((folder, all.iter().map(case).collect()))
+}
+
+/// Stands for a span that the engine calls random or time-dependent.
+const HOLE: char = '\u{1}';
+
+fn with_holes(rendered: &Rendered, selection: &Selection) -> String {
+    let mut rendered = rendered.clone();
+    for manifest in &mut rendered.manifests {
+        for span in manifest.spans.iter().rev().filter(|span| span.taint.has(Taint::VOLATILE)) {
+            manifest.text.splice(span.range.clone(), [HOLE as u8]);
+        }
+    }
+    String::from_utf8_lossy(&rendered.print(selection).unwrap()).into()
+}
+
+fn fits(pattern: &str, line: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once(HOLE) else { return pattern == line };
+    line.strip_prefix(start).is_some_and(|line| {
+        (0..=line.len()).any(|skipped| line.get(skipped..).is_some_and(|line| fits(rest, line)))
+    })
+}
+
+/// The lines, with a run of those that are only a hole or the body of a key as one. A key's length
+/// is random too.
+fn lines(text: &str) -> Vec<&str> {
+    let is_noise = |line: &str| {
+        let line = line.trim();
+        line.starts_with(HOLE)
+            || line.starts_with("-----")
+            || (line.len() == 64 && !line.contains(' '))
+    };
+    let mut kept: Vec<&str> = Vec::new();
+    let mut in_key = false;
+    for line in text.split('\n') {
+        in_key = (in_key || line.contains("-----BEGIN")) && !line.contains("-----END");
+        kept.extend((!in_key && !is_noise(line)).then_some(line));
+    }
+    kept
+}
+
+/// Helm may differ only inside the spans that the engine calls volatile, or in an order that Go
+/// takes from a map: that of `keys`, of `values`, and of subcharts.
+pub(crate) fn agree(
+    ours: &Rendered,
+    selection: &Selection,
+    theirs: &[u8],
+    may_reorder: bool,
+) -> Result<(), String> {
+    let (pattern, text) = (with_holes(ours, selection), String::from_utf8_lossy(theirs));
+    if ours.print(selection).unwrap() == theirs {
+        return Ok(());
+    }
+    let (wanted, found) = if pattern.contains(HOLE) {
+        (lines(&pattern), lines(&text))
+    } else {
+        (pattern.split('\n').collect(), text.split('\n').collect())
+    };
+    let differing: Vec<_> =
+        wanted.iter().zip(&found).filter(|(ours, theirs)| !fits(ours, theirs)).collect();
+    if wanted.len() == found.len() && differing.is_empty() {
+        return Ok(());
+    }
+    let [mut left, mut right] = [
+        differing.iter().map(|pair| *pair.0).collect::<Vec<_>>(),
+        differing.iter().map(|pair| *pair.1).collect(),
+    ];
+    left.retain(|ours| {
+        right.iter().position(|theirs| fits(ours, theirs)).map(|at| right.swap_remove(at)).is_none()
+    });
+    let sorted = |lines: &[&str]| {
+        let mut bytes = lines.concat().into_bytes();
+        bytes.sort_unstable();
+        bytes
+    };
+    if may_reorder && wanted.len() == found.len() && sorted(&left) == sorted(&right) {
+        return Ok(());
+    }
+    Err(difference(left.join("\n").as_bytes(), right.join("\n").as_bytes()))
+}
+
+fn check(program: &Path, folder: &Path, case: &Case) -> Result<(), String> {
+    let ours = render(folder, &case.arguments, Trace::default());
+    match (ours, case.succeeds.then(|| helm(program, folder, &case.arguments).unwrap())) {
+        (Err(_), None) => Ok(()),
+        (Ok(_), None) => Err("it renders, and helm fails".into()),
+        (Err(error), Some(_)) => Err(error.to_string()),
+        (Ok((ours, selection)), Some(theirs)) if case.varies => {
+            agree(&ours, &selection, &theirs, true)
+        }
+        (Ok((ours, selection)), Some(theirs)) => match ours.print(&selection).unwrap() {
+            ours if ours == theirs => Ok(()),
+            ours => Err(difference(&ours, &theirs)),
+        },
+    }
+}
+
+#[test]
+fn every_case_gives_helms_bytes_or_fails_as_it_does() {
+    let (Some(program), Some((folder, cases))) = (tool("helm"), cases()) else { return };
+    check_all(&cases, |case| {
+        check(&program, &folder, case).map_err(|why| format!("{}: {why}", case.name))
+    });
+}

@@ -1,0 +1,10 @@
+//! The engine through its public interface, with the real helm as the oracle wherever it can be.
+
+mod corpus;
+mod differential;
+mod generate;
+mod limits;
+mod subcharts;
+mod support;
+mod tracing;
+mod unused;
