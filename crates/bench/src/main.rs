@@ -2,6 +2,7 @@
 //! `ci/bench [SUITE…]` builds both and runs this. `ci/bench write-fleet DIR OVERLAYS` only writes
 //! the generated fleet, for a profiler.
 
+mod charts;
 mod fleet;
 mod flux;
 mod kustomize;
@@ -15,8 +16,13 @@ use crate::measure::Table;
 /// It is given the unitsmith binary, and returns `None` if a tool or the data is missing.
 type Suite = fn(&Path, &mut Table) -> Option<()>;
 
-const SUITES: &[(&str, Suite)] =
-    &[("kustomize", kustomize::run), ("flux", flux::run), ("fleet", fleet::run)];
+const SUITES: &[(&str, Suite)] = &[
+    ("kustomize", kustomize::run),
+    ("flux", flux::run),
+    ("charts", charts::run),
+    ("releases", charts::run_releases),
+    ("fleet", fleet::run),
+];
 
 fn main() -> ExitCode {
     let mut arguments = std::env::args().skip(1);

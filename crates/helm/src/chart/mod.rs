@@ -6,6 +6,7 @@
 mod archive;
 mod ignore;
 mod metadata;
+mod outline;
 mod package;
 mod schema;
 

@@ -6,6 +6,7 @@ use boon::{CompileError, Compiler, Draft, SchemaIndex, Schemas, UrlLoader, Valid
 use serde_json::Value as Json;
 use unitsmith_yaml::{Origin, Pos};
 
+use super::outline::Outline;
 use crate::error::{Error, ErrorKind, Result};
 use crate::go::pattern;
 
@@ -15,7 +16,16 @@ const URL: &str = "file:///values.schema.json";
 pub(crate) struct Schema {
     text: Vec<u8>,
     pub(crate) origin: Arc<Origin>,
-    compiled: OnceLock<Result<(Schemas, SchemaIndex)>>,
+    /// Says quickly that values pass.
+    quick: OnceLock<Result<Compiled>>,
+    /// Says why they do not.
+    full: OnceLock<Result<Compiled>>,
+}
+
+struct Compiled {
+    outline: Outline,
+    rest: Schemas,
+    index: SchemaIndex,
 }
 
 /// One way in which values break a schema.
@@ -39,38 +49,49 @@ impl UrlLoader for Offline {
 
 impl Schema {
     pub(super) fn new(text: Vec<u8>, origin: Arc<Origin>) -> Self {
-        Self { text, origin, compiled: OnceLock::new() }
+        Self { text, origin, quick: OnceLock::new(), full: OnceLock::new() }
     }
 
-    fn compile(&self) -> Result<(Schemas, SchemaIndex)> {
+    fn compile(&self, outlines: bool) -> Result<Compiled> {
         let at = |line: usize| Pos::new(&self.origin, line as u32, 0);
         let mut json = serde_json::from_slice(&self.text).map_err(|why| {
             Error::new(ErrorKind::Chart, format!("it is no JSON: {why}")).at(at(why.line()))
         })?;
+        let outline = if outlines { Outline::extract(&mut json) } else { Outline::default() };
         translate_patterns(&mut json);
         let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
         compiler.set_default_draft(Draft::V2020_12);
         compiler.use_loader(Box::new(Offline));
-        let index =
-            compiler.add_resource(URL, json).and_then(|()| compiler.compile(URL, &mut schemas));
+        let index = match compiler.add_resource(URL, json) {
+            Ok(()) => compiler.compile(URL, &mut schemas),
+            Err(why) => Err(why),
+        };
         let index = index.map_err(|why| match why {
             CompileError::LoadUrlError { url, .. } => {
                 Error::unsupported(format!("a way to fetch the schema {url}"))
             }
             other => Error::new(ErrorKind::Chart, format!("the schema is malformed: {other:#}")),
         });
-        Ok((schemas, index.map_err(|why| why.at(at(0)))?))
+        Ok(Compiled { outline, rest: schemas, index: index.map_err(|why| why.at(at(0)))? })
     }
 
     pub(crate) fn is_compiled(&self) -> bool {
-        self.compiled.get().is_some()
+        self.quick.get().or(self.full.get()).is_some()
     }
 
     pub(crate) fn violations(&self, values: &Json) -> Result<Vec<Violation>> {
-        let (schemas, index) =
-            self.compiled.get_or_init(|| self.compile()).as_ref().map_err(Error::clone)?;
+        let mentions = |word: &str| memchr::memmem::find(&self.text, word.as_bytes()).is_some();
+        // With these, an entry matters beyond its own key.
+        if !["$ref", "$dynamicRef", "$recursiveRef", "unevaluated"].into_iter().any(mentions) {
+            let quick =
+                self.quick.get_or_init(|| self.compile(true)).as_ref().map_err(Error::clone)?;
+            if quick.outline.admits(values) && quick.rest.validate(values, quick.index).is_ok() {
+                return Ok(Vec::new());
+            }
+        }
+        let full = self.full.get_or_init(|| self.compile(false)).as_ref().map_err(Error::clone)?;
         let mut found = Vec::new();
-        if let Err(error) = schemas.validate(values, *index) {
+        if let Err(error) = full.rest.validate(values, full.index) {
             collect(&error, &mut found);
         }
         Ok(found)

@@ -4,7 +4,7 @@ mod corpus;
 mod differential;
 mod generate;
 mod limits;
-mod subcharts;
 mod support;
 mod tracing;
 mod unused;
+mod values;

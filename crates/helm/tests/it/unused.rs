@@ -1,8 +1,11 @@
 //! Which of the user's values count as unread.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use unitsmith_helm::{Options, Rendered, Trace};
 
-use crate::support::{chart, traced, values};
+use crate::corpus::{agree, cases};
+use crate::support::{chart, check_all, render, traced, values};
 
 fn listed(rendered: &Rendered) -> String {
     let one = |own: &unitsmith_helm::UnusedValue| match &own.nearest {
@@ -98,4 +101,25 @@ fn subcharts_read_their_values_and_globals_even_when_switched_off() {
     );
     assert_eq!(rendered.unused[0].pos.to_string(), "mine.yaml:5");
     assert!(render(Trace::default()).unused.is_empty());
+}
+
+/// Each warning is put to the test: with another value there, the output must be the same.
+#[test]
+fn no_value_that_a_published_chart_needs_is_called_unused() {
+    let Some((folder, mut cases)) = cases() else { return };
+    cases.retain(|case| case.succeeds && case.name.contains(":ci/"));
+    let warned = AtomicUsize::new(0);
+    check_all(&cases, |case| {
+        let trace = Trace { unused_values: true, origins: false };
+        let (rendered, selection) = render(&folder, &case.arguments, trace).unwrap();
+        for unused in &rendered.unused {
+            warned.fetch_add(1, Ordering::Relaxed);
+            let change = ["--set".into(), format!("{}=changed", unused.path)];
+            let (changed, _) =
+                render(&folder, &[&case.arguments[..], &change].concat(), trace).unwrap();
+            agree(&rendered, &selection, &changed.print(&selection).unwrap(), false)?;
+        }
+        Ok(())
+    });
+    assert!((1..10).contains(&warned.into_inner()), "these files have a few stale values");
 }

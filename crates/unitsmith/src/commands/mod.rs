@@ -21,6 +21,7 @@ mod export;
 mod flatten;
 mod flux;
 mod graph;
+mod helm;
 mod init;
 mod kustomize;
 mod lock;
@@ -81,6 +82,7 @@ commands! {
     Drift: drift,
     Blame: blame,
     Kustomize: kustomize,
+    Helm: helm,
     Flatten: flatten,
     Flux: flux,
     Doctor: doctor,

@@ -19,6 +19,7 @@ mod flux_cluster;
 mod flux_objects;
 mod generated;
 mod graph;
+mod helm;
 mod init;
 mod install;
 mod kustomize;

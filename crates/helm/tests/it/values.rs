@@ -1,4 +1,4 @@
-//! Values on their way to subcharts, and the syntax of `--set`, on generated charts beside helm.
+//! Values on their way through `--set`, subcharts and schemas, on generated charts beside helm.
 
 use unitsmith_helm::Trace;
 use unitsmith_testkit::{Dice, folder, seeds, tool};
@@ -85,5 +85,42 @@ fn differential_values_reach_subcharts_as_under_helm() {
             _ => return Ok(()),
         };
         Err(format!("seed {seed}, {arguments:?}: {complaint}"))
+    });
+}
+
+fn schema(dice: &mut Dice, depth: usize) -> String {
+    let mut keywords = dice.some(2, |dice| {
+        dice.fill(r#"<"type": "<object|object|integer|string|array|null>"|"description": <"x"|"x"|"x"|1>|"required": ["a"]|"additionalProperties": false|"items": {"type": "number"}|"pattern": "^{{<|.*>"|"minimum": 2>"#)
+    });
+    if depth < 2 {
+        keywords.push(format!(
+            r#""properties": {{"a": {}, "b": {}}}"#,
+            schema(dice, depth + 1),
+            schema(dice, depth + 1)
+        ));
+    }
+    format!("{{{}}}", keywords.join(", "))
+}
+
+#[test]
+fn differential_schemas_refuse_what_helm_refuses() {
+    let Some(program) = tool("helm") else { return };
+    check_all(&seeds(60).collect::<Vec<_>>(), |seed| {
+        let dice = &mut Dice::new(*seed);
+        let (schema, values) =
+            (format!(r#"{{"properties": {{"a": {}}}}}"#, schema(dice, 1)), tree(dice, &["a"], 1));
+        let folder = folder([
+            ("c/Chart.yaml", "{name: c, version: 1.0.0}"),
+            ("c/values.schema.json", &schema),
+            ("c/values.yaml", &values),
+        ]);
+        let arguments = ["r", "c"].map(String::from);
+        let (ours, theirs) = (
+            render(folder.path(), &arguments, Trace::default()),
+            helm(&program, folder.path(), &arguments),
+        );
+        (ours.is_ok() == theirs.is_ok())
+            .then_some(())
+            .ok_or(format!("seed {seed}: {schema} {values} {:?}", theirs.err()))
     });
 }

@@ -1,0 +1,276 @@
+//! `unitsmith helm template`, which stands in for `helm template`. It does the reading that the
+//! engine leaves to its caller: the chart's folder or archive, and the values files.
+
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use unitsmith_helm::{
+    Capabilities, Chart, ErrorKind, Ignore, Layer, Options, Release, Rendered, Selection, SetKind,
+    Trace, WarningKind,
+};
+use unitsmith_model::{Code, Error, Finding, Result};
+use unitsmith_yaml::{Origin, Pos};
+
+use crate::app::App;
+use crate::exit::Exit;
+use crate::output::{print, say};
+
+/// Links can make a folder hold itself.
+const DEEPEST_FOLDER: usize = 64;
+
+/// Render Helm charts without helm
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Template(Template),
+}
+
+/// Print what `helm template` of Helm 4 prints
+#[derive(clap::Args)]
+#[command(args_override_self = true, allow_missing_positional = true)]
+struct Template {
+    /// The release's name
+    #[arg(default_value = "release-name")]
+    name: String,
+    /// The chart's folder, or its .tgz
+    chart: PathBuf,
+    /// A values file, or - for stdin; later ones win
+    #[arg(short = 'f', long, value_name = "FILE", value_delimiter = ',')]
+    values: Vec<String>,
+    /// Set values: a.b=1,c[0]=x
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Set values that stay strings
+    #[arg(long, value_name = "KEY=VALUE")]
+    set_string: Vec<String>,
+    /// Set values that are written in JSON
+    #[arg(long, value_name = "KEY=JSON")]
+    set_json: Vec<String>,
+    /// Set values to the contents of files
+    #[arg(long, value_name = "KEY=FILE")]
+    set_file: Vec<String>,
+    /// Set one value to a string, with no escapes
+    #[arg(long, value_name = "KEY=VALUE")]
+    set_literal: Vec<String>,
+    /// The release's namespace
+    #[arg(short, long, default_value = "default")]
+    namespace: String,
+    /// The version of Kubernetes that the chart sees
+    #[arg(long, value_name = "VERSION")]
+    kube_version: Option<String>,
+    /// More API versions that the chart sees; may be repeated
+    #[arg(short, long, value_name = "VERSION", value_delimiter = ',')]
+    api_versions: Vec<String>,
+    /// Render as for an upgrade
+    #[arg(long)]
+    is_upgrade: bool,
+    /// Print the files of crds/ too
+    #[arg(long)]
+    include_crds: bool,
+    /// Leave out hooks
+    #[arg(long)]
+    no_hooks: bool,
+    /// Leave out the hooks that are tests
+    #[arg(long)]
+    skip_tests: bool,
+    /// Print only these templates, such as templates/service.yaml; may be repeated
+    #[arg(short, long, value_name = "PATTERN")]
+    show_only: Vec<String>,
+    /// Do not check the values against values.schema.json
+    #[arg(long)]
+    skip_schema_validation: bool,
+    /// Warn of each value that no template reads
+    #[arg(long)]
+    unused_values: bool,
+    #[command(flatten)]
+    _inert: Inert,
+}
+
+/// helm's flags that change nothing in what it prints for a chart on disk.
+#[derive(clap::Args)]
+struct Inert {
+    #[arg(long, hide = true)]
+    skip_crds: bool,
+    #[arg(long, hide = true)]
+    create_namespace: bool,
+    #[arg(long, hide = true)]
+    disable_openapi_validation: bool,
+    #[arg(long, hide = true)]
+    release_name: bool,
+    #[arg(long, hide = true)]
+    devel: bool,
+    #[arg(long, hide = true)]
+    version: Option<String>,
+}
+
+pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
+    let Command::Template(args) = args.command;
+    let (chart, values) = (load(&args.chart)?, layers(&args)?);
+    let mut capabilities = Capabilities::default();
+    capabilities.api_versions.extend(args.api_versions);
+    if let Some(version) = args.kube_version.filter(|version| !version.is_empty()) {
+        capabilities.kube_version = version;
+    }
+    let time_zone = std::env::var("TZ").ok();
+    let mut options = Options {
+        values: &values,
+        release: Release {
+            name: args.name,
+            namespace: args.namespace,
+            is_upgrade: args.is_upgrade,
+            ..Release::default()
+        },
+        capabilities,
+        time_zone: time_zone.as_deref(),
+        skip_schema_validation: args.skip_schema_validation,
+        trace: Trace { origins: false, unused_values: args.unused_values },
+        ..Options::default()
+    };
+    let mut rendered = chart.render(&options);
+    // Only a trace knows which template line printed a bad one, and most renders need none.
+    if rendered
+        .as_ref()
+        .map_or_else(|why| why.kind() == ErrorKind::Output, |own| !own.warnings.is_empty())
+    {
+        options.trace.origins = true;
+        rendered = chart.render(&options);
+    }
+    let rendered = rendered.map_err(explain)?;
+    let Template { include_crds, no_hooks, skip_tests, show_only, .. } = args;
+    print(
+        rendered
+            .print(&Selection { include_crds, no_hooks, skip_tests, show_only })
+            .map_err(explain)?,
+    )?;
+    // The process is about to end, and freeing the parsed templates takes a tenth of its time.
+    std::mem::forget(chart);
+    Ok(app.report(&findings(&rendered)))
+}
+
+fn findings(rendered: &Rendered) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for warning in &rendered.warnings {
+        let code = match warning.kind {
+            WarningKind::DuplicateKey => Code::DuplicateKey,
+            WarningKind::UnknownHook => Code::ChartHook,
+            WarningKind::ParserComplaint => {
+                say(format_args!("warning: {}: {}", warning.pos, warning.message));
+                continue;
+            }
+        };
+        findings.push(Finding::warning(code, &warning.message).at(&warning.pos));
+    }
+    findings.extend(rendered.unused.iter().map(|unused| {
+        let message = format!("no template reads `{}`", unused.path);
+        let finding = Finding::warning(Code::UnusedValue, message).at(&unused.pos);
+        unused
+            .nearest
+            .iter()
+            .fold(finding, |finding, key| finding.hint(format!("the chart has `{key}`")))
+    }));
+    findings
+}
+
+fn explain(cause: unitsmith_helm::Error) -> Error {
+    let error = Error::input(cause.message()).at(cause.pos());
+    match (cause.kind(), cause.callers().last()) {
+        (ErrorKind::Unsupported, _) => error.hint("render this chart with helm itself"),
+        (_, Some(outermost)) => error.hint(format!("it is reached from {outermost}")),
+        _ => error,
+    }
+}
+
+fn unreadable(path: &Path) -> impl Fn(std::io::Error) -> Error {
+    move |cause| Error::input(format!("cannot read {}: {cause}", path.display()))
+}
+
+fn read(name: &str) -> Result<Vec<u8>> {
+    let mut content = Vec::new();
+    match name.trim() {
+        "-" => std::io::stdin().read_to_end(&mut content).map(|_| content),
+        _ => fs::read(name),
+    }
+    .map_err(unreadable(name.as_ref()))
+}
+
+/// The files, and then each kind of flag: helm goes by kind, and not by the order of the arguments.
+fn layers(args: &Template) -> Result<Vec<Layer>> {
+    let mut layers = Vec::new();
+    for name in &args.values {
+        layers.push(Layer::parse(&read(name)?, &Origin::local(name)).map_err(explain)?);
+    }
+    let content = |name: &str| {
+        let bytes = read(name).map_err(|why| why.into_finding().message.to_string())?;
+        String::from_utf8(bytes).map_err(|_| format!("{name} is not UTF-8"))
+    };
+    for (flag, kind, texts) in [
+        ("--set-json", SetKind::Json, &args.set_json),
+        ("--set", SetKind::Typed, &args.set),
+        ("--set-string", SetKind::String, &args.set_string),
+        ("--set-file", SetKind::File(&content), &args.set_file),
+        ("--set-literal", SetKind::Literal, &args.set_literal),
+    ] {
+        for text in texts {
+            layers.push(
+                Layer::set(kind, text, &Pos::new(&Origin::local(flag), 0, 0)).map_err(explain)?,
+            );
+        }
+    }
+    Ok(layers)
+}
+
+fn load(path: &Path) -> Result<Chart> {
+    let namer = |name: &str| Origin::local(path.join(name).to_string_lossy());
+    if !path.is_dir() {
+        let hint = "name a folder or a .tgz; for a chart in a repository, make it a unit";
+        let bytes = fs::read(path).map_err(|cause| unreadable(path)(cause).hint(hint))?;
+        return Chart::from_archive(&bytes, &namer).map_err(explain);
+    }
+    let rules = fs::read(path.join(".helmignore")).unwrap_or_default();
+    let ignore = Ignore::parse(&rules, &namer(".helmignore")).map_err(explain)?;
+    let mut files = Vec::new();
+    walk(path, "", &ignore, &mut files)?;
+    Chart::load(files, &namer).map_err(explain)
+}
+
+/// Adds the files under `prefix` in the order of their names, and follows links, as helm does.
+fn walk(
+    root: &Path,
+    prefix: &str,
+    ignore: &Ignore,
+    files: &mut Vec<(String, Vec<u8>)>,
+) -> Result<()> {
+    let folder = root.join(prefix);
+    if prefix.matches('/').count() > DEEPEST_FOLDER {
+        return Err(Error::input(format!(
+            "{} nests deeper than {DEEPEST_FOLDER} folders",
+            root.display()
+        )));
+    }
+    let entries = fs::read_dir(&folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+    let mut entries = entries.map_err(unreadable(&folder))?;
+    entries.sort_by_cached_key(fs::DirEntry::file_name);
+    for entry in entries {
+        let (name, path) = (format!("{prefix}{}", entry.file_name().display()), entry.path());
+        let mut kind = entry.file_type().map_err(unreadable(&path))?;
+        if kind.is_symlink() {
+            kind = fs::metadata(&path).map_err(unreadable(&path))?.file_type();
+        }
+        if ignore.ignores(&name, kind.is_dir()) {
+            continue;
+        } else if kind.is_dir() {
+            walk(root, &format!("{name}/"), ignore, files)?;
+        } else if kind.is_file() {
+            files.push((name, fs::read(&path).map_err(unreadable(&path))?));
+        } else {
+            return Err(Error::input(format!("{} is no regular file", path.display())));
+        }
+    }
+    Ok(())
+}
