@@ -6,6 +6,7 @@ use unitsmith_yaml::{Node, Pos};
 
 use crate::budget::Budget;
 use crate::edit::{self, text_at};
+use crate::hidden::HiddenLabels;
 use crate::id::{Alias, Gvk, Id};
 use crate::ledger::{FormerId, Ledger};
 use crate::links::Links;
@@ -22,13 +23,14 @@ pub(crate) struct Resource {
     pub(crate) vars: Vec<EcoString>,
     pub(crate) budget: Budget,
     pub(crate) links: Links,
+    pub(crate) hidden: HiddenLabels,
 }
 
 impl Resource {
     pub(crate) fn new(mut node: Node, schema: &Schema) -> Self {
         let ledger = Ledger::take_from(&mut node);
-        let (id, vars, budget, links) = Default::default();
-        let mut resource = Self { node, id, ledger, vars, budget, links };
+        let (id, vars, budget, links, hidden) = Default::default();
+        let mut resource = Self { node, id, ledger, vars, budget, links, hidden };
         resource.renew_id(schema);
         resource
     }
@@ -88,6 +90,7 @@ impl Resource {
 
     /// Records the identity, before a step that may change it.
     pub(crate) fn remember(&mut self) {
+        self.settle_annotations();
         self.ledger.history.push(FormerId {
             kind: self.id.gvk.kind.clone(),
             name: self.id.name.clone(),
@@ -98,6 +101,13 @@ impl Resource {
     /// What happens to all annotations whenever kustomize writes them back as a whole.
     pub(crate) fn stringify_annotations(&mut self) {
         edit::stringify_metadata(&mut self.node, "annotations");
+    }
+
+    /// Annotations that are no map become one as soon as kustomize notes something in them.
+    pub(crate) fn settle_annotations(&mut self) {
+        if self.node.at(&["metadata", "annotations"]).is_some_and(|all| !all.is_map()) {
+            self.stringify_annotations();
+        }
     }
 
     pub(crate) fn annotation(&self, key: &str) -> Option<&str> {

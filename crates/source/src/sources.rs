@@ -1,6 +1,8 @@
+//! Holds what is fetched against the lock, and records what a run has used.
+
 use std::sync::{Arc, Mutex};
 
-use unitsmith_model::{Digest, Error, Result, SourceKind, Version};
+use unitsmith_model::{Digest, Error, Obstacle, Result, SourceKind, Version};
 
 use crate::fetcher::Fetched;
 use crate::lock::Key;
@@ -19,7 +21,7 @@ pub enum LockMode {
     Verify,
     /// Everything is fetched afresh, and taken as it is.
     Update,
-    /// There is no lock. Tags, commits and chart versions may come from the cache.
+    /// There is no lock. Commits, chart versions and tags that have not moved come from the cache.
     Unlocked,
 }
 
@@ -102,7 +104,7 @@ impl Sources {
             let note =
                 Digest::of_parts(["chart", &mirrors.apply(repository)?.to_string(), name, version]);
             let exact = version.split('.').count() >= 3
-                && version.parse().is_ok_and(|it: Version| it.is_ordered());
+                && version.parse().is_ok_and(|version: Version| version.is_ordered());
             if self.mode == LockMode::Unlocked
                 && exact
                 && repository.local_path().is_none()
@@ -125,7 +127,7 @@ impl Sources {
         let pinned = self.pinned(url, key)?.map(|entry| entry.source.digest);
         let cached = pinned
             .filter(|_| self.trusts_cache(url))
-            .and_then(|it| Some((self.fetcher.cache().get(&it)?, it)));
+            .and_then(|digest| Some((self.fetcher.cache().get(&digest)?, digest)));
         let (digest, (bytes, manifest)) = match cached {
             Some((bytes, digest)) => (digest, (bytes.into(), None)),
             None => fetch().map(|fetched| (Digest::of(&fetched.0), fetched))?,
@@ -146,6 +148,7 @@ impl Sources {
         match self.entry(key) {
             None if self.mode == LockMode::Enforce => {
                 Err(Error::input(format!("{key} is not in {LOCK_FILE}"))
+                    .obstacle(Obstacle::NotLocked)
                     .hint("run `unitsmith lock`"))
             }
             entry => Ok(entry),
@@ -165,6 +168,7 @@ impl Sources {
                 return Err(Error::input(format!(
                     "{key} differs from {LOCK_FILE}: its digest is {digest}, and the lock has {locked}"
                 ))
+                .obstacle(Obstacle::NotLocked)
                 .hint("the content changed under the same name; find out why, then accept it with `unitsmith lock`"));
             }
             Some(entry) => entry.clone(),

@@ -71,7 +71,10 @@ pub(crate) fn push_sorted<'a>(
     let pairs = &mut out[first..];
     for pair @ (key, _) in pairs.iter().copied() {
         let is_text = key.scalar().is_some_and(|key| key.read_as() == Tag::Str);
-        if !is_text && !nesting.root {
+        // At the top, Go decodes into a map by strings, which takes the text of any key that has a value.
+        let has_text =
+            || key_text(pair).is_empty() || key.value().is_some_and(|value| value != Value::Null);
+        if !(is_text || (nesting.root && has_text())) {
             return Err(Error::new(
                 format!("the key `{}` is not text; quote it", key_text(pair)),
                 key.pos.clone(),
@@ -88,7 +91,8 @@ pub(crate) fn push_sorted<'a>(
     }
     pairs.sort_by_key(|pair| key_text(pair));
     if let Some(twins) = pairs.windows(2).find(|twins| key_text(twins[0]) == key_text(twins[1])) {
-        return Err(Error::duplicate(&twins[0].0, &twins[1].0));
+        let (first, again) = (&twins[0].0, &twins[1].0);
+        return Err(Error::duplicate(again.text(), first.pos(), again.pos()));
     }
     key_order::sort(pairs, |pair| key_text(pair));
     Ok(())

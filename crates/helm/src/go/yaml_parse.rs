@@ -40,7 +40,7 @@ pub(crate) fn documents(
     };
     // The first parse refuses a merge of what is no map, and knows the true columns.
     match unitsmith_yaml::parse(text.as_bytes(), origin) {
-        Err(error) if !error.duplicate_key => return Err(error),
+        Err(error) if error.duplicate_key.is_none() => return Err(error),
         Ok(documents) if text.contains(MERGE) => return Ok(documents),
         _ => {}
     }

@@ -2,20 +2,21 @@
 
 mod builtin;
 mod comments;
+mod definition;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 use unitsmith_model::{Error, Result};
-use unitsmith_yaml::{Node, Pos};
+use unitsmith_yaml::{Node, Origin, Pos};
 
+use crate::config::Text;
 use crate::edit::text_at;
 use crate::id::Gvk;
-use crate::level::Level;
-use crate::run::Run;
 
 pub(crate) use comments::{Comments, in_comments};
+pub(crate) use definition::check_definition;
 
 const BUILTIN_VERSION: &str = "v1.21.2";
 const KIND_EXTENSION: &str = "x-kubernetes-group-version-kind";
@@ -29,6 +30,9 @@ pub(crate) struct Schema {
     chosen: OnceLock<Option<Custom>>,
     /// kustomize loads its own schema when it first needs one, and a later file only adds to that.
     builtin_loaded: AtomicBool,
+    /// What is wrong with the `openapi` file. kustomize reads that only when it first needs it.
+    fault: OnceLock<Error>,
+    custom_needed: AtomicBool,
     comments: RwLock<Arc<Comments>>,
 }
 
@@ -56,23 +60,28 @@ impl From<&builtin::Type> for Shape<'_> {
 }
 
 impl Schema {
-    /// Takes the level's `openapi` unless there is one already, and says whether it took a file.
-    pub(crate) fn adopt(&self, run: &Run, level: &Level) -> Result<bool> {
-        let setting = |name: &str| {
-            level.kustomization.openapi.iter().find(|(key, _)| **key == *name).map(|(_, text)| text)
-        };
-        let file = setting("path").map(|path| level.folder.read(run, path)).transpose()?;
+    /// Takes a level's `openapi` unless there is one already, and says whether it did.
+    pub(crate) fn adopt(
+        &self,
+        file: Option<(&[u8], &Arc<Origin>)>,
+        version: Option<&Text>,
+    ) -> Result<bool> {
         if self.chosen.get().is_some() {
             return Ok(false);
         }
-        let custom = match (file, setting("version")) {
+        let custom = match (file, version) {
             (Some(_), Some(version)) => {
                 return Err(
                     Error::input("`openapi` takes `path` or `version`, not both").at(&version.pos)
                 );
             }
-            (Some(file), None) => {
-                let document = unitsmith_yaml::parse(&file.bytes, &file.origin)?.pop();
+            (Some((bytes, origin)), None) => {
+                let read = || -> Result<Node> {
+                    let document = unitsmith_yaml::parse(bytes, origin)?.into_iter().next();
+                    let document = document.unwrap_or_default();
+                    definition::check_document(&document).map(|()| document)
+                };
+                let document = read().inspect_err(|error| _ = self.fault.set(error.clone()));
                 Some(Custom::new(&document.unwrap_or_default(), self.builtin_loaded.load(Relaxed)))
             }
             (None, Some(version)) if **version == *BUILTIN_VERSION => None,
@@ -83,6 +92,11 @@ impl Schema {
             (None, _) => return Ok(false),
         };
         Ok(self.chosen.set(custom).is_ok())
+    }
+
+    /// Fails if the build has consulted an `openapi` file that cannot be read.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.fault.get().filter(|_| self.custom_needed.load(Relaxed)).cloned().map_or(Ok(()), Err)
     }
 
     pub(crate) fn learn(&self, found: Vec<(Pos, Node)>) {
@@ -99,8 +113,9 @@ impl Schema {
 
     fn custom(&self) -> Option<&Custom> {
         let custom = self.chosen.get().and_then(Option::as_ref);
-        if custom.is_none() && !self.builtin_loaded.load(Relaxed) {
-            self.builtin_loaded.store(true, Relaxed);
+        let consulted = if custom.is_some() { &self.custom_needed } else { &self.builtin_loaded };
+        if !consulted.load(Relaxed) {
+            consulted.store(true, Relaxed);
         }
         custom
     }

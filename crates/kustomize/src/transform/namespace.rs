@@ -21,7 +21,7 @@ struct Namespace {
 
 const NAMED_DEFAULT: Option<(&str, &str)> = Some(("name", "default"));
 
-pub(super) fn new(name: &Text, specs: Specs) -> Boxed {
+pub(crate) fn new(name: &Text, specs: Specs) -> Boxed {
     let name = edit::string(name, &name.pos.through("namespace"));
     Box::new(Namespace { name, specs, unset_only: false, subjects: NAMED_DEFAULT })
 }
@@ -42,6 +42,7 @@ pub(super) fn configure(f: &mut Fields) -> Result<Boxed> {
             return Err(Error::input(message));
         }
     };
+    f.check_metadata()?;
     let name = f.nested("metadata", |f| f.word("namespace"))?;
     let name =
         name.map_or(Node::from(""), |name| edit::string(&name, &name.pos.through("namespace")));
@@ -67,7 +68,11 @@ impl Namespace {
 
     fn move_in(&self, resource: &mut Resource) -> Result<()> {
         if !resource.id.cluster_scoped {
-            self.set_in(resource.node.entry("metadata"))?;
+            let metadata = resource.node.entry("metadata");
+            if metadata.is_null() {
+                *metadata = Node::empty_map();
+            }
+            self.set_in(metadata)?;
         }
         let gvk = resource.id.gvk.clone();
         let is_binding = matches!(&*gvk.kind, "RoleBinding" | "ClusterRoleBinding");

@@ -1,3 +1,5 @@
+//! What a published artifact says of the working tree that it was built from.
+
 use std::path::Path;
 
 use git2::{Repository, StatusOptions};
@@ -10,7 +12,7 @@ use crate::Url;
 pub struct Provenance {
     /// The URL of `origin`, without credentials.
     pub source: Option<String>,
-    /// `sha1:COMMIT`, as Flux writes a revision.
+    /// `sha1:COMMIT` or `sha256:COMMIT`, as Flux writes a revision.
     pub revision: Option<String>,
     /// A tracked file differs from that commit.
     pub modified: bool,
@@ -26,12 +28,12 @@ impl Provenance {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Self {
             source: remote_url(folder, "origin").map(|url| url.to_string()),
-            revision: head.map(|commit| format!("sha1:{}", commit.id())),
+            revision: head.map(|commit| format!("{}:{}", repository.object_format(), commit.id())),
             modified: changes.is_ok_and(|changes| !changes.is_empty()),
             author: repository
                 .author_from_env()
                 .ok()
-                .map(|it| (text(it.name_bytes()), text(it.email_bytes()))),
+                .map(|author| (text(author.name_bytes()), text(author.email_bytes()))),
         }
     }
 }

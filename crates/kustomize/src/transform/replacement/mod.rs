@@ -8,9 +8,10 @@ use unitsmith_yaml::{Node, Pos};
 
 use super::{Boxed, Transformer};
 use crate::budget::Budget;
-use crate::config::{Fields, Strictness, Text, first_document};
-use crate::level::Level;
+use crate::config::{Fields, Strictness, Text};
+use crate::documents::first_document;
 use crate::run::Run;
+use crate::scope::Scope;
 use crate::select::{Names, Selector};
 use crate::set::ResourceSet;
 use crate::{edit, path};
@@ -74,14 +75,14 @@ impl Options {
 
 impl Replacements {
     pub(crate) fn read(f: &mut Fields) -> Result<Self> {
-        f.list("replacements", |f| Ok((f.text("path")?, Replacement::read(f)?))).map(Self)
+        f.list("replacements", |f| Ok((f.text("path")?, f.embedded(Replacement::read)?))).map(Self)
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub(super) fn load(&self, run: &Run, level: &Level) -> Result<Boxed> {
+    pub(crate) fn load(&self, run: &Run, scope: &Scope) -> Result<Boxed> {
         let mut all = Vec::new();
         for (path, inline) in &self.0 {
             let Some(path) = path else {
@@ -94,7 +95,7 @@ impl Replacements {
                     Error::input("a replacement takes either `path` or its fields").at(&path.pos)
                 );
             }
-            let file = first_document(run, &level.folder.read(run, path)?)?;
+            let file = first_document(run, &scope.folder.read(run, path)?)?;
             for node in if file.is_seq() { file.items() } else { std::slice::from_ref(&file) } {
                 all.push(Fields::read(node, Strictness::Plugin, Replacement::read)?);
             }
@@ -124,7 +125,9 @@ impl Replacement {
                 (f.nested("select", Selector::read)?, f.list("reject", Selector::read)?);
             Ok(Target { pos: f.pos().clone(), select, reject, fields, options: Options::read(f)? })
         })?;
-        let targets = Some(targets).filter(|all| !all.is_empty());
+        // kustomize drops an empty list when it hands a kustomization's entry to its plugin.
+        let is_given = f.node("targets").is_some() && !f.is_kustomization();
+        let targets = Some(targets).filter(|all| is_given || !all.is_empty());
         Ok(Self { pos: f.pos().clone(), source, value: f.text_or_empty("sourceValue")?, targets })
     }
 
@@ -208,9 +211,16 @@ impl Target {
         let select = self.select.as_ref();
         let select =
             select.ok_or_else(|| Error::input("the target has no `select`").at(&self.pos))?;
-        let slots = select.compile()?.selects(set)?;
+        let matcher = select.compile()?;
+        matcher.refuse_malformed(|| !set.is_empty())?;
+        let slots = matcher.selects(set)?;
         select.report(run, set, !slots.is_empty(), "the replacement's `select`");
         let rejects = self.reject.iter().map(Selector::compile).collect::<Result<Vec<_>>>()?;
+        for reject in &rejects {
+            reject.refuse_malformed(|| {
+                set.iter().any(|(_, resource)| matcher.has_metadata(resource).unwrap_or(false))
+            })?;
+        }
         'objects: for slot in slots {
             for reject in &rejects {
                 if reject.rejects(&set[slot])? {
