@@ -29,7 +29,8 @@ fn or(given: &str, default: &str) -> String {
 pub fn mark_appliers(objects: &mut [Object]) {
     for object in objects {
         if is_kustomization(object) {
-            object.marks_mut().defines = Some(Applier::Kustomization(kustomization(object, "").into()));
+            object.marks_mut().defines =
+                Some(Applier::Kustomization(kustomization(object, "").into()));
         } else if is_helm_release(object) {
             object.marks_mut().defines =
                 Some(Applier::HelmRelease(helm_release(object, "").into()));

@@ -122,6 +122,12 @@ impl<'a> Analysis<'a> {
         for (slot, set) in over.targets.iter().rev().flatten().zip([item.clone(), vec![UNKNOWN]]) {
             variables[*slot] = union([&variables[*slot], &set]);
         }
+        // Following a descent along a computed path would make every value read. The chart spells
+        // its paths out somewhere, and `finish` reads those.
+        if let Some(slot) = descending(body).filter(|slot| !variables[*slot].is_empty()) {
+            self.walked = union([&self.walked, &variables[slot]]);
+            variables[slot] = vec![UNKNOWN];
+        }
         for _ in 0..MOST_ROUNDS {
             let before = variables.to_vec();
             self.block(body, &item, variables);
@@ -137,14 +143,6 @@ impl<'a> Analysis<'a> {
 
     /// A variable may be anything that it was ever given, as any branch may have run.
     fn assigning(&mut self, pipeline: &Pipeline, dot: &Set, variables: &mut [Set]) -> Set {
-        // `$at = index $at $key` descends along a path, which the chart spells out elsewhere.
-        if let ([Some(slot)], Some([Expr::Variable(own), _])) =
-            (&*pipeline.targets, indexing(pipeline))
-            && slot == own
-        {
-            self.walked = union([&self.walked, &variables[*slot]]);
-            variables[*slot] = vec![UNKNOWN];
-        }
         let value = self.pipeline(pipeline, dot, variables);
         for slot in pipeline.targets.iter().flatten() {
             let given: &[u32] = if value.is_empty() { &[UNKNOWN] } else { &value };
@@ -214,15 +212,30 @@ impl<'a> Analysis<'a> {
     }
 }
 
-/// The arguments of a pipeline that is one call of `index` or `get`, in parentheses or not.
-fn indexing(pipeline: &Pipeline) -> Option<&[Expr]> {
-    match &*pipeline.commands {
-        [Expr::Group(inner)] => indexing(inner),
-        [Expr::Call { function, arguments, .. }] if matches!(function.name(), "index" | "get") => {
-            Some(arguments)
-                .filter(|own| !matches!(own.last(), Some(Expr::Str(_))))
-                .map(|own| &**own)
+/// The variable that each round of a loop replaces with one of its own entries, by the round's key:
+/// `$at = index $at .`, in one step or through another variable.
+fn descending(body: &[Statement]) -> Option<usize> {
+    fn only(pipeline: &Pipeline) -> Option<&Expr> {
+        match &*pipeline.commands {
+            [Expr::Group(inner)] => only(inner),
+            [command] => Some(command),
+            _ => None,
         }
-        _ => None,
     }
+    // Each variable that holds an entry of another, and that other.
+    let mut entries: Vec<(usize, usize)> = Vec::new();
+    body.iter().find_map(|statement| {
+        let Statement::Action(pipeline) = statement else { return None };
+        let target = (*pipeline.targets.first()?)?;
+        let whole = match only(pipeline)? {
+            Expr::Call { function, arguments, .. } => match (function.name(), &**arguments) {
+                ("index" | "get", [Expr::Variable(whole), Expr::Dot | Expr::Variable(_)]) => *whole,
+                _ => return None,
+            },
+            Expr::Variable(entry) => entries.iter().find(|(own, _)| own == entry)?.1,
+            _ => return None,
+        };
+        entries.push((target, whole));
+        (target == whole).then_some(whole)
+    })
 }

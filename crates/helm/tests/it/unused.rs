@@ -71,6 +71,11 @@ fn a_value_is_followed_through_the_ways_that_charts_read_it() {
             "{a: {b: 1}, c: 1}",
             "c",
         ),
+        (
+            r#"{{ $at := .Values }}{{ range splitList "." "a.b" }}{{ $next := (index $at .) }}{{ $at = $next }}{{ end }}"#,
+            "{a: {b: 1}, c: 1}",
+            "c",
+        ),
         ("{{ .Values.a.b }}", "{anchors: {one: &one {b: 1}}, a: *one, removed: null}", ""),
     ] {
         let rendered = traced(&format!("# {template}"), &[values(given)]).unwrap();
