@@ -4,7 +4,7 @@
 
 use super::runes;
 use crate::error::MAX_NESTING;
-use crate::value::{Map, Text, Value};
+use crate::value::{Buffer, Map, Mark, Text, Value};
 
 /// The value that all of the string `text` holds, or the offset at which it stops being JSON.
 pub(crate) fn decode(text: &Value) -> Result<Value, usize> {
@@ -69,6 +69,7 @@ impl Reader<'_> {
                 });
                 return Some(Map::new(entries?).into());
             }
+            b'"' if self.source.mark.is_some() => return self.labelled_string(),
             b'"' => self.string()?.into(),
             _ if self.take(b"true") => true.into(),
             _ if self.take(b"false") => false.into(),
@@ -128,6 +129,32 @@ impl Reader<'_> {
             };
             runes::push_char(&mut out, c);
         }
+    }
+
+    /// [`string`](Self::string), with each piece under the label that it has in the source.
+    fn labelled_string(&mut self) -> Option<Value> {
+        let start = self.at;
+        let plain = Value::from(self.string()?);
+        let end = self.at - 1;
+        let mark = self.source.mark.as_ref()?;
+        let label = mark.summary(start + 1..end);
+        if label.is_blank() || matches!(**mark, Mark::Whole(_)) {
+            return Some(plain.labelled(label));
+        }
+        let mut out = Buffer::with_capacity(end - start);
+        self.at = start + 1;
+        while let Some(length) = memchr::memchr(b'\\', &self.text[self.at..end]) {
+            let backslash = self.at + length;
+            out.push_part(self.source, self.at..backslash);
+            self.at = backslash + 1;
+            let written = out.len();
+            runes::push_char(&mut out.bytes, self.escape()?);
+            out.label_from(written, mark.summary(backslash..self.at));
+        }
+        out.push_part(self.source, self.at..end);
+        self.at = end + 1;
+        // They differ where the text is not UTF-8.
+        Some(if out.bytes == plain.text() { out.finish() } else { plain.labelled(label) })
     }
 
     fn unit(&self, at: usize) -> Option<u16> {

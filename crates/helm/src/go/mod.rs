@@ -16,5 +16,6 @@ pub(crate) mod runes;
 pub(crate) mod time_parse;
 pub(crate) mod toml;
 pub(crate) mod yaml;
+mod yaml_labels;
 pub(crate) mod yaml_parse;
 pub(crate) mod yaml_pretty;

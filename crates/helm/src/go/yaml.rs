@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use unitsmith_yaml::{Node, Origin, Scalar, Value as Yaml};
 
-use super::json;
 use super::yaml_parse::Lines;
+use super::{json, yaml_labels};
 use crate::error::{Error, ErrorKind, Result, Walk, check_text};
 use crate::value::{Data, Label, Mark, Piece, Value};
 
@@ -67,24 +67,31 @@ impl Builder {
 pub(crate) fn relabel(text: &str, value: &Value) -> Value {
     let documents = unitsmith_yaml::parse(text.as_bytes(), &Origin::local("")).unwrap_or_default();
     let Some(root) = documents.first().filter(|_| value.is_collection()) else {
-        return Value::from(text).labelled(deep_label(value));
+        return match yaml_labels::written(value, text.as_bytes(), 0..text.len()) {
+            Some(pieces) => Value { mark: Some(Rc::new(Mark::Pieces(pieces))), ..text.into() },
+            None => Value::from(text).labelled(deep_label(value)),
+        };
     };
     let mut starts = Vec::new();
     collect_starts(root, value, &Lines::new(text.as_bytes()), &mut starts);
     let mut pieces = Vec::new();
-    for (index, &(start, label)) in starts.iter().enumerate() {
+    for (index, (start, part)) in starts.iter().enumerate() {
         // In block layout, a scalar runs to the end of the line before the next key or item.
         let end = starts.get(index + 1).map_or(text.len(), |&(next, _)| {
             memchr::memrchr(b'\n', &text.as_bytes()[..next]).unwrap_or(0)
         });
-        if !label.is_blank() && start < end {
-            pieces.push(Piece::new(start..end, label));
+        let (range, label) = (*start..end, deep_label(part));
+        if !label.is_blank() && !range.is_empty() {
+            let in_pieces = matches!(part.mark.as_deref(), Some(Mark::Pieces(_)));
+            let exact =
+                in_pieces.then(|| yaml_labels::written(part, text.as_bytes(), range.clone()));
+            pieces.extend(exact.flatten().unwrap_or_else(|| vec![Piece::new(range, label)]));
         }
     }
     Value { mark: Some(Rc::new(Mark::Pieces(pieces))), ..text.into() }
 }
 
-fn collect_starts(node: &Node, value: &Value, lines: &Lines, starts: &mut Vec<(usize, Label)>) {
+fn collect_starts(node: &Node, value: &Value, lines: &Lines, starts: &mut Vec<(usize, Value)>) {
     match &value.data {
         Data::List(items, _) if !node.items().is_empty() => {
             for (node, item) in node.items().iter().zip(items.iter()) {
@@ -93,14 +100,14 @@ fn collect_starts(node: &Node, value: &Value, lines: &Lines, starts: &mut Vec<(u
         }
         Data::Map(map, _) if !node.pairs().is_empty() => {
             for (key, node) in node.pairs() {
-                starts.push((lines.offset(key.pos()), Label::default()));
+                starts.push((lines.offset(key.pos()), Value::default()));
                 match map.get(key.text().unwrap_or_default().as_bytes()) {
                     Some(entry) => collect_starts(node, &entry, lines, starts),
-                    None => starts.push((lines.offset(node.pos()), deep_label(value))),
+                    None => starts.push((lines.offset(node.pos()), value.clone())),
                 }
             }
         }
-        _ => starts.push((lines.offset(node.pos()), deep_label(value))),
+        _ => starts.push((lines.offset(node.pos()), value.clone())),
     }
 }
 

@@ -6,9 +6,9 @@ use std::sync::{Arc, LazyLock};
 
 use unitsmith_yaml::{Node, Origin, Pos, Tag, Value as Yaml};
 
-use super::number;
+use super::{number, yaml_labels};
 use crate::error::{Error, ErrorKind, Result};
-use crate::value::{Data, Map, Text, Value};
+use crate::value::{Data, Map, Mark, Text, Value};
 
 /// Stands in for `<<` while the text is parsed. The parser merges by the specification, under which
 /// a map's own keys win. In Helm's reader a merge also overwrites the keys that are written above it.
@@ -126,7 +126,10 @@ pub(crate) fn decode(text: &Value) -> Result<Value> {
     convert(root, &|node, value| {
         let start = lines.offset(node.pos());
         let next = starts.get(starts.partition_point(|other| *other <= start));
-        value.labelled(mark.summary(start..next.copied().unwrap_or(bytes.len())))
+        let range = start..next.copied().unwrap_or(bytes.len());
+        let exact = matches!(**mark, Mark::Pieces(_))
+            .then(|| yaml_labels::read(&value, text, range.clone()));
+        exact.flatten().unwrap_or_else(|| value.labelled(mark.summary(range)))
     })
 }
 

@@ -35,7 +35,14 @@ fn with_holes(rendered: &Rendered, selection: &Selection) -> String {
     let mut rendered = rendered.clone();
     for manifest in &mut rendered.manifests {
         for span in manifest.spans.iter().rev().filter(|span| span.taint.has(Taint::VOLATILE)) {
-            manifest.text.splice(span.range.clone(), [HOLE as u8]);
+            // The lines of an indented key are one hole.
+            let gap =
+                manifest.text[span.range.end..].iter().take_while(|byte| **byte == b' ').count();
+            let joins = manifest.text.get(span.range.end + gap) == Some(&(HOLE as u8));
+            manifest.text.splice(
+                span.range.start..span.range.end + if joins { gap + 1 } else { 0 },
+                [HOLE as u8],
+            );
         }
     }
     String::from_utf8_lossy(&rendered.print(selection).unwrap()).into()
@@ -48,20 +55,21 @@ fn fits(pattern: &str, line: &str) -> bool {
     })
 }
 
-/// The lines, with a run of those that are only a hole or the body of a key as one. A key's length
-/// is random too.
-fn lines(text: &str) -> Vec<&str> {
-    let is_noise = |line: &str| {
-        let line = line.trim();
-        line.starts_with(HOLE)
-            || line.starts_with("-----")
-            || (line.len() == 64 && !line.contains(' '))
+/// The lines of `text`, less the further lines of each key or certificate that fills a hole.
+fn aligned<'a>(wanted: &[&str], text: &'a str) -> Vec<&'a str> {
+    let in_pem = |line: &str| {
+        let is_digit = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
+        line.trim().starts_with("-----") || line.trim().chars().all(is_digit)
     };
-    let mut kept: Vec<&str> = Vec::new();
-    let mut in_key = false;
-    for line in text.split('\n') {
-        in_key = (in_key || line.contains("-----BEGIN")) && !line.contains("-----END");
-        kept.extend((!in_key && !is_noise(line)).then_some(line));
+    let (mut lines, mut kept) = (text.split('\n').peekable(), Vec::new());
+    while let Some(line) = lines.next() {
+        kept.push(line);
+        if line.contains("-----BEGIN")
+            && wanted.get(kept.len() - 1).is_some_and(|own| own.contains(HOLE))
+        {
+            let next = wanted.get(kept.len()).filter(|own| !own.trim_start().starts_with(HOLE));
+            while lines.next_if(|line| in_pem(line) && next != Some(line)).is_some() {}
+        }
     }
     kept
 }
@@ -78,11 +86,8 @@ pub(crate) fn agree(
     if ours.print(selection).unwrap() == theirs {
         return Ok(());
     }
-    let (wanted, found) = if pattern.contains(HOLE) {
-        (lines(&pattern), lines(&text))
-    } else {
-        (pattern.split('\n').collect(), text.split('\n').collect())
-    };
+    let wanted: Vec<_> = pattern.split('\n').collect();
+    let found = aligned(&wanted, &text);
     let differing: Vec<_> =
         wanted.iter().zip(&found).filter(|(ours, theirs)| !fits(ours, theirs)).collect();
     if wanted.len() == found.len() && differing.is_empty() {

@@ -37,6 +37,16 @@ fn only_the_random_part_of_a_text_is_random() {
         (r#"list "a" $p | join "," | splitList "," | first"#, "a"),
         (r#"print "abc" $p | trunc 3"#, "abc"),
         (r#"default $p "given""#, "given"),
+        (
+            r#"list (print "it's \x01 \n" $p) | toYaml | fromYamlArray | first | toYaml"#,
+            r#""it's \x01 \n•""#,
+        ),
+        (r#"print "'" (repeat 80 "a") " b " $p " c" | toYaml | trunc -20"#, "aaa\n  b • c'"),
+        (
+            r#"dict "a" (print "x\n" $p ":\ny") | toJson | fromJson | toYaml | fromYaml | toYaml | nindent 1"#,
+            "\n a: |-\n   x\n   •:\n   y",
+        ),
+        (r#"list (print "u: " $p) | toYaml | fromYamlArray | first | quote"#, r#""u: •""#),
         (r#"include "wrap" $p | sha256sum"#, "•"),
         (r#"ternary "empty" "set" (empty $p)"#, "set"),
         (r#"ternary "heads" "tails" (eq (randInt 0 2) 0)"#, "•"),
