@@ -158,7 +158,7 @@ impl<'a> Term<'a> {
             "^" => {
                 let first_nonzero = bound.numbers.iter().position(|number| *number > 0);
                 let fixed = first_nonzero.map_or(if is_partial { given } else { 3 }, |at| at + 1);
-                order.is_ge() && (given == 0 || leading(fixed).is_eq())
+                order.is_ge() && leading(fixed).is_eq()
             }
             // Helm lets `~0.0.0` admit everything, like `*`.
             _ if !is_partial && bound.numbers == [0; 3] => order.is_ge(),

@@ -100,6 +100,10 @@ fn slice(list: &Value, bounds: &[Value]) -> Result<Value> {
     }
     let bound = |at: usize, default| bounds.get(at).map_or(default, |own| to_integer(own) as usize);
     let range = bound(0, 0)..bound(1, items.len());
+    if (items.len() + 1..=2 * items.len()).contains(&range.end) {
+        // Go fails only past a slice's capacity, which depends on how it was made.
+        return Err(Error::unsupported("slices that reach past the end of a list"));
+    }
     let part = items.get(range.clone()).ok_or_else(|| Error::template("it is out of range"))?;
     Ok(match &list.data {
         Data::Bytes(bytes) => Data::Bytes(Text::new(&bytes[range])).into(),

@@ -47,8 +47,8 @@ pub(crate) fn to_string(value: &Value) -> Result<Value> {
 /// Writes `value` as one argument of `printf`.
 pub(crate) fn write(out: &mut Buffer, value: &Value, spec: Spec) -> Result<()> {
     match spec.verb {
+        'v' | 'T' if value.is_nil() => spec.padded(out, b"<nil>"),
         'T' => spec.padded(out, spec.truncated(value.type_name().as_bytes())),
-        'v' if value.is_nil() => spec.padded(out, b"<nil>"),
         verb if value.is_nil() => out.push(format!("%!{verb}(<nil>)")),
         'p' if value.is_collection() => return Err(Error::unsupported("addresses for `%p`")),
         _ => spec.value(out, value, &mut Walk::default())?,
