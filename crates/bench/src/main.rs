@@ -2,6 +2,7 @@
 //! `ci/bench [SUITE…]` builds both and runs this. `ci/bench write-fleet DIR OVERLAYS` only writes
 //! the generated fleet, for a profiler.
 
+mod charts;
 mod fleet;
 mod flux;
 mod kustomize;
@@ -20,6 +21,8 @@ const SUITES: &[(&str, Suite)] = &[
     ("kustomize", kustomize::run),
     ("flux", flux::run),
     ("linear", linear::run),
+    ("charts", charts::run),
+    ("releases", charts::run_releases),
     ("fleet", fleet::run),
 ];
 
