@@ -115,7 +115,7 @@ pub(crate) fn rejection(unit: &Unit, object: &Object, refusal: &Refusal) -> Find
         field => format!("{field}: {}", abridged(why)),
     };
     let mut words = match &refusal.causes[..] {
-        [] => shorten(&refusal.message, 5 * LONGEST_VALUE),
+        [] => cut_between_words(&refusal.message),
         causes => list(causes.iter().map(cause), 5),
     };
     if object.is("", "Secret") {
@@ -149,7 +149,15 @@ fn abridged(why: &str) -> String {
         }
         _ => why.into(),
     };
-    shorten(&short, 5 * LONGEST_VALUE)
+    cut_between_words(&short)
+}
+
+/// A report knows a secret only as a whole, so none may be cut in two.
+fn cut_between_words(text: &str) -> String {
+    match shorten(text, 5 * LONGEST_VALUE) {
+        short if short == text => short,
+        short => format!("{} …", short.rsplit_once(' ').unwrap_or_default().0),
+    }
 }
 
 /// Validation never quotes a Secret's values, but an error of decoding may quote any of them.

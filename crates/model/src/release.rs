@@ -41,6 +41,14 @@ impl Release {
         self.units.iter().flat_map(|unit| unit.objects.iter().map(move |object| (unit, object)))
     }
 
+    /// Lets each of its findings know its secrets, so that it is safe to show by itself.
+    pub fn guard_findings(&mut self) {
+        if !self.findings.is_empty() {
+            let secrets = self.secrets();
+            self.findings.iter_mut().for_each(|finding| finding.secrets = secrets.clone());
+        }
+    }
+
     /// What its Secrets hold, and what has flowed from one or into one.
     pub fn secrets(&self) -> Secrets {
         let held = Secrets::of_objects(self.units.iter().flat_map(|unit| &unit.objects));

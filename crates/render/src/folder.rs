@@ -43,6 +43,7 @@ impl Renderer {
         release.plain = true;
         let unit = add_unit(&mut release, unit, &rendered.unwrap_or_else(Rendered::from));
         mark_appliers(&mut unit.objects);
+        release.guard_findings();
         release
     }
 

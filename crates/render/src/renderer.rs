@@ -201,6 +201,7 @@ impl Renderer {
         for unit in release.units.iter_mut().filter(|_| !with_objects) {
             (unit.objects, unit.delivered) = Default::default();
         }
+        release.guard_findings();
         Outline { release, contents }
     }
 }

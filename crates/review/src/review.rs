@@ -94,8 +94,12 @@ impl Review {
     pub fn with_findings(mut self, release: &Release, mut findings: Vec<Finding>) -> Self {
         waive(release, &mut findings);
         findings.append(&mut self.findings);
-        let secrets = Secrets::union([&self.secrets, &release.secrets()]);
-        Self { findings: sorted(findings), secrets, ..self }
+        Self { findings: sorted(findings), ..self }.knowing_secrets_of(release)
+    }
+
+    /// No report of it shows the secrets of `release`.
+    pub fn knowing_secrets_of(self, release: &Release) -> Self {
+        Self { secrets: Secrets::union([&self.secrets, &release.secrets()]), ..self }
     }
 
     pub fn with_remarks(self, remarks: impl IntoIterator<Item = String>) -> Self {
@@ -119,12 +123,8 @@ impl Review {
     pub fn between(before: &Release, after: &Release) -> Self {
         let upgrade = Upgrade::new(before, after);
         let (mut findings, standing_findings, unused) = compare(&upgrade, before);
-        let is_same = |a: &Waiver, b: &Waiver| {
-            (a.code, &a.unit, &a.object, &a.field) == (b.code, &b.unit, &b.object, &b.field)
-        };
-        let new = unused
-            .into_iter()
-            .filter(|waiver| !before.waivers.iter().any(|old| is_same(old, waiver)));
+        let olds: FxHashSet<_> = before.waivers.iter().map(subject).collect();
+        let new = unused.into_iter().filter(|waiver| !olds.contains(&subject(waiver)));
         findings.extend(new.map(|waiver| unused_waiver(waiver, Severity::Note)));
         let objects = diff::objects(&upgrade);
         let kubernetes = before
@@ -150,7 +150,8 @@ impl Review {
         let mut idle: Vec<_> = release.waivers.iter().filter(|_| !paths.is_empty()).collect();
         for (before, after) in paths {
             let (findings, _, unused) = compare(&Upgrade::new(before, after), release);
-            idle.retain(|waiver| unused.contains(waiver));
+            let unused: FxHashSet<_> = unused.into_iter().map(subject).collect();
+            idle.retain(|waiver| unused.contains(&subject(waiver)));
             reviews.push(Self { findings: sorted(findings), ..Self::of_sides(before, after) });
         }
         let own = &mut reviews[0].findings;
@@ -160,8 +161,8 @@ impl Review {
     }
 
     fn of_sides(before: &Release, after: &Release) -> Self {
-        let secrets = Secrets::union([&before.secrets(), &after.secrets()]);
-        Self { secrets, ..Self::new(format!("{} → {}", before.name, after.name)) }
+        let review = Self::new(format!("{} → {}", before.name, after.name));
+        review.knowing_secrets_of(before).knowing_secrets_of(after)
     }
 
     /// What stands for a review that could not be made.
@@ -177,6 +178,11 @@ impl Review {
     pub fn among_many(self) -> Self {
         Self { is_of_many: true, ..self }
     }
+}
+
+/// What a waiver is for, whatever its reason and its place.
+fn subject(waiver: &Waiver) -> (Code, [&Option<String>; 3]) {
+    (waiver.code, [&waiver.unit, &waiver.object, &waiver.field])
 }
 
 /// The findings of an upgrade, less those that `known` has; how many those are; and the waivers

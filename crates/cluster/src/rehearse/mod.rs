@@ -61,7 +61,8 @@ pub fn rehearse(
     let remarks = remarks(after, &version, &steps, assumed);
     let title = before
         .map_or(format!("{} (install)", after.name), |it| format!("{} → {}", it.name, after.name));
-    Ok(Review::new(title).with_findings(after, findings).with_remarks(remarks))
+    let review = sides().fold(Review::new(title), Review::knowing_secrets_of);
+    Ok(review.with_findings(after, findings).with_remarks(remarks))
 }
 
 /// Makes what the releases take for granted, and returns the namespaces among that.

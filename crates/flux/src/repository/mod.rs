@@ -41,6 +41,7 @@ impl FluxRenderer {
         let mut release =
             order::release(&walk::walk(&self.0, repository, options, Reach::Running)?, options)?;
         waivers::read(repository, options, &mut release);
+        release.guard_findings();
         Ok(release)
     }
 

@@ -28,7 +28,16 @@ pub(super) fn release(found: &[Found], options: &FluxOptions) -> Result<Release>
         let waited = order.dependencies(each, &mut findings).into_iter();
         unit.depends_on = waited.map(|at| found[at].unit.clone()).collect();
         unit.depends_on.sort();
+        // A team may suspend a part that it has never switched on.
+        let mut above =
+            std::iter::successors(each.reconciler.parent, |at| found[*at].reconciler.parent);
+        let may_not_run = above.any(|at| found[at].held_back.is_some());
         for mut finding in findings {
+            if may_not_run && finding.code == Code::BuildFailed {
+                let message =
+                    format!("the objects of `{}` are unknown: {}", unit.name, finding.message);
+                finding = Finding::note(Code::UnknownValue, message).at(&finding.pos);
+            }
             if finding.pos.file().is_none() {
                 finding.pos = unit.pos.clone();
             }

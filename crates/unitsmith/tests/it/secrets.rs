@@ -109,12 +109,13 @@ fn in_each_format(commands: &[&str]) -> Vec<String> {
 #[test]
 fn no_report_shows_a_planted_secret() {
     for seed in seeds(6) {
-        let Some(sandbox) = Sandbox::new([]).with_tool("helm") else { return };
+        let sandbox = Sandbox::new([]).with_tool("helm").and_then(|it| it.with_tool("git"));
+        let Some(sandbox) = sandbox else { return };
         let dice = &mut Dice::new(seed);
         let [old, new] = [(); 2].map(|()| Secret::new(dice));
         old.plant(&sandbox, "ws", dice);
         sandbox.copy(&sandbox.path("ws"), "old");
-        sandbox.shell("cd ws; git init -q; git add .; git commit -qm old").ok();
+        sandbox.shell("cd ws; git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm old").ok();
         new.plant(&sandbox, "ws", dice);
         let diffs = [
             "-C ws diff @HEAD @.",
@@ -151,26 +152,29 @@ fn no_report_shows_a_planted_secret() {
 
 #[test]
 fn a_server_s_answers_show_no_planted_secret() {
-    let Some(cluster) = Sandbox::new([]).with_tool("helm").and_then(FluxCluster::start) else {
+    let sandbox = Sandbox::new([]).with_tool("etcd").and_then(|it| it.with_tool("kube-apiserver"));
+    let Some(cluster) = sandbox.and_then(FluxCluster::start) else {
         return;
     };
     let (sandbox, dice) = (&cluster.sandbox, &mut Dice::new(1));
     let [old, new] = [(); 2].map(|()| Secret::new(dice));
     for (secret, side) in [(&old, "old"), (&new, "new")] {
         secret.plant(sandbox, side, dice);
-        sandbox
-            .shell(&format!(
-                "cd {side}; cat units/key/all.yaml units/shop/all.yaml > ../{side}.yaml"
-            ))
-            .ok();
+        let read = |unit| sandbox.read(&format!("{side}/units/{unit}/all.yaml"));
+        sandbox.write(&format!("{side}.yaml"), read("key") + &read("shop"));
     }
     // The server refuses some of them.
     let apply = ["apply", "--server-side", "--field-manager=kustomize-controller", "--filename=-"];
     assert!(cluster.server.kubectl(&apply, &sandbox.read("old.yaml")).is_err());
     let mut commands = in_each_format(&["drift new.yaml"]);
-    let reports = FORMATS[1..].iter().map(|format| format!(" --report {format}=/dev/stderr"));
+    let reports = FORMATS[1..].iter().map(|format| format!(" --report {format}=reports/{format}"));
     commands.push(format!("rehearse old.yaml new.yaml{}", String::from_iter(reports)));
     assert_hidden(sandbox, &[&old, &new], &commands, 1);
+    for format in &FORMATS[1..] {
+        let report = sandbox.read(&format!("reports/{format}"));
+        assert!(report.contains("server-rejected"));
+        [&old, &new].map(|secret| secret.assert_absent(&report, format));
+    }
 }
 
 #[test]
