@@ -37,8 +37,9 @@ unitsmith-diff:
   extends: .unitsmith-merge-request
   parallel: 2
   script:
+    # A merged-results pipeline has the target branch's head merged in, and only there is that set.
     - >-
-      unitsmith diff "@$CI_MERGE_REQUEST_DIFF_BASE_SHA" @. --as-upgrade
+      unitsmith diff "@${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" @. --as-upgrade
       --shard "${CI_NODE_INDEX:-1}/${CI_NODE_TOTAL:-1}" --report "part=parts/${CI_NODE_INDEX:-1}.json"
   after_script:
     - unitsmith cache prune --days 14
@@ -68,6 +69,8 @@ unitsmith-review:
 unitsmith-publish:
   extends: .unitsmith
   stage: deploy
+  # Each release is reviewed against the one before it, so two must not go out side by side.
+  resource_group: unitsmith-publish
   rules:
     - if: $CI_COMMIT_TAG
   variables:

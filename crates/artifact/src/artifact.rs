@@ -49,6 +49,10 @@ impl Artifact {
         &self.0
     }
 
+    pub(crate) fn manifest(&self) -> Result<Manifest> {
+        Manifest::parse(self.0[MANIFEST].as_bytes())
+    }
+
     /// The units in which the two differ, or else the other files that do.
     pub fn differences(&self, other: &Self) -> Vec<String> {
         let paths = self

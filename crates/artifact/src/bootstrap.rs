@@ -1,6 +1,6 @@
 //! The Flux objects that make a cluster pull a release.
 
-use unitsmith_flux::{flux_object, root_kustomization};
+use unitsmith_flux::{Start, flux_object, root_kustomization};
 use unitsmith_model::{Error, FluxSettings, Result, VersionRange};
 use unitsmith_yaml::{Node, emit};
 
@@ -25,8 +25,14 @@ pub struct Access {
     pub plain_http: bool,
 }
 
-/// The source and the root Kustomization, as one YAML stream.
-pub fn bootstrap(settings: &FluxSettings, target: &Target, access: &Access) -> Result<String> {
+/// The source and the root Kustomization, as one YAML stream. Without a `start` it is for a running
+/// cluster, which keeps the root that it has.
+pub fn bootstrap(
+    settings: &FluxSettings,
+    target: &Target,
+    access: &Access,
+    start: Option<&Start>,
+) -> Result<String> {
     target.check_fits(settings)?;
     let root = settings.root.as_ref().ok_or_else(|| {
         Error::input("the overlay has no `flux.root`")
@@ -104,6 +110,8 @@ pub fn bootstrap(settings: &FluxSettings, target: &Target, access: &Access) -> R
         &settings.source_name,
         ("spec", source),
     )?);
-    documents.push(emit(&root_kustomization(settings, root))?);
+    if let Some(start) = start {
+        documents.push(emit(&root_kustomization(settings, root, start)?)?);
+    }
     Ok(documents.join("---\n"))
 }

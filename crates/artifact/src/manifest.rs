@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use unitsmith_model::{
-    Digest, Error, FluxSettings, Object, ObjectId, Obstacle, Release, Result, Role, Unit,
-    UnitSource, Varying, Version, Waiver,
+    Digest, Error, FluxSettings, Migration, Object, ObjectId, Obstacle, Release, Result, Role,
+    Unit, UnitSource, Varying, Version, Waiver,
 };
 use unitsmith_yaml::Pos;
 
@@ -19,7 +19,7 @@ const FORMAT: u64 = 1;
 pub(crate) struct Manifest {
     format: u64,
     pub(crate) overlay: String,
-    from: Option<String>,
+    pub(crate) from: Option<String>,
     kubernetes: Option<Version>,
     pub(crate) flux: FluxSettings,
     pub(crate) units: Vec<Entry>,
@@ -27,6 +27,9 @@ pub(crate) struct Manifest {
     pub(crate) frame_digest: Digest,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     allow: Vec<Allow>,
+    /// Also those that it does not run, so that a copy can be refused where one is due.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    migrations: Vec<Migration>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -116,6 +119,7 @@ impl Manifest {
                 .map(|(unit, digest)| Entry::new(unit, digest))
                 .collect(),
             allow: release.waivers.iter().map(allow).collect(),
+            migrations: release.migrations.clone(),
         }
     }
 
@@ -143,7 +147,7 @@ impl Manifest {
     pub(crate) fn release(&self, pos: &Pos) -> Release {
         let mut release = Release::new(&self.overlay);
         (release.from, release.kubernetes) = (self.from.clone(), self.kubernetes.clone());
-        release.flux = self.flux.clone();
+        (release.flux, release.migrations) = (self.flux.clone(), self.migrations.clone());
         // A waiver of a finding that only a later version knows has nothing to cover here.
         let waiver = |allow: &Allow| {
             let mut waiver = Waiver::new(allow.finding.parse().ok()?, &allow.because, pos);

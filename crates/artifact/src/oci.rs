@@ -9,38 +9,16 @@ use unitsmith_source::{Fetcher, Manifest as OciManifest, Provenance, Reference, 
 
 use crate::manifest::{MANIFEST, Manifest};
 use crate::read::unpack;
-use crate::{Artifact, Cosign, Publication, Published, Signer};
+use crate::{Artifact, Cosign, Original, Publication, Published, Signer};
 
 const CONFIG: &str = "application/vnd.cncf.flux.config.v1+json";
-const CONTENT: &str = "application/vnd.cncf.flux.content.v1.tar+gzip";
+pub(crate) const CONTENT: &str = "application/vnd.cncf.flux.content.v1.tar+gzip";
 
 /// The files of any Flux artifact, with the digest of its manifest.
 pub struct Pulled {
     pub digest: Digest,
     pub files: BTreeMap<String, Vec<u8>>,
     pub original: Original,
-}
-
-/// Where an artifact was read. Publishing it elsewhere keeps its manifest and its signature.
-#[derive(Clone)]
-pub struct Original {
-    registry: Arc<Registry>,
-    reference: Reference,
-    manifest: OciManifest,
-}
-
-impl Original {
-    fn copy_to(&self, target: &Registry) -> Result<()> {
-        target.copy(&self.registry, &self.manifest, None)?;
-        // Where cosign keeps the signatures of a digest.
-        let (mut signed, tag) =
-            (self.reference.clone(), format!("sha256-{}.sig", self.manifest.digest().hex()));
-        (signed.tag, signed.digest) = (Some(tag.clone()), None);
-        match (self.registry.manifest(&signed)?, target.manifest(&signed)?) {
-            (Some(signatures), None) => target.copy(&self.registry, &signatures, Some(&tag)),
-            _ => Ok(()),
-        }
-    }
 }
 
 impl Pulled {
@@ -85,7 +63,10 @@ impl Pulled {
     }
 }
 
-fn files(registry: &Registry, manifest: &OciManifest) -> Result<BTreeMap<String, Vec<u8>>> {
+pub(crate) fn files(
+    registry: &Registry,
+    manifest: &OciManifest,
+) -> Result<BTreeMap<String, Vec<u8>>> {
     let layer =
         manifest.layer(|it| it == CONTENT).or_else(|| manifest.layer(|it| it.ends_with("gzip")));
     unpack(
@@ -137,6 +118,7 @@ pub(crate) fn publish(
         }
     }
 
+    how.check_unmoved(found.as_ref().map(|old| old.digest().to_string()))?;
     if how.dry_run {
         return Ok(Published { id: String::new(), changed: true });
     }

@@ -1,46 +1,11 @@
 //! Publishing: to a registry, or to a git branch.
 
 use unitsmith_model::{Error, Result, Version};
-use unitsmith_source::{Fetcher, Provenance, Url};
+use unitsmith_source::{Provenance, Url};
 
 use crate::folder::TOP_LEVEL;
 use crate::manifest::{MANIFEST, Manifest};
-use crate::{Artifact, Cosign, Original, Target, oci};
-
-#[non_exhaustive]
-pub struct Publication {
-    pub fetcher: Fetcher,
-    pub provenance: Provenance,
-    /// A tag that holds other content may be moved.
-    pub moving: bool,
-    /// Only find out whether the target would be refused.
-    pub dry_run: bool,
-    pub original: Option<Original>,
-    /// With the private key, or none for a keyless signature.
-    pub signing: Option<(Cosign, Option<String>)>,
-}
-
-impl Publication {
-    pub fn new(fetcher: &Fetcher, provenance: Provenance) -> Self {
-        Self {
-            fetcher: fetcher.clone(),
-            provenance,
-            moving: false,
-            dry_run: false,
-            original: None,
-            signing: None,
-        }
-    }
-}
-
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Published {
-    /// The manifest's digest, or the commit's id.
-    pub id: String,
-    /// False if the target had this content already.
-    pub changed: bool,
-}
+use crate::{Artifact, Publication, Published, Target, oci};
 
 impl Artifact {
     /// If this fails before its last step, the tag or the branch is as it was.
@@ -80,6 +45,7 @@ impl Artifact {
                     .hint("name a new branch"));
             }
         };
+        how.check_unmoved(branch.tip())?;
         if how.dry_run {
             return Ok(Published { id: String::new(), changed: true });
         }

@@ -3,11 +3,11 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use unitsmith_model::fields::merge;
-use unitsmith_model::{Digest, FluxSettings, Object, Result, Unit};
+use unitsmith_model::{Digest, FluxSettings, Migration, Object, Result, Unit};
 use unitsmith_yaml::Node;
 
 use crate::protection::Against;
-use crate::schema;
+use crate::{once, schema};
 
 /// An object of one of Flux's kinds, or a Secret, with `body` beside its `metadata`.
 pub fn flux_object(namespace: &str, kind: &str, name: &str, body: (&str, Node)) -> Node {
@@ -42,12 +42,32 @@ fn base_spec(settings: &FluxSettings, path: &str) -> Node {
     ])
 }
 
-/// The Kustomization `name`, which applies the artifact's `flux/` folder.
-pub fn root_kustomization(settings: &FluxSettings, name: &str) -> Node {
+/// The migrations that a new cluster has no need of, as it starts on their far side.
+#[derive(Debug, Clone, Default)]
+pub struct Start {
+    pub passed: Vec<Migration>,
+    /// Those of an artifact that does not say what they guard.
+    pub unmarked: Vec<String>,
+}
+
+/// The Kustomization `name`, which applies the artifact's `flux/` folder on a new cluster.
+pub fn root_kustomization(settings: &FluxSettings, name: &str, start: &Start) -> Result<Node> {
     let mut spec = base_spec(settings, "./flux");
     // Every unit waits for the root, so the root must not wait for them.
     spec.set("wait", false);
-    flux_object(&settings.namespace, "Kustomization", name, ("spec", spec))
+    let passed = start.passed.iter().map(|migration| (&migration.name, Some(migration)));
+    let patches = passed
+        .chain(start.unmarked.iter().map(|unit| (unit, None)))
+        .map(|(unit, migration)| once::waiving(&format!("{}{unit}", settings.prefix), migration))
+        .collect::<Result<Vec<_>>>()?;
+    let mut root = flux_object(&settings.namespace, "Kustomization", name, ("spec", spec));
+    if !patches.is_empty() {
+        root.set_at(&["spec", "patches"], Node::seq(patches));
+        // On a running cluster, this record would skip migrations that are due. An apply ignores
+        // the version when it creates an object, and is refused for it when the object exists.
+        root.set_at(&["metadata", "resourceVersion"], "1");
+    }
+    Ok(root)
 }
 
 /// The Kustomization of `unit`, with the fields in `given` over the defaults.

@@ -20,6 +20,7 @@
 mod apply;
 mod generate;
 mod install;
+mod once;
 mod post_build;
 mod protection;
 mod repository;
@@ -29,7 +30,8 @@ mod shipped;
 mod spec;
 mod substitute;
 
-pub use generate::{ChartRelease, flux_object, root_kustomization, unit_kustomization};
+pub use generate::{ChartRelease, Start, flux_object, root_kustomization, unit_kustomization};
+pub use once::{is_created_once, is_run, run_once};
 pub use repository::{
     FluxOptions, FluxRenderer, FluxRepository, Imported, LeftOut, Proof, SourceMapping,
     flux_entry_points,

@@ -59,6 +59,10 @@ pub enum Obstacle {
     NewerFormat,
     /// The lock lacks a source, or pins other content for it.
     NotLocked,
+    /// Several published releases could be the one that a new one replaces.
+    UnknownPredecessor,
+    /// A source is on this machine's disk, outside the repository.
+    OutsideRepository,
 }
 
 /// One thing that a user should know. It is data; reports are views of it.

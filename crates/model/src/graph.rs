@@ -19,7 +19,7 @@ pub enum Reason {
     Declared,
     /// It has a `when`, which holds.
     Conditional,
-    /// The other unit is a migration that guards this one.
+    /// The other unit is a migration that guards this one, or that is older than it.
     Migration,
     /// The other unit applies this one's Kustomization or HelmRelease.
     Parent,

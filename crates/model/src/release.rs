@@ -3,7 +3,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use unitsmith_yaml::Pos;
 
-use crate::{Applier, ClusterId, Digest, Finding, Object, ObjectId, Secrets, Version, Waiver};
+use crate::{
+    Applier, ClusterId, Digest, Finding, Migration, Object, ObjectId, Secrets, Version, Waiver,
+};
 
 /// Everything that one cluster is given. An overlay, a kustomization, a git revision and an
 /// artifact all load into this, so that each rule and each output is written once.
@@ -18,6 +20,8 @@ pub struct Release {
     pub flux: FluxSettings,
     /// In dependency order.
     pub units: Vec<Unit>,
+    /// Those that its overlay enables. It runs the ones that are among its units.
+    pub migrations: Vec<Migration>,
     /// What came up while it was planned and rendered. Waivers are not yet applied.
     pub findings: Vec<Finding>,
     pub waivers: Vec<Waiver>,
@@ -76,7 +80,7 @@ pub struct Unit {
     pub image_origins: BTreeMap<String, String>,
     /// It could not be rendered, so that its objects are unknown, not absent.
     pub failed: bool,
-    /// It exists only in an upgrade that crosses a version.
+    /// It comes with the upgrade that crosses a version, and later ones carry it on.
     pub migration: bool,
     /// A digest of the Flux settings that the workspace gives it, if it gives any.
     pub settings_digest: Option<Digest>,

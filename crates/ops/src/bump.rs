@@ -25,6 +25,8 @@ pub struct PlannedBump {
     pub reviews: Vec<Review>,
 }
 
+type Changed = (Project, Vec<String>);
+
 impl Project {
     /// A request without a version is for the newest. Nothing is written.
     pub fn bump(
@@ -32,6 +34,31 @@ impl Project {
         requests: &[(String, Option<Version>)],
         scope: &VersionScope,
     ) -> Result<PlannedBump> {
+        let (mut planned, changed) = self.bump_files(requests, scope)?;
+        let Some((new, overlays)) = changed else { return Ok(planned) };
+        let old = self.with_mode(LockMode::Extend);
+        let review = |overlay: &String| {
+            let after = new.release(overlay)?;
+            // The bump may be what repairs the overlay.
+            Ok(match old.release(overlay).ok().filter(is_whole) {
+                Some(before) => Review::between(&before, &after).titled(overlay),
+                None => Review::of(&after),
+            })
+        };
+        planned.reviews = overlays
+            .par_iter()
+            .map(|overlay| review(overlay).map(Review::among_many))
+            .collect::<Result<_>>()?;
+        Ok(planned)
+    }
+
+    /// The bump without its reviews; and, if it builds, the project after it and the overlays in
+    /// which a version changes.
+    pub(crate) fn bump_files(
+        &self,
+        requests: &[(String, Option<Version>)],
+        scope: &VersionScope,
+    ) -> Result<(PlannedBump, Option<Changed>)> {
         let list = |track: &Track| self.versions(track);
         let bump =
             Bumper::new(&self.workspace, scope.overlay.as_deref(), scope.prereleases, &list)?
@@ -47,30 +74,22 @@ impl Project {
         let new = self.with_files(bump.workspace.fs().clone())?.with_mode(LockMode::Extend);
         let relocked = new.relock(LockMode::Extend)?;
         if !relocked.failures.is_empty() {
-            return Ok(PlannedBump { failures: relocked.failures, ..planned });
+            return Ok((PlannedBump { failures: relocked.failures, ..planned }, None));
         }
-        planned.files.extend(bump.files.into_iter().map(|(path, text)| (path, Some(text))));
+        // At a git revision, the workspace's root is not its folder on disk.
+        let on_disk = |path: PathBuf| {
+            self.folder().join(path.strip_prefix(self.workspace.root()).unwrap_or(&path))
+        };
+        planned
+            .files
+            .extend(bump.files.into_iter().map(|(path, text)| (on_disk(path), Some(text))));
         if self.lock()? != &relocked.lock {
             planned.files.push((self.folder().join(LOCK_FILE), Some(relocked.lock.to_yaml())));
         }
         let changes = new.snapshots()?.changes.into_iter();
         planned.files.extend(changes.map(|change| (self.folder().join(change.path), change.new)));
 
-        let old = self.with_mode(LockMode::Extend);
-        let review = |overlay: &String| {
-            let after = new.release(overlay)?;
-            // The bump may be what repairs the overlay.
-            Ok(match old.release(overlay).ok().filter(is_whole) {
-                Some(before) => Review::between(&before, &after).titled(overlay),
-                None => Review::of(&after),
-            })
-        };
-        planned.reviews = bump
-            .overlays
-            .par_iter()
-            .map(|it| review(it).map(Review::among_many))
-            .collect::<Result<_>>()?;
-        Ok(planned)
+        Ok((planned, Some((new, bump.overlays))))
     }
 
     fn release(&self, overlay: &str) -> Result<Release> {

@@ -1,15 +1,15 @@
 //! The commit of a bump: all of it, also what an earlier run or a bot has written, and no more.
+//!
+//! The working tree cannot tell which of its changes are the bump's. So the same bump is worked out
+//! on `HEAD`, and only files that are on disk as it leaves them are committed.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use unitsmith_model::{Code, Error, Fs, Result};
-use unitsmith_source::{DiskFs, LOCK_FILE, Revision, WorkingTree};
+use unitsmith_model::{Error, Fault, Result, Version};
+use unitsmith_source::WorkingTree;
 use unitsmith_workspace::Move;
-use unitsmith_yaml::Node;
 
-use crate::Project;
-use crate::snapshot::FOLDER;
+use crate::{Project, VersionScope};
 
 #[derive(Debug)]
 #[non_exhaustive]
@@ -18,85 +18,67 @@ pub struct Committed {
     pub files: usize,
 }
 
-/// The version of each unit.
-type Versions = BTreeMap<String, String>;
+/// What a bump does to `HEAD`.
+pub struct BumpCommit {
+    tree: WorkingTree,
+    /// By their real paths. No text means that the file goes.
+    files: Vec<(PathBuf, Option<String>)>,
+    message: String,
+}
 
 impl Project {
-    /// Commits the uncommitted versions, lock and snapshots, once the bump is on disk. Fails if
-    /// other uncommitted changes are mixed up with those. None if there is nothing to commit.
-    pub fn commit_bump(&self, written: &[PathBuf], moves: &[Move]) -> Result<Option<Committed>> {
+    /// Nothing is written.
+    pub fn bump_commit(
+        &self,
+        requests: &[(String, Option<Version>)],
+        scope: &VersionScope,
+    ) -> Result<BumpCommit> {
         let tree = WorkingTree::open(self.folder())?;
-        let head = Revision::open(self.folder(), "HEAD")?;
-        let (mut own, mut others, mut versions) = (Vec::new(), Vec::new(), Versions::new());
-        for path in tree.uncommitted()? {
-            let name = path.strip_prefix(self.folder()).unwrap_or(&path).to_owned();
-            let is_hidden = name.file_name().is_some_and(|it| it.as_encoded_bytes()[0] == b'.');
-            if name == Path::new(LOCK_FILE) || name.starts_with(FOLDER) && !is_hidden {
-                own.push(path);
-            } else if let Some(changed) = self.only_versions(&head, &name) {
-                versions.extend(changed);
-                own.push(path);
-            } else if written.contains(&path) {
-                return Err(mixed(format!("{} has other uncommitted changes", name.display())));
-            } else {
-                others.push(name.display().to_string());
-            }
+        let depends = |error: Error| match error.finding().fault {
+            Fault::Input => mixed(format!("it needs uncommitted changes: {error}")),
+            _ => error,
+        };
+        let head = self.at("HEAD").map_err(depends)?;
+        let (bump, _) = head.bump_files(requests, scope).map_err(depends)?;
+        if let Some(failure) = bump.failures.first() {
+            return Err(depends(failure.clone().into()));
         }
-        if own.is_empty() {
-            return Ok(None);
-        }
-        let stands_alone = |id: &str| {
-            let is_sound = || {
-                let snapshots = self.at(id)?.snapshots()?;
-                let builds = snapshots.findings.iter().all(|it| it.code != Code::BuildFailed);
-                Ok::<_, Error>(builds && snapshots.changes.is_empty())
-            };
-            if others.is_empty() || is_sound().unwrap_or(false) {
-                return Ok(());
-            }
-            let some = others[..others.len().min(5)].join(", ");
-            Err(mixed(format!("the snapshots depend on uncommitted changes, among: {some}")))
+        let real = |(path, text): (PathBuf, _)| {
+            let unusable = |cause| Error::environment(format!("{}: {cause}", path.display()));
+            Ok((self.real(&path).map_err(unusable)?, text))
         };
-        let id = tree.commit(&own, &message(&versions, moves), stands_alone)?;
-        Ok(Some(Committed { id, files: own.len() }))
-    }
-
-    /// The new versions in a unit's or an overlay's file, if it differs from `head` in nothing else.
-    fn only_versions(&self, head: &Revision, name: &Path) -> Option<Versions> {
-        let parts: Vec<_> = name.iter().map(|it| it.to_str()).collect::<Option<_>>()?;
-        let unit = match parts[..] {
-            ["units", unit, "unit.yaml" | "unit.yml"] => Some(unit),
-            ["overlays", _, "overlay.yaml" | "overlay.yml"] => None,
-            _ => return None,
-        };
-        let read = |fs: &dyn Fs, root: &Path| {
-            Some(take_versions(fs.read_yaml(&root.join(name)).ok()?.pop()?, unit))
-        };
-        let (old, was) = read(head, head.folder())?;
-        let (new, mut now) = read(&DiskFs::new(self.folder()), self.folder())?;
-        now.retain(|unit, version| was.get(unit) != Some(version));
-        (old == new && !now.is_empty()).then_some(now)
+        let files = bump.files.into_iter().map(real).collect::<Result<_>>()?;
+        Ok(BumpCommit { tree, files, message: message(&bump.moves) })
     }
 }
 
-/// The document of `unit`, or else of an overlay, without its versions; and those.
-fn take_versions(mut document: Node, unit: Option<&str>) -> (Node, Versions) {
-    let take = |unit: &str, node: &mut Node| {
-        Some((unit.to_string(), node.remove("version")?.text()?.to_string()))
-    };
-    if let Some(unit) = unit {
-        let versions = take(unit, &mut document).into_iter().collect();
-        return (document, versions);
+impl BumpCommit {
+    /// Commits the bump, once it is on disk in the files that were `written` or by an earlier hand.
+    /// Fails if other changes are mixed up with it. None if `HEAD` has it already.
+    pub fn make(&self, workspace: &Path, written: &[PathBuf]) -> Result<Option<Committed>> {
+        let name = |path: &Path| path.strip_prefix(workspace).unwrap_or(path).display().to_string();
+        // git may convert line ends at the checkout.
+        let lines = |text: &String| text.replace("\r\n", "\n");
+        let differs = |(path, text): &&(PathBuf, Option<String>)| {
+            std::fs::read_to_string(path).ok().as_ref().map(lines) != text.as_ref().map(lines)
+        };
+        let own: Vec<_> = self.files.iter().map(|(path, _)| path.clone()).collect();
+        let uncommitted = self.tree.uncommitted()?;
+        let is_foreign = |path: &&PathBuf| !own.contains(path) && uncommitted.contains(path);
+        let changed = self.files.iter().find(differs).map(|(path, _)| path);
+        if let Some(path) = changed.or(written.iter().find(is_foreign)) {
+            let is_hidden = |path: &&PathBuf| name(path).contains(".unitsmith-");
+            let others = uncommitted.iter().filter(is_foreign).filter(|path| !is_hidden(path));
+            let others: Vec<_> = others.take(5).map(|path| name(path)).collect();
+            let among = match others.is_empty() {
+                true => String::new(),
+                false => format!(", or follows from some among: {}", others.join(", ")),
+            };
+            return Err(mixed(format!("{} has other uncommitted changes{among}", name(path))));
+        }
+        let id = self.tree.commit(&own, &self.message)?;
+        Ok(id.map(|id| Committed { id, files: own.len() }))
     }
-    let mut versions = Versions::new();
-    let mut units = document.remove("units").filter(Node::is_map).unwrap_or_else(Node::empty_map);
-    units.edit_pairs(|pairs| {
-        versions.extend(pairs.iter_mut().filter_map(|(name, it)| take(name.text()?, it)));
-        // A pin may be all that a child overlay says of a unit.
-        pairs.retain(|(_, choice)| !choice.pairs().is_empty());
-    });
-    document.set("units", units);
-    (document, versions)
 }
 
 fn mixed(why: String) -> Error {
@@ -104,11 +86,9 @@ fn mixed(why: String) -> Error {
         .hint("commit or stash your changes first")
 }
 
-fn message(versions: &Versions, moves: &[Move]) -> String {
-    let has_followed =
-        |unit: &String| moves.iter().any(|it| it.unit == *unit && it.because.is_some());
-    let led = versions.iter().filter(|(unit, _)| !has_followed(unit));
-    let led: Vec<_> = led.map(|(unit, version)| format!("{unit} to {version}")).collect();
+fn message(moves: &[Move]) -> String {
+    let led = moves.iter().filter(|step| step.because.is_none());
+    let led: Vec<_> = led.map(|step| format!("{} to {}", step.unit, step.to)).collect();
     let subject = match led.is_empty() {
         true => "Bring the versions, the lock and the snapshots into line".into(),
         false => format!("Bump {}", led.join(", ")),

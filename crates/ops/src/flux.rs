@@ -16,12 +16,8 @@ use unitsmith_source::{
 };
 use unitsmith_workspace::{WORKSPACE_FILES, Workspace};
 
+use crate::loader::Flux;
 use crate::{Context, Loader, Side};
-
-pub(crate) struct Flux {
-    options: FluxOptions,
-    renderer: FluxRenderer,
-}
 
 impl Loader {
     /// A folder, `FOLDER@GITREV` and `@GITREV` then name a Flux repository.

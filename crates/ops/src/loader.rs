@@ -3,13 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use unitsmith_flux::{FluxOptions, FluxRenderer};
 use unitsmith_model::{Error, Release, Result};
 use unitsmith_source::{DiskFs, Memo, repository_root};
 use unitsmith_workspace::{Plan, Previous};
 
-use crate::flux::Flux;
-use crate::ship::{is_tarball, read_tarball};
+use crate::tarball::{is_tarball, read_tarball};
 use crate::{Context, Project, Side};
+
+/// How folders are read as Flux repositories.
+pub(crate) struct Flux {
+    pub(crate) options: FluxOptions,
+    pub(crate) renderer: FluxRenderer,
+}
 
 pub struct Loader {
     pub(crate) context: Context,

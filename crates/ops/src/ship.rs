@@ -4,13 +4,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use unitsmith_artifact::{Artifact, Original, Pulled, is_artifact};
-use unitsmith_model::{Code, Error, Finding, Fs, MemoryFs, Release, Result};
-use unitsmith_review::Review;
+use unitsmith_model::{Error, Finding, MemoryFs, Release, Result};
 use unitsmith_source::{DiskFs, Reference};
+use unitsmith_workspace::Previous;
 
+use crate::succession::objections;
+use crate::tarball::{is_tarball, read_tarball};
 use crate::{Loader, Side};
 
 /// A release, and what stands against shipping it.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Shipment {
     pub release: Release,
@@ -43,17 +46,12 @@ impl Loader {
         let artifact = match side {
             Side::Overlay { .. } | Side::Every { .. } => {
                 let previous = from.map(|from| self.previous(from)).transpose()?;
-                let release = self.load(side, previous.as_ref())?;
-                let mut findings = unitsmith_review::check(&release);
+                let mut shipment = self.built(side, previous.as_ref())?;
                 if let Some(from) = from {
-                    let (before, after) =
-                        crate::align::align(self.load(from, None)?, release.clone());
-                    let hazards = Review::between(&before, &after).findings.into_iter();
-                    findings.extend(
-                        hazards.filter(|it| it.code.is_upgrade() || it.code == Code::BuildFailed),
-                    );
+                    let found = objections(&self.predecessor(from)?, &shipment.release);
+                    shipment.findings.extend(found);
                 }
-                return Ok(Shipment { findings, release, original, built: None });
+                return Ok(shipment);
             }
             _ if from.is_some() => {
                 return Err(Error::environment(format!(
@@ -84,14 +82,18 @@ impl Loader {
         })
     }
 
-    /// The migrations that an overlay would run in the upgrades that it promises.
-    pub fn promised_migrations(&self, side: &Side) -> Vec<String> {
-        let Side::Overlay { name, revision: None } = side else { return Vec::new() };
-        let upgrades =
-            self.plan(name, None, None).and_then(|plan| self.upgrades(&plan)).unwrap_or_default();
-        let units =
-            upgrades.into_iter().flat_map(|(_, plan)| plan.units).filter(|unit| unit.migration);
-        std::collections::BTreeSet::from_iter(units.map(|unit| unit.name)).into_iter().collect()
+    /// An overlay, checked by itself.
+    pub(crate) fn built(&self, side: &Side, previous: Option<&Previous>) -> Result<Shipment> {
+        let release = self.load(side, previous)?;
+        let findings = unitsmith_review::check(&release);
+        Ok(Shipment { findings, release, original: None, built: None })
+    }
+
+    /// The release of `side`, under the name that the user has for it.
+    pub(crate) fn predecessor(&self, side: &Side) -> Result<Release> {
+        let mut release = self.load(side, None)?;
+        release.name = side.to_string();
+        Ok(release)
     }
 
     fn pull(&self, reference: &Reference) -> Result<Pulled> {
@@ -110,16 +112,4 @@ impl Loader {
         let files = MemoryFs::from_iter(pulled.files);
         Ok(self.context.unlocked(Arc::new(files)).path(Path::new("/"), name, false))
     }
-}
-
-pub(crate) fn is_tarball(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "gz" || extension == "tgz")
-        && path.is_file()
-}
-
-pub(crate) fn read_tarball(path: &Path) -> Result<Artifact> {
-    let bytes = DiskFs::new(path).read(path).map_err(|cause| Error::input(cause.to_string()));
-    bytes
-        .and_then(|bytes| Artifact::from_tarball(&bytes))
-        .map_err(|error| error.context(path.display()))
 }

@@ -5,13 +5,17 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use unitsmith_model::{Error, Result};
-use unitsmith_source::{DiskFs, repository_root, write_atomically};
+use unitsmith_source::{DiskFs, repository_root};
 
 use crate::Project;
 
+const NEW: &str = ".unitsmith-new";
+const OLD: &str = ".unitsmith-old";
+
 struct Edit {
     path: PathBuf,
-    old: Option<Vec<u8>>,
+    /// The old file under a second name, so that putting it back needs no room on the disk.
+    old: Option<PathBuf>,
     /// The new content, in a file beside `path`. `None` deletes.
     staged: Option<PathBuf>,
 }
@@ -35,6 +39,7 @@ impl Project {
             let name = path.strip_prefix(self.folder()).unwrap_or(path).display();
             Error::environment(format!("cannot write {name}: {cause}"))
         };
+        self.sweep();
         let (mut edits, mut done) = (Vec::new(), 0);
         let write = || {
             // All content is on the disk before any file is replaced, so a full disk changes none.
@@ -45,37 +50,55 @@ impl Project {
             for Edit { path, staged, .. } in &edits {
                 let moved = staged
                     .as_ref()
-                    .map_or_else(|| fs::remove_file(path), |it| fs::rename(it, path));
+                    .map_or_else(|| fs::remove_file(path), |staged| fs::rename(staged, path));
                 moved.map_err(|cause| failed(path, cause))?;
                 done += 1;
             }
             then(&edits.iter().map(|edit| edit.path.clone()).collect::<Vec<_>>())
         };
         let result = { write }();
-        if result.is_err() {
-            edits[done..]
-                .iter()
-                .flat_map(|edit| &edit.staged)
-                .for_each(|it| drop(fs::remove_file(it)));
-            for Edit { path, old, .. } in &edits[..done] {
-                let undone = old
-                    .as_ref()
-                    .map_or_else(|| fs::remove_file(path), |it| write_atomically(path, it));
-                undone.map_err(|cause| {
-                    failed(path, cause).context("the change is only partly undone")
-                })?;
-            }
+        for Edit { path, old, .. } in edits[..done].iter().filter(|_| result.is_err()) {
+            let undone =
+                old.as_ref().map_or_else(|| fs::remove_file(path), |old| fs::rename(old, path));
+            undone
+                .map_err(|cause| failed(path, cause).context("the change is only partly undone"))?;
+        }
+        for spare in edits.iter().flat_map(|edit| edit.old.iter().chain(&edit.staged)) {
+            fs::remove_file(spare).ok();
         }
         result
     }
 
+    /// Removes what a killed run has left beside the files that such a run changes.
+    fn sweep(&self) {
+        let list = |folder: PathBuf| {
+            let entries = self.real(&folder).and_then(fs::read_dir).into_iter().flatten();
+            entries.filter_map(|entry| Some(entry.ok()?.path()))
+        };
+        let inner =
+            ["units", "overlays"].into_iter().flat_map(|name| list(self.folder().join(name)));
+        for path in
+            inner.chain([self.folder().into(), self.folder().join("snapshots")]).flat_map(list)
+        {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if name.starts_with('.') && [NEW, OLD].iter().any(|end| name.ends_with(end)) {
+                fs::remove_file(&path).ok();
+            }
+        }
+    }
+
     fn stage(&self, path: &Path, text: Option<&str>, edits: &mut Vec<Edit>) -> io::Result<()> {
         let path = self.real(path)?;
-        let old = path.exists().then(|| fs::read(&path)).transpose()?;
-        // The name is fixed, so that the next run takes away what a killed one has left.
+        // The names are fixed, so that the next run takes away what a killed one has left.
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let beside = path.with_file_name(format!(".{name}.unitsmith-new"));
-        edits.push(Edit { path: path.clone(), old, staged: text.map(|_| beside.clone()) });
+        let [beside, old] = [NEW, OLD].map(|end| path.with_file_name(format!(".{name}{end}")));
+        let old = path.exists().then_some(old);
+        let staged = text.map(|_| beside.clone());
+        edits.push(Edit { path: path.clone(), old: old.clone(), staged });
+        if let Some(old) = old {
+            fs::remove_file(&old).ok();
+            fs::hard_link(&path, &old).or_else(|_| fs::copy(&path, &old).map(drop))?;
+        }
         let Some(text) = text else { return Ok(()) };
         fs::create_dir_all(path.parent().unwrap_or(&path))?;
         fs::remove_file(&beside).ok();

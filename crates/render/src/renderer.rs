@@ -168,6 +168,7 @@ impl Renderer {
         release.from = plan.from.clone();
         release.kubernetes = plan.kubernetes.clone();
         release.flux = plan.flux.clone();
+        release.migrations = plan.migrations.clone();
         release.waivers = plan.waivers.clone();
         release.findings = plan.findings.clone();
         let mut contents = Vec::new();
@@ -185,11 +186,14 @@ impl Renderer {
             };
             let unit = add_unit(&mut release, describe(planned), rendered);
             if with_objects && !unit.failed {
-                match unitsmith_flux::unit_kustomization(&plan.flux, unit, &planned.flux) {
-                    Ok(kustomization) => {
+                let migration = plan.migrations.iter().find(|each| each.name == planned.name);
+                let defined = unitsmith_flux::unit_kustomization(&plan.flux, unit, &planned.flux)
+                    .and_then(|kustomization| {
                         unit.definitions = [&[kustomization], &rendered.installers[..]].concat();
-                        unitsmith_flux::describe(unit, rendered.chart.clone());
-                    }
+                        migration.map_or(Ok(()), |each| unitsmith_flux::run_once(unit, each))
+                    });
+                match defined {
+                    Ok(()) => unitsmith_flux::describe(unit, rendered.chart.clone()),
                     Err(error) => {
                         unit.failed = true;
                         release.findings.push(error.into_finding().in_unit(&planned.name));

@@ -6,7 +6,10 @@ use std::process::Command;
 use std::sync::{Arc, Mutex};
 
 use git2::build::TreeUpdateBuilder;
-use git2::{FileMode, Oid, ProxyOptions, PushOptions, RemoteRedirect, Repository, Signature};
+use git2::{
+    FileMode, ObjectType, Oid, ProxyOptions, PushOptions, RemoteRedirect, Repository, Signature,
+    TreeWalkMode, TreeWalkResult,
+};
 use tempfile::TempDir;
 use unitsmith_model::{Error, Result};
 
@@ -71,6 +74,22 @@ impl Branch {
     pub fn read(&self, path: &str) -> Option<Vec<u8>> {
         let id = self.tree().ok()?.get_path(Path::new(path)).ok()?.id();
         Some(self.repository.find_blob(id).ok()?.content().into())
+    }
+
+    /// The files at and below the top-level entries `owned`, by their paths.
+    pub fn files(&self, owned: &[&str]) -> Result<BTreeMap<String, Vec<u8>>> {
+        let mut blobs = Vec::new();
+        let visit = |folder: &str, entry: &git2::TreeEntry| {
+            let path = format!("{folder}{}", String::from_utf8_lossy(entry.name_bytes()));
+            if folder.is_empty() && !owned.contains(&path.as_str()) {
+                return TreeWalkResult::Skip;
+            }
+            blobs.extend((entry.kind() == Some(ObjectType::Blob)).then(|| (path, entry.id())));
+            TreeWalkResult::Ok
+        };
+        self.tree().and_then(|tree| tree.walk(TreeWalkMode::PreOrder, visit)).map_err(failed)?;
+        let read = |(path, id)| Ok((path, self.repository.find_blob(id)?.content().into()));
+        blobs.into_iter().map(read).collect::<Result<_, git2::Error>>().map_err(failed)
     }
 
     /// Puts `files` in the place of the top-level entries `owned`, and pushes that as one commit on

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -30,6 +31,8 @@ impl DiskFs {
 
     /// Where `path` leads, which may not exist yet.
     pub fn destination(&self, path: &Path) -> io::Result<PathBuf> {
+        // A link to what does not exist yet leads there all the same.
+        let path = &followed(path)?;
         match (self.locate(path), path.parent().zip(path.file_name())) {
             (Err(cause), Some((folder, name))) if cause.kind() == io::ErrorKind::NotFound => {
                 Ok(self.destination(folder)?.join(name))
@@ -116,13 +119,41 @@ pub(crate) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// Writes beside `path` and renames, so that a reader, or the run after a crash, sees the old
-/// content or the new. Makes the folders above it.
+/// content or the new. Makes the folders above it. A file that is there keeps its mode.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     // `File::create_new` follows the umask, where a temporary file would be private.
     let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    if let Some(old) = path.symlink_metadata().ok().filter(fs::Metadata::is_file) {
+        // Only root can give a file away, and then it is root that should.
+        std::os::unix::fs::fchown(file.as_file(), Some(old.uid()), Some(old.gid())).ok();
+        file.as_file().set_permissions(old.permissions())?;
+    }
     file.write_all(bytes)?;
     file.persist(path)?;
     Ok(())
+}
+
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// Where the links at the end of `path` lead, which may not exist. An open descriptor, such as
+/// `/dev/stdout` leads to, is not followed to the name that its file once had.
+pub(crate) fn followed(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        match path.read_link() {
+            Ok(next) if !is_descriptor(&path) => path = path.with_file_name(next),
+            _ => return Ok(path),
+        }
+    }
+    Err(io::Error::other("its links form a circle"))
+}
+
+pub(crate) fn is_descriptor(path: &Path) -> bool {
+    let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+    folder.is_some_and(|folder| {
+        folder == Path::new("/dev/fd") || folder.starts_with("/proc") && folder.ends_with("fd")
+    })
 }

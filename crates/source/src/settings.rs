@@ -1,13 +1,13 @@
 //! How this machine reaches sources: mirrors, credentials, allowed prefixes and limits.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use unitsmith_model::{Error, Result};
 
-use crate::Url;
+use crate::{Url, consent};
 
 /// How this machine reaches sources. None of it changes what a build produces.
 #[derive(Clone)]
@@ -19,6 +19,11 @@ pub struct Settings {
     pub offline: bool,
     /// If given, a source's URL must lie under one of these prefixes.
     pub allowed: Option<Vec<String>>,
+    /// The real path of the user's repository. A `file://` source elsewhere needs a `file://`
+    /// prefix in `allowed`, or has to be in `consented`.
+    pub repository: Option<PathBuf>,
+    /// The real paths of folders that the user has named as sources.
+    pub consented: Vec<PathBuf>,
     pub credentials: Credentials,
     /// Private keys to try after the SSH agent.
     pub ssh_keys: Vec<PathBuf>,
@@ -54,6 +59,8 @@ impl Settings {
             mirrors: Mirrors::default(),
             offline: false,
             allowed: None,
+            repository: None,
+            consented: Vec::new(),
             credentials: Credentials::default(),
             ssh_keys: Vec::new(),
             docker_config: None,
@@ -71,7 +78,17 @@ impl Settings {
         if url.climbs() && url.local_path().is_none() {
             return Err(Error::input(format!("{url} has `..` in its path")));
         }
-        self.allowed.as_deref().map_or(Ok(()), |allowed| check_allowed(url, allowed))
+        self.allowed.as_deref().map_or(Ok(()), |allowed| check_allowed(url, allowed))?;
+        self.check_consent(url)
+    }
+
+    /// A mirror is the operator's own, so this goes by the URL as it is written.
+    fn check_consent(&self, url: &Url) -> Result<()> {
+        let named = self.allowed.iter().flatten().filter_map(|prefix| {
+            let folder = prefix.strip_prefix("file:")?.trim_start_matches('/');
+            Path::new("/").join(folder).canonicalize().ok()
+        });
+        consent::check(url, named.chain(self.consented.iter().cloned()), self.repository.as_deref())
     }
 
     /// Nothing can be fetched from `url`, though the cache may have it.
@@ -81,6 +98,8 @@ impl Settings {
 
     /// The address to fetch `url` from.
     pub(crate) fn route(&self, url: &Url) -> Result<Url> {
+        // A link in a Helm repository's index gets here without being a source of its own.
+        self.check_consent(url)?;
         if self.is_cut_off(url) {
             return Err(Error::environment(format!(
                 "{url} is not in the cache, and this run is offline"

@@ -12,7 +12,7 @@ use unitsmith_model::{Error, Finding, Fs, Obstacle, Result, Severity};
 use unitsmith_ops::{Context, Loader, Project, Shard, Side};
 use unitsmith_report::Terminal;
 use unitsmith_source::{DiskFs, is_checked_out, repository_root};
-use unitsmith_workspace::Previous;
+use unitsmith_workspace::{Previous, WORKSPACE_FILES};
 
 use crate::exit::Exit;
 use crate::progress::StatusLine;
@@ -48,6 +48,8 @@ pub(crate) struct App {
     pub(crate) global: Global,
     pub(crate) current_folder: PathBuf,
     shard: OnceLock<Shard>,
+    /// A folder that the command line names as a source.
+    consented: OnceLock<PathBuf>,
     context: OnceLock<Result<Context>>,
     project: OnceLock<Result<Project>>,
 }
@@ -59,6 +61,7 @@ impl App {
             global,
             current_folder,
             shard: OnceLock::new(),
+            consented: OnceLock::new(),
             context: OnceLock::new(),
             project: OnceLock::new(),
         }
@@ -72,6 +75,8 @@ impl App {
                     format!("git tracks files in the cache, {}", self.shown(&settings.cache));
                 return Err(Error::input(message).hint("remove them: a build would believe them"));
             }
+            settings.repository = self.repository();
+            settings.consented.extend(self.consented.get().cloned());
             settings.offline = self.global.offline;
             settings.plain_http = self.global.plain_http;
             settings.ca_file = self.global.ca_file.clone();
@@ -89,6 +94,22 @@ impl App {
             Ok(context)
         };
         self.context.get_or_init(make).clone()
+    }
+
+    /// The top of the git repository that the command runs in, or else of its workspace.
+    fn repository(&self) -> Option<PathBuf> {
+        let folder = self.current_folder.join(self.global.workspace.clone().unwrap_or_default());
+        let folder = folder.canonicalize().ok()?;
+        let is_workspace =
+            |top: &&Path| WORKSPACE_FILES.iter().any(|name| top.join(name).is_file());
+        repository_root(&folder)
+            .or_else(|| folder.ancestors().find(is_workspace))
+            .map(Path::to_owned)
+    }
+
+    /// Lets sources be read from `folder`. It comes before the first use of the context.
+    pub(crate) fn consent_to(&self, folder: &Path) {
+        self.consented.set(folder.canonicalize().unwrap_or_else(|_| folder.into())).ok();
     }
 
     pub(crate) fn cosign(&self) -> Cosign {
@@ -240,6 +261,12 @@ fn name_the_flag(finding: Finding) -> Finding {
         }
         Some(Obstacle::UnknownAuthority) => "name its certificate authority with --ca-file",
         Some(Obstacle::TagTaken) => "publish under a new tag, or move this one with --moving",
+        Some(Obstacle::UnknownPredecessor) => {
+            "name the release that this one replaces with --from, or put a version in each tag"
+        }
+        Some(Obstacle::OutsideRepository) => {
+            "to allow it, name its folder in UNITSMITH_ALLOWED_SOURCES, as in `file:///srv/git/,https://`"
+        }
         _ => return finding,
     };
     finding.hint(hint)
@@ -254,16 +281,19 @@ pub(crate) struct Upgrade {
 }
 
 impl Upgrade {
+    pub(crate) fn is_named(&self) -> bool {
+        self.from.is_some()
+    }
+
     /// The side for one of several overlays: `{overlay}` and `@GITREV` stand for that one. None if
     /// the overlay is new since then.
-    pub(crate) fn side(&self, loader: &Loader, of: &Side) -> Result<Option<Side>> {
-        let name = if let Side::Overlay { name, .. } = of { name.as_str() } else { "" };
+    pub(crate) fn side(&self, loader: &Loader, name: &str) -> Result<Option<Side>> {
         let side = self.from.as_ref().map(|text| loader.side(&text.replace("{overlay}", name)));
         Ok(match side.transpose()? {
             Some(Side::Every { revision }) if !name.is_empty() => {
                 let is_known = loader.project(revision.as_deref())?.workspace.has_overlay(name);
                 if !is_known {
-                    output::say(format!("note: `{name}` is new, so it is taken as an install"));
+                    output::say(format!("note: `{name}` is new since that revision"));
                 }
                 is_known.then(|| Side::Overlay { name: name.into(), revision })
             }

@@ -14,7 +14,7 @@ Environment:
   UNITSMITH_MIRROR           PREFIX=REPLACEMENT[,…] rewrites source URLs
   UNITSMITH_CREDENTIALS      HOST=USER:PASSWORD[,…] or HOST=TOKEN, for sources over HTTPS
   UNITSMITH_SSH_KEY          A private key for sources over SSH
-  UNITSMITH_ALLOWED_SOURCES  PREFIX[,…] refuses any other source URL
+  UNITSMITH_ALLOWED_SOURCES  PREFIX[,…] refuses any other source URL, and opens file:// folders
   UNITSMITH_TIMEOUT          Seconds that a server may stay silent [default: 20]
   UNITSMITH_PLAIN_HTTP       HOST[:PORT][,…] are registries without TLS
   UNITSMITH_VERIFY_KEY       A cosign key that every oci:// side must be signed with

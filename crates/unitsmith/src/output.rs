@@ -26,9 +26,15 @@ pub(crate) fn say(line: impl Display) {
     writeln!(io::stderr(), "{line}").ok();
 }
 
+/// `path` is from [`App::destination`](crate::app::App::destination). A pipe whose reader stops
+/// early is no error.
 pub(crate) fn write_file(path: &Path, content: &(impl AsRef<[u8]> + ?Sized)) -> Result<()> {
-    unitsmith_source::write_atomically(path, content.as_ref())
-        .map_err(|cause| Error::environment(format!("cannot write {}: {cause}", path.display())))
+    match unitsmith_source::write_through(path, content.as_ref()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::environment(format!("cannot write {}: {cause}", path.display())))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// "1 unit", "2 units".

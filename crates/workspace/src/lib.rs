@@ -19,8 +19,10 @@
 //! ```
 
 mod bump;
+mod migrations;
 mod overlay;
 mod plan;
+mod previous;
 mod recipe;
 mod requirement;
 mod schema;
@@ -31,7 +33,8 @@ mod unread;
 mod workspace;
 
 pub use bump::{Bump, Bumper, ListVersions, Move};
-pub use plan::{Plan, Previous};
+pub use plan::Plan;
+pub use previous::Previous;
 pub use recipe::{Chart, ChartLocation, HelmRelease, Layer, Recipe};
 pub use schema::json_schemas;
 pub use unit::{PlannedUnit, Track, VersionOrigin};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::{Node, Pos};
 
@@ -49,6 +50,28 @@ pub(crate) struct Choice {
     pub(crate) allow: Vec<Node>,
     pub(crate) layers: Vec<Layer>,
     pub(crate) pos: Pos,
+}
+
+impl Workspace {
+    /// The overlays that can be built: all but those that exist only to be extended.
+    pub fn overlays(&self) -> Vec<&str> {
+        let loaded: Vec<_> = self
+            .overlay_names()
+            .into_par_iter()
+            .map(|name| (name, Overlay::load(self, name).ok()))
+            .collect();
+        let is_parent = |name: &str| {
+            let all = loaded.iter().filter_map(|(_, overlay)| overlay.as_ref());
+            all.flat_map(|overlay| &overlay.ancestors).any(|ancestor| ancestor == name)
+        };
+        let is_base = |name, overlay: &Overlay| {
+            overlay.is_abstract || (overlay.units.is_empty() && is_parent(name))
+        };
+        let built = loaded.iter().filter(|(name, overlay)| {
+            !overlay.as_ref().is_some_and(|overlay| is_base(name, overlay))
+        });
+        built.map(|(name, _)| *name).collect()
+    }
 }
 
 impl Overlay {

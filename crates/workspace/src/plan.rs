@@ -1,14 +1,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use unitsmith_model::{Code, Error, Finding, FluxSettings, Release, Result, Version, Waiver};
+use unitsmith_model::{
+    Code, Error, Finding, FluxSettings, Migration, Release, Result, Unit, Version, Waiver,
+};
 use unitsmith_yaml::{Node, Pos};
 
 use crate::overlay::Overlay;
 use crate::recipe::read_registries;
 use crate::scope::Scope;
 use crate::unit::{Remarks, Shared, is_flux_name};
-use crate::{PlannedUnit, Workspace};
+use crate::{PlannedUnit, Previous, Workspace, migrations};
 use unitsmith_model::fields::{Fields, flag, list, text};
 use unitsmith_model::{Dependency, Graph, Reason, read_waivers};
 
@@ -25,73 +27,33 @@ pub struct Plan {
     pub upgrades_from: Vec<(String, Pos)>,
     /// By wave, then by name.
     pub units: Vec<PlannedUnit>,
+    /// Those that the overlay enables, whether they are among its units or not.
+    pub migrations: Vec<Migration>,
     pub findings: Vec<Finding>,
     pub waivers: Vec<Waiver>,
 }
 
-/// The release that a cluster runs before an upgrade.
-#[derive(Debug, Clone)]
-pub struct Previous {
-    name: String,
-    pub(crate) versions: BTreeMap<String, Option<Version>>,
-    pub(crate) crosses_everything: bool,
-    /// It is plain manifests, so any unit may be in it, at any version.
-    pub(crate) is_plain: bool,
-    /// Such as a tag. It tells this from other releases of the overlay that upgrades.
-    edition: Option<String>,
-}
-
-impl Previous {
-    pub fn named(self, name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..self }
-    }
-
-    pub fn edition(self, edition: Option<String>) -> Self {
-        Self { edition, ..self }
-    }
-
-    fn name_beside(&self, overlay: &str) -> String {
-        match &self.edition {
-            Some(edition) if self.name == overlay => format!("{overlay}@{edition}"),
-            _ => self.name.clone(),
-        }
-    }
-
-    /// An upgrade from this brings in every migration, so that their sources can be locked.
-    pub fn crossing_everything(self) -> Self {
-        Self { crosses_everything: true, ..self }
-    }
-}
-
 impl From<&Plan> for Previous {
     fn from(plan: &Plan) -> Self {
-        let versions =
-            plan.units.iter().map(|unit| (unit.name.clone(), unit.version.clone())).collect();
-        Self {
-            name: plan.overlay.clone(),
-            versions,
-            crosses_everything: false,
-            is_plain: false,
-            edition: None,
-        }
-    }
-}
-
-impl From<&Release> for Previous {
-    fn from(release: &Release) -> Self {
-        let versions =
-            release.units.iter().map(|unit| (unit.name.clone(), unit.version.clone())).collect();
-        Self {
-            name: release.name.clone(),
-            versions,
-            crosses_everything: false,
-            is_plain: release.plain,
-            edition: None,
-        }
+        Self::from(&plan.outline())
     }
 }
 
 impl Plan {
+    /// The release as far as it is known without rendering: its units have no objects.
+    pub fn outline(&self) -> Release {
+        let outline = |planned: &PlannedUnit| {
+            let mut unit = Unit::new(&planned.name);
+            (unit.version, unit.migration) = (planned.version.clone(), planned.migration);
+            unit.depends_on = planned.depends_on.iter().map(|edge| edge.unit.clone()).collect();
+            unit
+        };
+        let mut release = Release::new(&self.overlay);
+        (release.flux, release.migrations) = (self.flux.clone(), self.migrations.clone());
+        release.units = self.units.iter().map(outline).collect();
+        release
+    }
+
     pub fn unit(&self, name: &str) -> Option<&PlannedUnit> {
         self.units.iter().find(|unit| unit.name == name)
     }
@@ -134,11 +96,14 @@ impl Workspace {
         findings.extend(check_flux_names(&flux, &units));
         link_through_flux(&flux, &mut units);
         findings.extend(link(&scope, &mut units));
+        let migrations = migrations::declared(&scope);
+        findings.extend(migrations::order(&scope, &migrations, &mut units));
         for unit in units.values() {
             let required =
                 |name| units.get(name).filter(|unit: &&PlannedUnit| unit.recipe.is_some());
-            findings
-                .extend(unit.requires.iter().filter_map(|it| it.check(unit, required(&it.unit)?)));
+            findings.extend(
+                unit.requires.iter().filter_map(|need| unit.unmet(need, required(&need.unit)?)),
+            );
         }
 
         let graph: Graph =
@@ -154,6 +119,7 @@ impl Workspace {
             flux,
             upgrades_from,
             units: ordered.collect(),
+            migrations,
             findings,
             waivers: remarks.waivers,
         })

@@ -1,7 +1,7 @@
 use unitsmith_model::{Code, Error, Finding, Result, Severity, Version, VersionRange};
 use unitsmith_yaml::{Node, Pos};
 
-use crate::{PlannedUnit, Workspace};
+use crate::Workspace;
 use unitsmith_model::fields::{Fields, parsed};
 
 /// An entry of `requires`. It implies no order.
@@ -63,11 +63,14 @@ impl Requirement {
         }
     }
 
-    pub(crate) fn check(&self, owner: &PlannedUnit, required: &PlannedUnit) -> Option<Finding> {
-        let found = required.version.as_ref();
-        if !self.applies_to(owner.version.as_ref())
-            || found.is_some_and(|it| self.version.matches(it))
-        {
+    /// Takes the name and the version of the unit that requires, and the version of the other with
+    /// the place where that is set.
+    pub(crate) fn check(
+        &self,
+        (owner, own): (&str, Option<&Version>),
+        (found, set): (Option<&Version>, Option<&Pos>),
+    ) -> Option<Finding> {
+        if !self.applies_to(own) || found.is_some_and(|it| self.version.matches(it)) {
             return None;
         }
         let certain = found.is_some_and(Version::is_ordered);
@@ -76,7 +79,7 @@ impl Requirement {
             Some(found) => format!("`{found}` cannot be compared with that"),
             None => "it has no version".into(),
         };
-        let own = owner.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
+        let own = own.map(|version| format!(" {version}")).unwrap_or_default();
         let because = self
             .because
             .as_ref()
@@ -85,20 +88,19 @@ impl Requirement {
         let verb = if self.advice { "advises" } else { "requires" };
         let message = format!(
             "`{}`{own} {verb} `{}` {}, but {state}{because}",
-            owner.name, self.unit, self.version
+            owner, self.unit, self.version
         );
         let severity = if self.advice || !certain { Severity::Warning } else { Severity::Error };
-        let set =
-            required.version_origin.as_ref().map(|origin| format!(" (set in {})", origin.pos));
+        let set = set.map(|pos| format!(" (set in {pos})"));
         let hint = format!(
             "move `{}`{} into that range, or change `{}`",
             self.unit,
             set.unwrap_or_default(),
-            owner.name
+            owner
         );
         Some(
             Finding::new(Code::VersionRequirement, severity, message)
-                .in_unit(&owner.name)
+                .in_unit(owner)
                 .about(&self.unit)
                 .at(&self.pos)
                 .hint(hint),

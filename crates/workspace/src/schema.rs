@@ -95,7 +95,11 @@ fn unit(flux_keys: &[&str]) -> Value {
         ("track", track, "Where `outdated` and `bump` look for versions"),
         ("dependsOn", list(dependency), "Units that must be ready first"),
         ("requires", list(requirement), "Versions that other units must have"),
-        ("migration", migration, "Makes the unit exist only in an upgrade that crosses a version"),
+        (
+            "migration",
+            migration,
+            "Makes the unit run once on each cluster on which another unit crosses a version",
+        ),
         ("kustomize", map(), "Any kustomization. Paths start in the unit's folder"),
         ("chart", chart(), "A Helm chart"),
         ("substitute", map(), "Values for ${VARIABLES}, which are then expanded at build time"),

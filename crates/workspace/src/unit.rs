@@ -85,6 +85,12 @@ pub(crate) struct Remarks {
 }
 
 impl PlannedUnit {
+    /// What is wrong, if `required` does not meet this unit's `requirement`.
+    pub(crate) fn unmet(&self, requirement: &Requirement, required: &Self) -> Option<Finding> {
+        let set = required.version_origin.as_ref().map(|origin| &origin.pos);
+        requirement.check((&self.name, self.version.as_ref()), (required.version.as_ref(), set))
+    }
+
     /// Fills in the unit as far as its files allow.
     pub(crate) fn resolve(
         &mut self,

@@ -2,11 +2,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
 use unitsmith_model::{Code, EntryKind, Error, Finding, Fs, Result, Version, nearest};
 use unitsmith_yaml::{Node, Pos};
 
-use crate::overlay::Overlay;
 use unitsmith_model::fields::{Fields, read_document};
 
 /// The names of the file that marks a workspace.
@@ -187,23 +185,9 @@ impl Workspace {
         self.0.overlays.documents.contains_key(name)
     }
 
-    /// The overlays that can be built: all but those that exist only to be extended.
-    pub fn overlays(&self) -> Vec<&str> {
-        let loaded: Vec<_> = Vec::from_iter(self.0.overlays.names())
-            .into_par_iter()
-            .map(|name| (name, Overlay::load(self, name).ok()))
-            .collect();
-        let is_parent = |name: &str| {
-            let all = loaded.iter().filter_map(|(_, overlay)| overlay.as_ref());
-            all.flat_map(|overlay| &overlay.ancestors).any(|ancestor| ancestor == name)
-        };
-        let is_base = |name, overlay: &Overlay| {
-            overlay.is_abstract || (overlay.units.is_empty() && is_parent(name))
-        };
-        let built = loaded
-            .iter()
-            .filter(|(name, overlay)| !overlay.as_ref().is_some_and(|it| is_base(name, it)));
-        built.map(|(name, _)| *name).collect()
+    /// Those that exist only to be extended too.
+    pub(crate) fn overlay_names(&self) -> Vec<&str> {
+        self.0.overlays.names().collect()
     }
 
     /// A note for each unit that no overlay names, and that nothing therefore builds or checks.

@@ -30,7 +30,9 @@ pub fn drift(
     mark_appliers: fn(&mut [Object]),
 ) -> Result<Review> {
     client.get("/version")?;
-    let objects: Vec<_> = release.objects().collect();
+    let settled = settled_migrations(client, release);
+    let objects: Vec<_> =
+        release.objects().filter(|(unit, _)| !settled.contains(&unit.name)).collect();
     let compare = |&(unit, object): &(&Unit, &Object)| match compare(client, release, unit, object)
     {
         Err(Failure::Denied(error)) => Ok(Compared {
@@ -72,7 +74,10 @@ pub fn drift(
         }
         known.insert(id);
     }
-    let stale: BTreeMap<_, _> = owners.iter().filter(|(id, _)| !known.contains(id)).collect();
+    let stale: BTreeMap<_, _> = owners
+        .iter()
+        .filter(|(id, unit)| !known.contains(id) && !settled.contains(*unit))
+        .collect();
     for (id, unit) in stale {
         let Some(resource) = client.kind(&id.group, &id.kind)? else { continue };
         match client.read(&resource, &id.namespace, &id.name) {
@@ -136,6 +141,19 @@ fn owners(client: &Client, release: &Release) -> Answer<HashMap<ObjectId, String
         }
     }
     Ok(owners)
+}
+
+/// The migrations that the cluster has been given already. It keeps such a one as it ran, or empty
+/// if it never needed it, whatever the release has.
+fn settled_migrations(client: &Client, release: &Release) -> HashSet<String> {
+    let is_given = |unit: &&String| {
+        let resource = client.kind(KUSTOMIZATION.0, KUSTOMIZATION.1).ok().flatten();
+        let name = format!("{}{unit}", release.flux.prefix);
+        resource.is_some_and(|kind| {
+            matches!(client.read(&kind, &release.flux.namespace, &name), Ok(Some(_)))
+        })
+    };
+    release.migrations.iter().map(|migration| &migration.name).filter(is_given).cloned().collect()
 }
 
 /// The release's units and waivers, with no object.

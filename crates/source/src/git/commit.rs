@@ -1,14 +1,16 @@
 //! A new commit in the user's own repository, and what git knows of its working tree.
 
 use std::ffi::OsStr;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use git2::{Index, Oid, Repository, StatusOptions};
+use git2::{Index, Oid, Repository};
 use unitsmith_model::{Error, Result};
 
-use super::failed;
 use super::revision::repository_root;
+use super::turn::Turn;
+use super::{failed, status_options};
 
 pub struct WorkingTree {
     repository: Repository,
@@ -28,8 +30,8 @@ impl WorkingTree {
 
     /// The files that differ from `HEAD`, and those that git neither tracks nor ignores.
     pub fn uncommitted(&self) -> Result<Vec<PathBuf>> {
-        let mut options = StatusOptions::new();
-        options.include_untracked(true).recurse_untracked_dirs(true).exclude_submodules(true);
+        let mut options = status_options();
+        options.include_untracked(true).recurse_untracked_dirs(true);
         let statuses = self.repository.statuses(Some(&mut options)).map_err(failed)?;
         Ok(statuses
             .iter()
@@ -38,14 +40,22 @@ impl WorkingTree {
     }
 
     /// Commits `files` as they are on disk, deletions included, and nothing else that is staged.
-    /// The branch moves only if `approve` accepts the commit's id. Runs no hook, and does not sign.
-    pub fn commit(
-        &self,
-        files: &[PathBuf],
-        message: &str,
-        approve: impl FnOnce(&str) -> Result<()>,
-    ) -> Result<String> {
-        let repository = &self.repository;
+    /// Runs no hook, and does not sign. If it fails, the branch and the index are as they were.
+    /// Without files it only clears up after a run that was killed, and returns no id.
+    pub fn commit(&self, files: &[PathBuf], message: &str) -> Result<Option<String>> {
+        // A repository of its own, since it is given another index.
+        let repository = &Repository::open(&self.top).map_err(failed)?;
+        let unwritable = |cause: io::Error| match cause.kind() {
+            io::ErrorKind::AlreadyExists => {
+                Error::environment("cannot commit: another git is at work")
+                    .hint("if none is, remove the index.lock that it has left")
+            }
+            _ => Error::environment(format!("cannot commit: {cause}")),
+        };
+        let turn = Turn::take(repository).map_err(unwritable)?;
+        if files.is_empty() {
+            return Ok(None);
+        }
         let (Ok(author), Ok(committer)) =
             (repository.author_from_env(), repository.committer_from_env())
         else {
@@ -59,24 +69,30 @@ impl WorkingTree {
         }
         let refused = |cause| failed(cause).context("cannot commit");
         let parent = repository.head().and_then(|head| head.peel_to_commit()).ok();
-        let (mut staged, tree) = self.stage(parent.as_ref(), files).map_err(refused)?;
+        let draft = turn.draft().map_err(unwritable)?;
+        let tree = self.stage(repository, &draft, parent.as_ref(), files).map_err(refused)?;
         let tree = repository.find_tree(tree).map_err(refused)?;
+        // The index goes first. A kill between the two then leaves the change staged, where the
+        // other order would leave its reversal staged.
+        turn.adopt().map_err(unwritable)?;
         let parents = Vec::from_iter(&parent);
-        let write =
-            |branch| repository.commit(branch, &author, &committer, message, &tree, &parents);
-        approve(&write(None).map_err(refused)?.to_string())?;
-        // The index is what another git may have locked, so it goes first.
-        staged.write().and_then(|()| write(Some("HEAD"))).map(|id| id.to_string()).map_err(refused)
+        match repository.commit(Some("HEAD"), &author, &committer, message, &tree, &parents) {
+            Ok(id) => Ok(Some(id.to_string())),
+            Err(cause) => turn.revert().map_err(unwritable).and(Err(refused(cause))),
+        }
     }
 
-    /// The user's index with `files` added, not yet written; and the tree of `parent` with them.
+    /// Adds `files` to the index at `draft`, and returns the tree of `parent` with them.
     fn stage(
         &self,
+        repository: &Repository,
+        draft: &Path,
         parent: Option<&git2::Commit>,
         files: &[PathBuf],
-    ) -> Result<(Index, Oid), git2::Error> {
-        let (mut staged, mut only) =
-            (self.repository.index()?, Index::new_ext(self.repository.object_format())?);
+    ) -> Result<Oid, git2::Error> {
+        let format = repository.object_format();
+        let (mut staged, mut only) = (Index::open_ext(draft, format)?, Index::new_ext(format)?);
+        repository.set_index(&mut staged)?;
         parent.iter().try_for_each(|parent| only.read_tree(&parent.tree()?))?;
         for file in files {
             let path = file.strip_prefix(&self.top).unwrap_or(file);
@@ -90,7 +106,8 @@ impl WorkingTree {
                 None => only.remove_path(path)?,
             }
         }
-        Ok((staged, only.write_tree_to(&self.repository)?))
+        staged.write()?;
+        only.write_tree_to(repository)
     }
 }
 

@@ -8,6 +8,7 @@ pub(crate) mod provenance;
 pub(crate) mod remote;
 pub(crate) mod revision;
 mod submodules;
+mod turn;
 mod walk;
 
 use git2::{ErrorCode, Repository};
@@ -34,4 +35,12 @@ fn unreadable(repository: &Repository, cause: git2::Error) -> Error {
         )),
         None => failed(cause),
     }
+}
+
+/// For a look at the user's working tree. Left to itself, libgit2 would rewrite the index on the
+/// way, and a kill would leave its lock behind.
+fn status_options() -> git2::StatusOptions {
+    let mut options = git2::StatusOptions::new();
+    options.exclude_submodules(true).update_index(false);
+    options
 }

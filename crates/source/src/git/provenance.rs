@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use git2::{Repository, StatusOptions};
+use git2::Repository;
 
 use crate::Url;
 
@@ -24,7 +24,7 @@ impl Provenance {
     pub fn of(folder: &Path) -> Self {
         let Ok(repository) = Repository::discover(folder) else { return Self::default() };
         let head = repository.head().and_then(|head| head.peel_to_commit()).ok();
-        let changes = repository.statuses(Some(StatusOptions::new().exclude_submodules(true)));
+        let changes = repository.statuses(Some(&mut super::status_options()));
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Self {
             source: remote_url(folder, "origin").map(|url| url.to_string()),

@@ -82,6 +82,11 @@ impl Fetcher {
         Registry::new(self, route, settings.plain_http, "pull")
     }
 
+    /// For reading what a cluster would. No mirror applies.
+    pub fn registry_to_look(&self, reference: &Reference) -> Result<Registry> {
+        Registry::new(self, &reference.repository, self.settings().plain_http, "pull")
+    }
+
     /// For writing. No mirror applies.
     pub fn registry_to_push(&self, reference: &Reference) -> Result<Registry> {
         self.settings().require_network(&reference.repository)?;
@@ -232,10 +237,20 @@ impl Registry {
     }
 
     pub(super) fn tags(&self) -> Result<Vec<String>> {
+        self.tags_if_any()?.ok_or_else(|| Error::input("there is no such repository"))
+    }
+
+    /// None if there is no such repository.
+    pub fn tags_if_any(&self) -> Result<Option<Vec<String>>> {
         let (mut tags, mut next) = (Vec::new(), Some(self.api.join("tags/list")?));
         for _ in 0..MAX_PAGES {
-            let Some(url) = next else { return Ok(tags) };
-            let page = self.get(url)?.ok_or_else(|| Error::input("there is no such repository"))?;
+            let Some(url) = next else { return Ok(Some(tags)) };
+            let Some(page) = self.get(url)? else {
+                return match tags.is_empty() {
+                    true => Ok(None),
+                    false => Err(Error::environment("the registry's list of tags breaks off")),
+                };
+            };
             let json = page.json();
             let listed = json["tags"].as_array().into_iter().flatten();
             tags.extend(listed.filter_map(Json::as_str).map(String::from));

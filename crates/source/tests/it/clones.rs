@@ -79,7 +79,7 @@ fn a_sha256_repository_is_fetched_read_and_committed_to() {
     git(&repo, "config user.name test");
     git(&repo, "config user.email test@example.com");
     write(repo.join("b"), "three");
-    WorkingTree::open(&repo).unwrap().commit(&[repo.join("b")], "Add b", |_| Ok(())).unwrap();
+    WorkingTree::open(&repo).unwrap().commit(&[repo.join("b")], "Add b").unwrap();
     assert_eq!(git(&repo, "show HEAD:b"), "three");
 }
 

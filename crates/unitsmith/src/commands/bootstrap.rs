@@ -2,7 +2,6 @@ use std::path::PathBuf;
 
 use unitsmith_artifact::{Access, bootstrap};
 use unitsmith_model::{Error, Result};
-use unitsmith_ops::Side;
 
 use crate::app::App;
 use crate::exit::Exit;
@@ -11,6 +10,7 @@ use crate::output::print;
 /// Print the Flux source and the root Kustomization that make a cluster pull a release
 ///
 /// Apply them once, to a cluster that runs Flux: `unitsmith bootstrap … | kubectl apply -f -`.
+/// The root records the migrations that the cluster starts beyond, so that it never runs them.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// An overlay, or an artifact
@@ -18,6 +18,9 @@ pub(crate) struct Args {
     side: String,
     /// Where it is published, as for `publish`
     target: String,
+    /// Print only the source, to point a running cluster at another release
+    #[arg(long)]
+    running: bool,
     /// Follow the newest tag in this range, such as `1.x`
     #[arg(long, value_name = "RANGE")]
     semver: Option<String>,
@@ -31,12 +34,11 @@ pub(crate) struct Args {
 
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     let loader = app.loader()?;
-    let (name, flux) = match loader.side(&args.side)? {
-        Side::Overlay { name, revision } => {
-            loader.plan(&name, revision.as_deref(), None).map(|it| (name, it.flux))?
-        }
-        side => loader.shipment(&side, None).map(|it| (it.release.name, it.release.flux))?,
-    };
+    let range = args.semver.as_deref().map(str::parse).transpose().map_err(Error::of_usage)?;
+    let side = loader.side(&args.side)?;
+    let own = loader.outline(&side)?;
+    let target = super::publish::target(app, &args.target, &own.name)?;
+    let start = (!args.running).then(|| loader.start(&own, &target, range.as_ref())).transpose()?;
     let public = |file: &PathBuf| {
         let unusable =
             |why: String| Error::environment(format!("cannot use {}: {why}", file.display()));
@@ -53,6 +55,6 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         (args.secret, args.semver, app.global.plain_http || is_plain);
     access.public_key = args.verify_key.as_ref().map(public).transpose()?;
     access.authority = app.global.ca_file.as_ref().map(public).transpose()?;
-    print(bootstrap(&flux, &super::publish::target(app, &args.target, &name)?, &access)?)?;
+    print(bootstrap(&own.flux, &target, &access, start.as_ref())?)?;
     Ok(Exit::Fine)
 }

@@ -25,7 +25,7 @@ pub(crate) struct Args {
     /// Write the bump even if its review has errors, so that a merge request can show them
     #[arg(long)]
     force: bool,
-    /// Commit the versions, the lock and the snapshots, and no other file
+    /// Commit this bump of the versions, the lock and the snapshots, and no other change
     #[arg(long)]
     commit: bool,
     #[command(flatten)]
@@ -66,13 +66,18 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     }
 
     let project = app.project()?;
-    let commit = project.write_together(&bump.files, |files| {
-        write(Ok(reviews))?;
-        if args.commit { project.commit_bump(files, &bump.moves) } else { Ok(None) }
-    });
+    let change = || {
+        let scope = args.scope.resolve(app)?;
+        let commit = args.commit.then(|| project.bump_commit(&args.units, &scope)).transpose()?;
+        project.write_together(&bump.files, |files| {
+            write(Ok(reviews))?;
+            commit.map_or(Ok(None), |commit| commit.make(project.folder(), files))
+        })
+    };
+    let commit = change();
     let commit = commit.map_err(|error: Error| error.context("nothing was written"))?;
     say(match (bump.files.len(), commit) {
-        (_, Some(it)) => format!("committed {} as {}", count(it.files, "file"), &it.id[..7]),
+        (_, Some(made)) => format!("committed {} as {}", count(made.files, "file"), &made.id[..7]),
         (0, None) => "already up to date".into(),
         (files, None) => format!("wrote {}", count(files, "file")),
     });

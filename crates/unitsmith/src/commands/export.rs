@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use unitsmith_model::{Error, Result};
+use unitsmith_ops::Side;
 
 use crate::app::{App, Upgrade};
 use crate::exit::Exit;
@@ -31,7 +32,8 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     }
     let loader = app.loader()?;
     let side = loader.side(&args.side)?;
-    let shipment = loader.shipment(&side, args.upgrade.side(&loader, &side)?.as_ref())?;
+    let overlay = if let Side::Overlay { name, .. } = &side { name.as_str() } else { "" };
+    let shipment = loader.shipment(&side, args.upgrade.side(&loader, overlay)?.as_ref())?;
     let exit = app.warn(&shipment.findings);
     if exit != Exit::Fine {
         return Ok(exit);

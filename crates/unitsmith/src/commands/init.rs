@@ -22,7 +22,7 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     unitsmith_ops::init(&folder)?;
     for change in Project::open(&context, &folder)?.snapshots()?.changes {
         if let (None, Some(text)) = (&change.old, &change.new) {
-            write_file(&folder.join(&change.path), text)?;
+            write_file(&app.destination(&folder.join(&change.path))?, text)?;
         }
     }
     say(format!("started a workspace in {}: run `unitsmith build` there", folder.display()));

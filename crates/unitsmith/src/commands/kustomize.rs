@@ -148,14 +148,8 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         return Err(error.hint("pass --allow-empty if that is meant"));
     }
     match output {
-        Some(folder) if folder.is_dir() => write_each(folder, &printed)?,
-        Some(file) if !file.exists() || file.is_file() && !file.is_symlink() => {
-            write_file(&app.current_folder.join(file), &printed.documents.join("---\n"))?;
-        }
-        // A rename would replace a link or a device, such as /dev/stdout.
-        Some(other) => std::fs::write(other, printed.documents.join("---\n")).map_err(|cause| {
-            Error::environment(format!("cannot write {}: {cause}", other.display()))
-        })?,
+        Some(folder) if folder.is_dir() => write_each(app, folder, &printed)?,
+        Some(file) => write_file(&app.destination(file)?, &printed.documents.join("---\n"))?,
         None => print(printed.documents.join("---\n"))?,
     }
     Ok(exit)
@@ -163,7 +157,10 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
 
 fn build(app: &App, args: &Args, target: &str) -> Result<Printed> {
     let folder = match GitUrl::parse(target) {
-        Some(_) => target.into(),
+        Some(url) => {
+            url.repo.strip_prefix("file://").inspect(|path| app.consent_to(Path::new(path)));
+            target.into()
+        }
         None => app.current_folder.join(target),
     };
     let mut context = app.context()?;
@@ -187,7 +184,7 @@ fn build(app: &App, args: &Args, target: &str) -> Result<Printed> {
     })
 }
 
-fn write_each(folder: &Path, printed: &Printed) -> Result<()> {
+fn write_each(app: &App, folder: &Path, printed: &Printed) -> Result<()> {
     let mut names = std::collections::HashSet::new();
     for name in &printed.file_names {
         if name.contains(['/', '\0']) {
@@ -197,7 +194,7 @@ fn write_each(folder: &Path, printed: &Printed) -> Result<()> {
         }
     }
     let mut files = printed.file_names.iter().zip(&printed.documents);
-    files.try_for_each(|(name, text)| write_file(&folder.join(name), text))
+    files.try_for_each(|(name, text)| write_file(&app.destination(&folder.join(name))?, text))
 }
 
 fn version(format: Option<&Path>) -> Result<Exit> {

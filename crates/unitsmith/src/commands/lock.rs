@@ -69,8 +69,11 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         return Err(
             Error::input(format!("{LOCK_FILE} is out of date")).hint("run `unitsmith lock`")
         );
-    } else if !args.check && (old.as_ref() != Some(&new.lock) || !path.exists()) {
-        project.write_together(&[(path, Some(new.lock.to_yaml()))], |_| Ok(()))?;
+    } else if !args.check {
+        // With nothing to write, this still clears up after a run that was killed.
+        let is_stale = old.as_ref() != Some(&new.lock) || !path.exists();
+        let file = is_stale.then(|| (path, Some(new.lock.to_yaml())));
+        project.write_together(file.as_slice(), |_| Ok(()))?;
     }
     app.report(&workspace.idle_units());
     say(format!("{LOCK_FILE} pins {}", count(new.lock.entries().len(), "source")));

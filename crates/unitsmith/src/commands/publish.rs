@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use unitsmith_artifact::{Publication, Target};
 use unitsmith_model::{Error, Result};
-use unitsmith_ops::{Loader, Side};
+use unitsmith_ops::{Loader, Replaces, Side, Succession};
 use unitsmith_source::Provenance;
 
 use crate::app::{App, Sharding, Upgrade};
@@ -10,6 +10,9 @@ use crate::exit::Exit;
 use crate::output::{print, say};
 
 /// Push an artifact to a registry or a git branch, for Flux to pull
+///
+/// The release is built and reviewed as an upgrade from the one that it replaces: what the tag or the
+/// branch holds, or else the overlay's newest earlier release in the repository.
 ///
 /// Prints the reference with its digest, or the commit. Publishing the same content again changes
 /// nothing.
@@ -23,6 +26,9 @@ pub(crate) struct Args {
     target: String,
     #[command(flatten)]
     upgrade: Upgrade,
+    /// Publish it as an install, whatever it replaces: with no review of the upgrade, and no migration
+    #[arg(long, conflicts_with = "from")]
+    reinstall: bool,
     /// The tag may be moved from other content, as `latest` is
     #[arg(long)]
     moving: bool,
@@ -46,28 +52,22 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     args.sharding.apply(app);
     let loader = app.loader()?;
     let named = loader.side(&args.side)?;
-    let mut shipments = Vec::new();
-    for side in loader.each(&named)? {
-        let from = args.upgrade.side(&loader, &side)?;
-        for unit in from.is_none().then(|| loader.promised_migrations(&side)).into_iter().flatten()
-        {
-            say(format!(
-                "note: `{side}` is published as an install, without the migration `{unit}`; see --from"
-            ));
-        }
-        shipments.push(loader.shipment(&side, from.as_ref())?);
-    }
-    let exit = app.warn(shipments.iter().flat_map(|shipment| &shipment.findings));
-    if exit != Exit::Fine {
-        say("nothing was published");
-        return Ok(exit);
+    let sides = loader.each(&named)?;
+    // What is wrong with a release by itself is found before the target is asked anything.
+    let shipments = sides.iter().map(|side| loader.shipment(side, None));
+    let shipments = shipments.collect::<Result<Vec<_>>>()?;
+    let findings = || shipments.iter().flat_map(|shipment| &shipment.findings);
+    if !args.upgrade.is_named() && app.exit(findings()) != Exit::Fine {
+        return Ok(refused(app.warn(findings())));
     }
     let mut targets = Vec::new();
     for release in shipments.iter().map(|shipment| &shipment.release) {
         let target = target(app, &args.target, &release.name)?;
         target.check_fits(&release.flux).map_err(|error| error.context(&release.name))?;
         targets.push(target);
-        if release.flux.root.is_none() && release.units.iter().any(|it| !it.depends_on.is_empty()) {
+        if release.flux.root.is_none()
+            && release.units.iter().any(|unit| !unit.depends_on.is_empty())
+        {
             say(format!(
                 "note: `{}` has no `flux.root`, so an upgrade may start in the previous release's order",
                 release.name
@@ -80,38 +80,74 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         );
     }
 
+    let (mut successions, mut failures) = (Vec::new(), Vec::new());
+    for ((side, alone), target) in sides.iter().zip(shipments).zip(&targets) {
+        let replaces = match args.upgrade.side(&loader, &alone.release.name)? {
+            Some(from) => Replaces::Side(from),
+            None if args.reinstall => Replaces::Nothing,
+            None => Replaces::Published,
+        };
+        match loader.succession((side, alone), target, &replaces, args.moving) {
+            Ok(succession) => successions.push(succession),
+            Err(error) => {
+                failures.push(error.context(format!("cannot publish to {target}")).into_finding())
+            }
+        }
+    }
+    let findings = successions.iter().flat_map(|succession| &succession.shipment.findings);
+    let exit = app.warn(failures.iter().chain(findings));
+    if exit != Exit::Fine {
+        for Succession { shipment, replaced, .. } in &successions {
+            if !replaced.is_empty() && app.exit(&shipment.findings) != Exit::Fine {
+                say(format!("{} cannot replace {}", shipment.release.name, replaced.join(" and ")));
+            }
+        }
+        return Ok(refused(exit));
+    }
+
     let provenance = provenance(app, &loader, &args, &named)?;
     let mut how = Publication::new(&app.context()?.fetcher, provenance);
     how.moving = args.moving;
     how.signing = args.sign.then(|| (app.cosign(), args.key.clone()));
+    let mut publish = |succession: &Succession, target, dry_run| {
+        (how.dry_run, how.reviewed) = (dry_run, succession.found.clone());
+        how.original = succession.shipment.original.clone();
+        succession.shipment.artifact()?.publish(target, &how)
+    };
     // One refusal must not leave half of a fleet on the new release.
-    how.dry_run = true;
-    let trials = shipments.iter().zip(&targets).filter(|_| targets.len() > 1);
-    let refusals = trials
-        .filter_map(|(it, target)| it.artifact().and_then(|it| it.publish(target, &how)).err());
-    let mut failures: Vec<_> = refusals.map(Error::into_finding).collect();
-    if !failures.is_empty() {
-        let exit = app.report(&failures);
-        say("nothing was published");
-        return Ok(exit);
+    for (succession, target) in successions.iter().zip(&targets).filter(|_| targets.len() > 1) {
+        failures.extend(publish(succession, target, true).err().map(Error::into_finding));
     }
-    how.dry_run = false;
-    for (shipment, target) in shipments.iter().zip(&targets) {
-        how.original = shipment.original.clone();
-        match shipment.artifact().and_then(|artifact| artifact.publish(target, &how)) {
+    if !failures.is_empty() {
+        return Ok(refused(app.report(&failures)));
+    }
+    for (succession, target) in successions.iter().zip(&targets) {
+        match publish(succession, target, false) {
             Ok(published) => {
-                let name = &shipment.release.name;
-                say(if published.changed {
-                    format!("published {name}")
-                } else {
-                    format!("{name} is published already")
-                });
+                tell(succession, published.changed);
                 print(format!("{target}@{}\n", published.id))?;
             }
             Err(error) => failures.push(error.into_finding()),
         }
     }
     Ok(app.report(&failures))
+}
+
+fn refused(exit: Exit) -> Exit {
+    say("nothing was published");
+    exit
+}
+
+fn tell(Succession { shipment, replaced, retired, .. }: &Succession, changed: bool) {
+    let name = &shipment.release.name;
+    if !changed {
+        return say(format!("{name} is published already"));
+    }
+    retired.iter().for_each(|unit| say(format!("retired the migration `{unit}`")));
+    say(match replaced.is_empty() {
+        true => format!("published {name} as an install"),
+        false => format!("published {name} as an upgrade from {}", replaced.join(" and ")),
+    });
 }
 
 pub(super) fn target(app: &App, pattern: &str, overlay: &str) -> Result<Target> {

@@ -115,7 +115,7 @@ fn follow(app: &App, args: &Args, watch: Watch) -> Result<Ending> {
 fn dump(app: &App, args: &Args, status: &Status) -> Result<()> {
     args.dump.iter().try_for_each(|file| {
         write_file(
-            &app.current_folder.join(file),
+            &app.destination(file)?,
             &status.dump(&|url| unitsmith_report::Mask::new(&Default::default()).tree(url))?,
         )
     })

@@ -70,7 +70,7 @@ enum Format {
 
 impl View {
     fn write(&self, app: &App, text: String, json: serde_json::Value, html: String) -> Result<()> {
-        self.html.iter().try_for_each(|file| write_file(&app.current_folder.join(file), &html))?;
+        self.html.iter().try_for_each(|file| write_file(&app.destination(file)?, &html))?;
         match self.format {
             Format::Text => print(text),
             Format::Json => print_json(&json),

@@ -226,6 +226,33 @@ fn the_commit_holds_the_whole_bump_however_it_was_begun_or_is_refused() {
 }
 
 #[test]
+fn the_commit_leaves_out_what_only_looks_like_a_bump() {
+    let sandbox = workspace();
+    let folder = sandbox.path(".");
+    sandbox.write("../home/.gitconfig", "[user]\nname = test\nemail = test@example.com\n");
+    sandbox.write("units/spare/unit.yaml", "version: v1.0.0\n");
+    let start = commit(&folder);
+    sandbox.write("units/spare/unit.yaml", "version: v9.0.0\n");
+    sandbox.write("snapshots/notes.md", "mine");
+    sandbox.run("bump core@v1.0.1 --commit").ok().says("committed 3 files");
+    assert_eq!(git(&folder, "log -1 --format=%s"), "Bump core to v1.0.1");
+    assert_eq!(git(&folder, "status --short"), "M units/spare/unit.yaml\n?? snapshots/notes.md");
+
+    // Another bump shares the lock and the snapshot with this one.
+    git(&folder, &format!("reset --hard {start}"));
+    sandbox.run("bump core@v1.2.0").ok();
+    let files = sandbox.files(".");
+    sandbox.run("bump plugin@v2.0.0 --commit").exits(2).says("cannot commit the bump alone");
+    assert!(sandbox.files(".") == files);
+
+    git(&folder, &format!("reset --hard {start}"));
+    sandbox.write(".git/index.lock", "");
+    let files = sandbox.files(".");
+    sandbox.run("bump core@v1.0.1 --commit").exits(2).says("another git is at work");
+    assert!(sandbox.files(".") == files);
+}
+
+#[test]
 fn a_merge_conflict_in_the_lock_hides_no_moved_tag() {
     let sandbox = workspace();
     let lock = sandbox.read("unitsmith.lock");

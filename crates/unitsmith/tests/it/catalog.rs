@@ -135,6 +135,8 @@ fn the_kustomize_stage_of_every_unit_is_what_kustomize_prints() {
             kustomization =
                 Node::map([("resources", resources), ("namespace", "kube-system".into())]);
             ours = ours.replace("    kustomize.toolkit.fluxcd.io/force: enabled\n", "");
+        } else if unit.migration {
+            ours = ours.replace("    kustomize.toolkit.fluxcd.io/ssa: IfNotPresent\n", "");
         }
         sandbox
             .write(&format!("{folder}/kustomization.yaml"), emit_in_order(&kustomization).unwrap());

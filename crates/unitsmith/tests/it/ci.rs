@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value as Json, json};
-use unitsmith_testkit::{Registry, Server, commit, reply, repository, tool};
+use unitsmith_testkit::{Registry, Server, commit, git, reply, repository, tool};
 use unitsmith_yaml::{Node, Origin, parse};
 
 use crate::sandbox::Sandbox;
@@ -115,6 +115,28 @@ fn gitlab_keeps_one_comment_and_publishes_a_tag() {
             .env("CI_COMMIT_TAG", "v1.0.0");
     assert_eq!(run_job(&sandbox, job), [0]);
     sandbox.run(&format!("render oci://{host}/team/a/starter:v1.0.0")).ok().says("6.9.0");
+    sandbox.replace("units/app/app.yaml", "app.kubernetes.io/name", "name");
+    assert_eq!(run_job(&sandbox.env("CI_COMMIT_TAG", "v1.1.0"), job), [1]);
+}
+
+#[test]
+fn a_merged_results_pipeline_reviews_only_the_merge_requests_own_change() {
+    let (sandbox, template) = (Sandbox::starter(), template("gitlab.yml"));
+    let folder = sandbox.path(".");
+    let fork = commit(&folder);
+    git(&folder, "checkout -b request");
+    sandbox.replace("units/app/unit.yaml", "6.7.1", "6.8.0");
+    commit(&folder);
+    git(&folder, "checkout main");
+    sandbox.replace("units/app/app.yaml", "app.kubernetes.io/name", "name");
+    let target = commit(&folder);
+    git(&folder, "merge --no-edit request");
+    let sandbox = sandbox
+        .env("CI_MERGE_REQUEST_DIFF_BASE_SHA", fork)
+        .env("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", target);
+    assert_eq!(run_job(&sandbox, template.get("unitsmith-diff").unwrap()), [0; 4]);
+    let review = sandbox.run("merge parts/1.json parts/2.json").ok().says("6.8.0");
+    assert!(!review.stdout.contains("selector"), "{review}");
 }
 
 #[test]
@@ -135,11 +157,12 @@ fn github_keeps_one_comment_and_publishes_a_tag() {
         .env("REGISTRY", host)
         .env("UNITSMITH_PLAIN_HTTP", host)
         .env("GITHUB_REF_NAME", "v1");
-    assert_eq!(
-        run_job(&sandbox, template("github-publish.yml").at(&["jobs", "publish"]).unwrap()),
-        [0]
-    );
+    let workflow = template("github-publish.yml");
+    let job = workflow.at(&["jobs", "publish"]).unwrap();
+    assert_eq!(run_job(&sandbox, job), [0]);
     sandbox.run(&format!("render oci://{host}/team/a/starter:v1")).ok().says("6.9.0");
+    sandbox.replace("units/app/app.yaml", "app.kubernetes.io/name", "name");
+    assert_eq!(run_job(&sandbox.env("GITHUB_REF_NAME", "v2"), job), [1]);
 }
 
 #[test]

@@ -144,6 +144,38 @@ fn bump_survives_at_every_stage() {
 }
 
 #[test]
+fn a_bumps_commit_survives_at_every_stage() {
+    let sandbox = crate::bump::workspace();
+    let (folder, bump) = (sandbox.path("."), "bump plugin@v2.0.0 --commit");
+    sandbox.write("../home/.gitconfig", "[user]\nname = test\nemail = test@example.com\n");
+    let start = unitsmith_testkit::commit(&folder);
+    sandbox.write("notes.txt", "mine");
+    git(&folder, "add notes.txt");
+    // With all that it needs in the cache, the faults fall on the workspace and the repository.
+    let old = sandbox.files(".");
+    sandbox.run(bump).ok();
+    let tree = git(&folder, "rev-parse HEAD^{tree}");
+    let reset = || restore(&sandbox, ".", &old);
+    let recovers = |_: &Run| {
+        sandbox.run(bump).ok();
+        assert_eq!(git(&folder, "rev-parse HEAD^{tree} HEAD^"), format!("{tree}\n{start}"));
+        assert_eq!(git(&folder, "status --short"), "A  notes.txt");
+        // git would refuse either of these for a lock that is left.
+        git(&folder, "commit --message mine");
+        git(&folder, "fsck --no-dangling");
+    };
+    let calls = [CHANGES[0], CHANGES[1], "?link,linkat,?symlink,symlinkat,?unlink,unlinkat"];
+    at_every_stage(&sandbox, bump, KILL, &calls, recovers, reset);
+    let after_full_disk = |run: &Run| {
+        assert!([0, 2].contains(&run.code), "{run}");
+        assert_eq!(git(&folder, "status --short"), "A  notes.txt", "{run}");
+        assert_eq!(git(&folder, "rev-parse HEAD") == start, run.code == 2, "{run}");
+        recovers(run);
+    };
+    at_every_stage(&sandbox, bump, FULL_DISK, &["write"], after_full_disk, reset);
+}
+
+#[test]
 fn a_killed_publish_leaves_the_tag_old_or_new() {
     let Some(registry) = Registry::open() else { return };
     let sandbox = Sandbox::starter().env("UNITSMITH_PLAIN_HTTP", &registry.host);

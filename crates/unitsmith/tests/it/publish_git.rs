@@ -49,12 +49,14 @@ fn each_change_is_one_commit_that_names_its_source_and_its_bumps() {
 
     sandbox.replace("overlays/starter/overlay.yaml", "values: {replicas: 2}", "enabled: false");
     sandbox.run("publish starter origin#live").ok().says("the working tree differs");
-    sandbox.run("build").ok();
+    git(&clone, "fetch");
+    git(&clone, "merge origin/live^");
+    sandbox.run("build --from ../clone").ok();
     git(&clone, "pull");
     let mut files = sandbox.files("../clone");
     files.retain(|path, _| !path.starts_with(".git/"));
     assert_eq!(files.remove("README.md").unwrap(), b"mine");
-    assert!(files == sandbox.files("dist/starter"));
+    assert!(files == sandbox.files("dist/starter.from-starter"));
 }
 
 #[test]

@@ -121,7 +121,7 @@ fn what_does_not_fit_or_was_changed_is_refused_before_any_request() {
         sandbox.run(&format!("publish {side} oci://{}/app:1 --plain-http", server.host))
     };
     sandbox.run("build").ok();
-    publish("dist/starter --from starter").exits(2).says("is built already");
+    sandbox.run("export dist/starter --from starter --sbom -").exits(2).says("is built already");
     std::fs::remove_file(sandbox.path("dist/starter/flux/app.yaml")).unwrap();
     publish("dist/starter").exits(1).says("was changed, added or removed");
     sandbox.run("build").ok();
@@ -176,6 +176,7 @@ fn a_wrong_password_or_authority_is_a_clear_error_that_changes_nothing() {
     --- stderr
     error: cannot publish to oci://HOST/app:1: HOST refused the credentials, or they do not allow this (401 Unauthorized)
      = help: log in with `docker login HOST`, or name it in UNITSMITH_CREDENTIALS
+    nothing was published
     ");
     let in_url = sandbox.run(&publish.replace("oci://", "oci://me:hunter2@")).exits(2);
     assert!(!in_url.stderr.contains("hunter2"));
@@ -315,7 +316,7 @@ fn a_fleet_is_published_whole_or_not_at_all_and_a_hazardous_upgrade_is_refused()
     publish("2", "").exits(1).says("nothing was published");
     sandbox.run(&format!("render oci://{host}/a-first:2")).exits(1);
     sandbox.write("overlays/new/overlay.yaml", "extends: starter");
-    publish("3", "--from @HEAD").ok().says("`new` is new, so it is taken as an install");
+    publish("3", "--from @HEAD").ok().says("published new as an install");
     std::fs::remove_dir_all(sandbox.path("overlays/new")).unwrap();
     sandbox.replace("units/app/app.yaml", "app.kubernetes.io/name", "name");
     publish("4", &format!("--from oci://{host}/{{overlay}}:1")).exits(1).says("immutable-field");

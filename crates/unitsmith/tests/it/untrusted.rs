@@ -144,6 +144,8 @@ fn no_link_leads_a_write_outside() {
         ("unitsmith.lock", "../outside/a.yaml", "lock"),
         ("unitsmith.lock", "../outside/new", "lock"),
         ("review.md", "../outside/a.yaml", "check --report markdown=review.md"),
+        ("review.md", "../outside/new", "check --report markdown=review.md"),
+        ("all.yaml", "../outside/a.yaml", "kustomize build ../outside -o all.yaml"),
         ("parts", "../outside", "check @. --report part=parts/1.json"),
         ("dist/starter", "../../outside/chart/templates", "build"),
     ] {
@@ -280,6 +282,45 @@ fn the_machines_allow_list_binds_every_kind_of_source() {
     sandbox.replace(OVERLAY, "flux:", &fill("upgradesFrom: ['oci://HOST/a:1']\nflux:"));
     sandbox.run("check").says("is not among the allowed sources");
     assert_eq!(server.heads(), [""; 0]);
+}
+
+#[test]
+fn a_source_on_disk_outside_the_repository_needs_the_operators_consent() {
+    let Some(sandbox) = sandbox().with_tool("helm") else { return };
+    commit(&sandbox.path("../outside"));
+    symlink("../outside", sandbox.path("link")).unwrap();
+    sandbox.write("bare/HEAD", "ref: refs/heads/main");
+    // The workspace's own list is the stranger's to edit, and opens nothing.
+    sandbox.replace("unitsmith.yaml", "format: 1", "format: 1\nallowedSources: ['file://']");
+    let url = |path: &str| format!("file://{}", sandbox.path(path).display());
+    let base = |url: String| format!("kustomize: {{resources: ['{url}?ref=main']}}");
+    let outside = url("../outside");
+    let entry = format!("{{name: a, version: 1.0.0, urls: ['{outside}/a.yaml']}}");
+    sandbox.write("charts/index.yaml", format!("{{apiVersion: v1, entries: {{a: [{entry}]}}}}"));
+    for (unit, arguments) in [
+        (base(outside.clone()), "lock"),
+        (base(url("link")), "lock"),
+        (base(url("bare")), "lock"),
+        (format!("{{version: main, chart: {{git: '{outside}', path: chart}}}}"), "lock"),
+        (format!("{{version: 1.0.0, chart: {{repo: '{outside}', name: a}}}}"), "lock"),
+        (format!("{{version: 1.0.0, chart: {{repo: '{}', name: a}}}}", url("charts")), "lock"),
+        (format!("{{version: v1, track: {{git: '{outside}'}}}}"), "outdated"),
+    ] {
+        sandbox.write(UNIT, &unit);
+        let run = sandbox.run(arguments).exits(1).says("on this machine's disk");
+        assert!(!run.to_string().contains("canary"), "{unit}: {run}");
+    }
+
+    sandbox.write(UNIT, base(outside.clone()));
+    let consenting = |arguments: &str, prefix: &str| {
+        sandbox.finish(sandbox.command(arguments).env("UNITSMITH_ALLOWED_SOURCES", prefix))
+    };
+    consenting("lock", &url("../out")).exits(1);
+    consenting("lock", &outside).ok();
+    consenting("render starter app", &outside).ok().says("canary");
+    // Neither the lock nor the cache stands in for the consent.
+    sandbox.run("render starter app").exits(1).says("UNITSMITH_ALLOWED_SOURCES");
+    sandbox.run(&format!("kustomize build {outside}?ref=main")).ok().says("canary");
 }
 
 #[test]

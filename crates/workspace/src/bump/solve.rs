@@ -19,8 +19,9 @@ fn conflicts(plan: &Plan) -> impl Iterator<Item = Conflict<'_>> {
     plan.units.iter().flat_map(move |owner| {
         owner.requires.iter().filter_map(move |requirement| {
             let required = plan.unit(&requirement.unit).filter(|it| it.recipe.is_some())?;
-            let finding =
-                requirement.check(owner, required).filter(|it| it.severity == Severity::Error)?;
+            let finding = owner
+                .unmet(requirement, required)
+                .filter(|finding| finding.severity == Severity::Error)?;
             let is_waived =
                 plan.waivers.iter().any(|waiver| waiver.covers(&finding, owner.version.as_ref()));
             (!is_waived).then_some(Conflict { plan, owner, required, finding })

@@ -44,7 +44,7 @@ struct State {
 /// The unit that a migration guards, and the version whose crossing brings it in.
 pub(crate) struct Migration {
     pub(crate) unit: String,
-    crossing: Version,
+    pub(crate) crossing: Version,
     pub(crate) node: Node,
 }
 
@@ -189,7 +189,7 @@ impl Scope {
         )
     }
 
-    /// The unit is part of the release: it is chosen and, if a migration, called for.
+    /// The unit is part of the release: it is chosen and, if a migration, crossed or carried on.
     pub(crate) fn is_enabled(self: &Arc<Self>, unit: &str) -> Result<bool> {
         if !self.is_chosen(unit)? {
             return Ok(false);
@@ -200,6 +200,10 @@ impl Scope {
             return Ok(false);
         } else if previous.crosses_everything {
             return Ok(true);
+        } else if previous.carried.contains_key(unit) {
+            // Some cluster may not have taken the release that brought it. Only a step back over
+            // the crossing takes it away.
+            return Ok(!self.version(&migration.unit)?.is_some_and(|now| now < migration.crossing));
         }
         let before = match previous.versions.get(&migration.unit) {
             _ if previous.is_plain => &None,
