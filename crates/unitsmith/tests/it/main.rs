@@ -19,6 +19,7 @@ mod fleet;
 mod flux;
 mod flux_cluster;
 mod flux_objects;
+mod format_1;
 mod generated;
 mod graph;
 mod helm;

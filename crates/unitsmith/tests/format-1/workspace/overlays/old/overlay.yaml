@@ -1,0 +1,3 @@
+extends: new
+units:
+  app: {version: v1.0.0}

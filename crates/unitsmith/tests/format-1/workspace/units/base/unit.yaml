@@ -1,0 +1,2 @@
+kustomize:
+  resources: [namespace.yaml, "https://example.com/shop/settings.yaml"]

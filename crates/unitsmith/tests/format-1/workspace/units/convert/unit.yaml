@@ -1,0 +1,2 @@
+migration: {unit: app, crossing: v2.0.0}
+dependsOn: [base]
