@@ -166,7 +166,7 @@ impl fmt::Display for Cause {
             Self::Annotation(annotation) => return write!(f, "it has `{annotation}`"),
             Self::LeftKustomization => "it leaves a Kustomization that prunes",
             Self::PruneOffTooLate => {
-                "its Kustomization may prune it before it has its own `prune: false`"
+                "`prune: false` is new, and Flux may act on this change before it has that"
             }
             Self::NamespaceDeleted => "its namespace is deleted",
             Self::CrdDeleted => "its CRD is deleted",

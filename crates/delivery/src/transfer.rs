@@ -123,7 +123,7 @@ impl<'a, 'i> Transfer<'a, 'i> {
         };
         Some(match fate {
             OwnerFate::Unknown => return None,
-            OwnerFate::Stays if is_too_late() => Fate::Prune(Cause::PruneOffTooLate),
+            OwnerFate::Stays if is_too_late() => Fate::Keep(Cause::PruneOffTooLate),
             OwnerFate::Stays => current.drops(old.object),
             OwnerFate::Moves => Some(current.drops(old.object))
                 .filter(|fate| fate.deletes())
@@ -133,7 +133,12 @@ impl<'a, 'i> Transfer<'a, 'i> {
             }
             OwnerFate::Retargeted => Fate::Keep(Cause::OtherCluster),
             OwnerFate::Deleted => deleted(Cause::OwnerDeleted),
-            OwnerFate::Abandoned => Fate::Keep(Cause::OwnerStays),
+            OwnerFate::Abandoned => {
+                let definition = self.olds.of(old).and_then(|at| self.olds.all[at].definition);
+                let fate = definition.and_then(|definition| self.parting(&definition));
+                fate.filter(|fate| *fate == Fate::Keep(Cause::PruneOffTooLate))
+                    .unwrap_or(Fate::Keep(Cause::OwnerStays))
+            }
         })
     }
 
@@ -155,7 +160,8 @@ impl<'a, 'i> Transfer<'a, 'i> {
         }
         let is_still_there =
             self.after.get(new.key).iter().any(|copy| self.has_same_owner(old, copy));
-        self.parting(old).filter(|fate| fate.deletes() && !is_still_there)?;
+        let may_go = |fate: &Fate| fate.deletes() || *fate == Fate::Keep(Cause::PruneOffTooLate);
+        self.parting(old).filter(|fate| may_go(fate) && !is_still_there)?;
         let cause = match new.owner {
             _ if old.owner.is_helm() => Cause::LeftRelease,
             // Flux prunes by its labels, which only another Kustomization's apply replaces.

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use unitsmith_yaml::Pos;
@@ -57,6 +57,23 @@ impl Release {
     pub fn secrets(&self) -> Secrets {
         let held = Secrets::of_objects(self.units.iter().flat_map(|unit| &unit.objects));
         Secrets::union(self.units.iter().map(|unit| &unit.secrets).chain([&held]))
+    }
+}
+
+impl Secrets {
+    /// The values of the Secrets among `objects`. One that is only the name of an object or of its
+    /// namespace, as a database's user often is, tells nobody anything.
+    pub fn of_objects<'a>(objects: impl Iterator<Item = &'a Object> + Clone) -> Self {
+        let secrets = objects.clone().filter(|object| object.id().kind == "Secret");
+        let mut held: BTreeSet<_> = secrets.flat_map(|it| Self::of_object(it.node())).collect();
+        let is_word = |name: &&String| name.bytes().all(|it| it.is_ascii_lowercase() || it == b'-');
+        for id in objects.map(Object::id) {
+            [&id.name, &id.namespace]
+                .into_iter()
+                .filter(is_word)
+                .for_each(|name| drop(held.take(name)));
+        }
+        held.into_iter().collect()
     }
 }
 

@@ -20,6 +20,9 @@ fn regex(pattern: &str) -> Regex {
 }
 
 static NAME: LazyLock<Regex> = LazyLock::new(|| regex("NAME$"));
+/// What stands under these is the name of a Secret.
+static REFERENCE: LazyLock<Regex> =
+    LazyLock::new(|| regex("(?i-u:(?:/[a-z0-9.-]*|existing[a-z_-]*|from|tls|pull)[_-]?secret)$"));
 static FLAG: LazyLock<Regex> = LazyLock::new(|| regex("^--?[a-zA-Z.-]*NAME$"));
 /// Under other names, such as `secrets`, a list or a map most often holds references.
 static HOLDER: LazyLock<Regex> =
@@ -46,7 +49,9 @@ pub fn is_secret(map: &Node, key: &str, value: &Node) -> bool {
     let is_reference = |key: &str| among("name namespace key kind", key) || key.ends_with("Name");
     let fields = value.entries().filter(|(key, _)| !is_reference(key)).map(|(_, field)| field);
     let wraps_value = value.items().iter().chain(fields).any(is_value);
-    is_payload || is_value(value) && NAME.is_match(name) || wraps_value && HOLDER.is_match(key)
+    is_payload
+        || is_value(value) && NAME.is_match(name) && !REFERENCE.is_match(name)
+        || wraps_value && HOLDER.is_match(key)
 }
 
 /// The items that are the value of a flag such as `--token`.

@@ -8,8 +8,6 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use unitsmith_yaml::Node;
 
-use crate::Object;
-
 /// Values that no report may show, wherever they turn up. It is cheap to clone.
 ///
 /// It travels with the findings and reviews that may quote them, and is no part of what those
@@ -35,21 +33,6 @@ impl Secrets {
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         self.0.iter().flat_map(|values| values.iter()).map(String::as_str)
-    }
-
-    /// The values of the Secrets among `objects`. One that is only the name of an object or of its
-    /// namespace, as a database's user often is, tells nobody anything.
-    pub fn of_objects<'a>(objects: impl Iterator<Item = &'a Object> + Clone) -> Self {
-        let secrets = objects.clone().filter(|object| object.id().kind == "Secret");
-        let mut held: BTreeSet<_> = secrets.flat_map(|it| Self::of_object(it.node())).collect();
-        let is_word = |name: &&String| name.bytes().all(|it| it.is_ascii_lowercase() || it == b'-');
-        for id in objects.map(Object::id) {
-            [&id.name, &id.namespace]
-                .into_iter()
-                .filter(is_word)
-                .for_each(|name| drop(held.take(name)));
-        }
-        held.into_iter().collect()
     }
 
     pub fn contains(&self, value: &str) -> bool {

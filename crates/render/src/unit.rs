@@ -48,10 +48,6 @@ pub(crate) fn render(inputs: &Inputs, recipe: &Recipe, placement: Placement) -> 
         {
             finding.severity = Severity::Error;
         }
-        // The artifact would hold another value after each cold build.
-        if finding.code == Code::NondeterministicRender {
-            finding.severity = Severity::Error;
-        }
     }
     if rendered.failed {
         rendered.secrets = given_secrets(&*inputs.fs, recipe);

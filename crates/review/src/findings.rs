@@ -19,6 +19,10 @@ pub fn check(release: &Release) -> Vec<Finding> {
 /// The findings of [`check`], before any waiver.
 pub(crate) fn unwaived(index: &Index) -> Vec<Finding> {
     let mut findings = index.release.findings.clone();
+    // A unit's artifact would hold another value after each cold build.
+    let is_shipped =
+        |it: &&mut Finding| it.code == Code::NondeterministicRender && !index.release.plain;
+    findings.iter_mut().filter(is_shipped).for_each(|finding| finding.severity = Severity::Error);
     let is_retyping = |finding: &&Finding| finding.code == Code::SubstitutionRetyped;
     let retyped: FxHashSet<_> =
         index.release.findings.iter().filter(is_retyping).map(place).collect();

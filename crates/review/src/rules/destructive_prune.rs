@@ -72,8 +72,8 @@ fn removal(upgrade: &Upgrade, Outcome { placed: old, fate }: &Outcome) -> Option
         // These have one finding for all that they delete.
         Fate::Uninstall(Cause::Reinstall(_))
         | Fate::Prune(Cause::NamespaceDeleted | Cause::CrdDeleted) => return None,
-        Fate::Prune(Cause::PruneOffTooLate) => (
-            Severity::Error,
+        Fate::Keep(Cause::PruneOffTooLate) => (
+            Severity::Warning,
             format!(
                 "{id} leaves the release, and Flux may delete it and {lost} before the new `prune: false` applies"
             ),

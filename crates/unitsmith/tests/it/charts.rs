@@ -108,7 +108,7 @@ fn a_render_is_cached_until_its_input_changes() {
     let random =
         "{apiVersion: v1, kind: ConfigMap, metadata: {name: r}, data: {a: a{{ randAlpha 20 }} }}";
     sandbox.write("units/shop/chart/templates/random.yaml", random);
-    let first = sandbox.run("render").says("[nondeterministic-render]").stdout;
+    let first = sandbox.run("render").ok().says("warning[nondeterministic-render]").stdout;
     assert_eq!(sandbox.run("render").stdout, first);
     sandbox.replace("units/shop/unit.yaml", "mine", "other");
     assert_ne!(sandbox.run("render").says("word: other").stdout.replace("other", "mine"), first);

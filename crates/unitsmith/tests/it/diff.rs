@@ -269,6 +269,14 @@ fn the_catalogs_upgrades_are_summed_up_in_two_screens() {
     | rke2-metrics-server | `rancher/hardened-k8s-metrics-server` | `v0.6.3-build20231009` | `v0.7.1-build20240910` |
     | rke2-provider | `ghcr.io/rancher/cluster-api-provider-rke2-controlplane` | `v0.6.0` | `v0.7.1` |
 
+    ### Deletions
+
+    | Unit | Object | Fate | Why |
+    |---|---|---|---|
+    | clusterctl | `Job/capi-system/clusterctl-describe` | deleted and created anew | the API server refuses the update, and `force` is set |
+    | rke2-ingress-nginx | `Job/kube-system/rke2-ingress-nginx-admission-create` | deleted and created anew | the API server refuses the update, and `force` is set |
+    | rke2-ingress-nginx | `Job/kube-system/rke2-ingress-nginx-admission-patch` | deleted and created anew | the API server refuses the update, and `force` is set |
+
     ### Hazards
 
     - **error** `immutable-field` in rke2-metrics-server: `spec.selector` of Deployment/kube-system/rke2-metrics-server is immutable, but changes in `matchLabels.app.kubernetes.io/instance`, `matchLabels.app.kubernetes.io/name` and `matchLabels.release`. *Fix:* keep the old value with a patch, or let Flux recreate the object: annotate it with `kustomize.toolkit.fluxcd.io/force: enabled`

@@ -35,7 +35,7 @@ fn the_catalogs_only_rejection_is_the_metrics_server_selector() {
     kube-apiserver v1.34.3 accepted 199 objects. The release is for v1.29.8+rke2r1, which may answer otherwise.
     Deleted and created anew by `force`: Job/kube-system/rke2-ingress-nginx-admission-create, Job/kube-system/rke2-ingress-nginx-admission-patch and Job/capi-system/clusterctl-describe.
     Not exercised: admission webhooks, CRD conversion, pods, and all that controllers do, such as emptying a pruned namespace.
-    Of the rules of `diff`, only `destructive-prune` and `missing-dependency` are run.
+    Of the rules of `diff`, only `destructive-prune`, `ownership-moved` and `missing-dependency` are run.
 
     Blocked: 1 error
     --- stderr
@@ -162,7 +162,7 @@ fn force_pruning_addresses_and_definitions_go_as_in_flux() {
 
     Not exercised: admission webhooks, CRD conversion, pods, and all that controllers do, such as emptying a pruned namespace.
 
-    Of the rules of `diff`, only `destructive-prune` and `missing-dependency` are run.
+    Of the rules of `diff`, only `destructive-prune`, `ownership-moved` and `missing-dependency` are run.
     --- stderr
     starting etcd and kube-apiserver
     installing before.yaml
@@ -193,7 +193,7 @@ fn an_install_shows_a_unit_that_comes_too_early() {
 
     Not exercised: admission webhooks, CRD conversion, pods, and all that controllers do, such as emptying a pruned namespace.
 
-    Of the rules of `diff`, only `destructive-prune` and `missing-dependency` are run.
+    Of the rules of `diff`, only `destructive-prune`, `ownership-moved` and `missing-dependency` are run.
     --- stderr
     starting etcd and kube-apiserver
     applying starter

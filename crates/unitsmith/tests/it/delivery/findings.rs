@@ -137,6 +137,7 @@ fn only_the_settings_of_whoever_deletes_a_claim_can_keep_it() {
 #[test]
 fn a_safeguard_counts_only_once_flux_is_sure_to_have_it() {
     const LOST: &[&str] = &["error destructive-prune PersistentVolumeClaim/shop/data"];
+    const AT_RISK: &[&str] = &["warning destructive-prune PersistentVolumeClaim/shop/data"];
     const MOVED: &[&str] = &["error ownership-moved PersistentVolumeClaim/shop/data"];
     let (a, b) = (kustomization("a", ""), kustomization("b", ""));
     let gentle = |it: &str| it.replace("prune: true", "prune: false");
@@ -148,8 +149,9 @@ fn a_safeguard_counts_only_once_flux_is_sure_to_have_it() {
     let once = annotated(CLAIM, "kustomize.toolkit.fluxcd.io/ssa: IfNotPresent");
     let unheard =
         once.replace("IfNotPresent", "IfNotPresent, kustomize.toolkit.fluxcd.io/prune: disabled");
-    let cases: [([[&str; 4]; 2], &[&str]); 11] = [
-        ([[&a, CLAIM, "", ""], [&gentle(&a), "", "", ""]], LOST),
+    let cases: [([[&str; 4]; 2], &[&str]); 12] = [
+        ([[&a, CLAIM, "", ""], [&gentle(&a), "", "", ""]], AT_RISK),
+        ([[&a, &b, CLAIM, ""], [&gentle(&a), "", CLAIM, ""]], AT_RISK),
         ([[&a, &rooted, CLAIM, ""], [&a, &gentle(&rooted), "", ""]], &[]),
         ([[&a, &frozen, CLAIM, ""], [&a, &gentle(&frozen), "", ""]], LOST),
         ([[&a, CLAIM, "", ""], [&paused, "", "", ""]], LOST),
@@ -160,10 +162,7 @@ fn a_safeguard_counts_only_once_flux_is_sure_to_have_it() {
         ([[&paused, &b, CLAIM, ""], [&paused, &b, "", ""]], LOST),
         ([[&gentle(&a), &b, CLAIM, ""], [&gentle(&a), "", "", ""]], LOST),
         ([[&gentle(&a), &b, CLAIM, ""], [&gentle(&a), "", CLAIM, ""]], &[]),
-        (
-            [[&a, &once, "", ""], [&a, &unheard, "", ""]],
-            &["warning destructive-prune PersistentVolumeClaim/shop/data"],
-        ),
+        ([[&a, &once, "", ""], [&a, &unheard, "", ""]], AT_RISK),
     ];
     for (sides, wanted) in cases {
         let Some(found) = review(sides) else { return };
