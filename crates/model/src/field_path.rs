@@ -4,6 +4,7 @@
 //! list's items have distinct names, and `[INDEX]` otherwise, so that a finding keeps its path
 //! when a container is added in front of its own. Findings, waivers and baselines all use this.
 
+use std::collections::HashMap;
 use std::fmt::{self, Write};
 
 use serde::{Deserialize, Serialize};
@@ -24,15 +25,18 @@ enum Step {
 }
 
 impl Step {
-    fn item(list: &Node, index: usize) -> Self {
+    /// One for each item of the list.
+    fn items(list: &Node) -> Vec<Self> {
         let name = |item| Node::str_at(item, &["name"]).filter(|name| !name.is_empty());
-        let own = name(&list.items()[index]);
-        let is_distinct = |own: &&str| {
-            list.items().iter().filter(|item| name(item).is_none_or(|name| name == *own)).count()
-                == 1
+        let mut counts = HashMap::<_, usize>::new();
+        list.items().iter().for_each(|item| *counts.entry(name(item)).or_default() += 1);
+        let step = |(index, item): (usize, _)| {
+            let is_distinct = |own: &&str| counts[&Some(*own)] == 1 && !counts.contains_key(&None);
+            let label =
+                name(item).filter(is_distinct).map_or_else(|| index.to_string(), String::from);
+            Self::Item { label, index: Some(index) }
         };
-        let label = own.filter(is_distinct).map_or_else(|| index.to_string(), String::from);
-        Self::Item { label, index: Some(index) }
+        list.items().iter().enumerate().map(step).collect()
     }
 
     /// What is left of `text`, if it starts by naming this step.
@@ -63,7 +67,8 @@ impl FieldPath {
                 let steps = search(key, wanted).or_else(|| search(value, wanted))?;
                 Some((steps, Step::Key(key.text().unwrap_or_default().into())))
             };
-            let in_item = |(index, item)| Some((search(item, wanted)?, Step::item(here, index)));
+            let in_item =
+                |(index, item)| Some((search(item, wanted)?, Step::items(here).swap_remove(index)));
             let in_list = || here.items().iter().enumerate().find_map(in_item);
             let (mut steps, own) = here.pairs().iter().find_map(in_pair).or_else(in_list)?;
             steps.push(own);
@@ -75,20 +80,7 @@ impl FieldPath {
     /// Reads `text` against the tree `root`, which says what an item is called and which dots are
     /// part of a key. What the tree lacks is taken as it is written.
     pub fn within(root: &Node, text: &str) -> Self {
-        let (mut steps, mut node, mut rest) = (Vec::new(), Some(root), text);
-        while !rest.is_empty() {
-            let step;
-            (step, node, rest) = match rest.strip_prefix('[').and_then(|rest| rest.split_once(']'))
-            {
-                Some((label, rest)) => {
-                    let (step, inner) = bracketed(node, label);
-                    (step, inner, rest)
-                }
-                None => dotted(node, rest.strip_prefix('.').unwrap_or(rest)),
-            };
-            steps.push(step);
-        }
-        Self(steps)
+        Locator::new(root).path(text)
     }
 
     /// This path is the field that a user calls `text`, or one below it. There an item may be
@@ -125,26 +117,67 @@ impl FieldPath {
     }
 }
 
-fn bracketed<'n>(node: Option<&'n Node>, label: &str) -> (Step, Option<&'n Node>) {
-    if let Some(map) = node.filter(|node| node.is_map()) {
-        return (Step::Key(label.into()), map.get(label));
-    }
-    let items = node.map_or(&[][..], Node::items);
-    let named = || items.iter().position(|item| item.str_at(&["name"]) == Some(label));
-    match node.zip(label.parse().ok().filter(|index| *index < items.len()).or_else(named)) {
-        Some((list, index)) => (Step::item(list, index), items.get(index)),
-        None => (Step::Item { label: label.into(), index: label.parse().ok() }, None),
-    }
+/// [`FieldPath::within`] for many paths in one tree. It looks through each map and list only once.
+pub struct Locator<'n> {
+    root: &'n Node,
+    maps: HashMap<*const Node, HashMap<&'n str, &'n Node>>,
+    lists: HashMap<*const Node, Vec<Step>>,
 }
 
-/// The first key of `text`: the shortest start of it that the map has, or else its first word.
-fn dotted<'n, 't>(node: Option<&'n Node>, text: &'t str) -> (Step, Option<&'n Node>, &'t str) {
-    let borders = text.match_indices(['.', '[']).map(|(at, _)| at).filter(|at| *at > 0);
-    let mut ends = borders.chain([text.len()]);
-    let first = ends.clone().next().unwrap_or(text.len());
-    let found = ends.find_map(|end| Some((end, Some(node?.get(&text[..end])?))));
-    let (end, inner) = found.unwrap_or((first, None));
-    (Step::Key(text[..end].into()), inner, &text[end..])
+impl<'n> Locator<'n> {
+    pub fn new(root: &'n Node) -> Self {
+        Self { root, maps: HashMap::new(), lists: HashMap::new() }
+    }
+
+    pub fn path(&mut self, text: &str) -> FieldPath {
+        let (mut steps, mut node, mut rest) = (Vec::new(), Some(self.root), text);
+        while !rest.is_empty() {
+            let step;
+            (step, node, rest) = match rest.strip_prefix('[').and_then(|rest| rest.split_once(']'))
+            {
+                Some((label, rest)) => {
+                    let (step, inner) = self.bracketed(node, label);
+                    (step, inner, rest)
+                }
+                None => self.dotted(node, rest.strip_prefix('.').unwrap_or(rest)),
+            };
+            steps.push(step);
+        }
+        FieldPath(steps)
+    }
+
+    fn get(&mut self, map: &'n Node, key: &str) -> Option<&'n Node> {
+        self.maps.entry(map).or_insert_with(|| map.entries().collect()).get(key).copied()
+    }
+
+    fn bracketed(&mut self, node: Option<&'n Node>, label: &str) -> (Step, Option<&'n Node>) {
+        if let Some(map) = node.filter(|node| node.is_map()) {
+            return (Step::Key(label.into()), self.get(map, label));
+        }
+        let items = node.map_or(&[][..], Node::items);
+        let named = || items.iter().position(|item| item.str_at(&["name"]) == Some(label));
+        match node.zip(label.parse().ok().filter(|index| *index < items.len()).or_else(named)) {
+            Some((list, index)) => {
+                let steps = self.lists.entry(list).or_insert_with(|| Step::items(list));
+                (steps[index].clone(), items.get(index))
+            }
+            None => (Step::Item { label: label.into(), index: label.parse().ok() }, None),
+        }
+    }
+
+    /// The first key of `text`: the shortest start of it that the map has, or else its first word.
+    fn dotted<'t>(
+        &mut self,
+        node: Option<&'n Node>,
+        text: &'t str,
+    ) -> (Step, Option<&'n Node>, &'t str) {
+        let borders = text.match_indices(['.', '[']).map(|(at, _)| at).filter(|at| *at > 0);
+        let mut ends = borders.chain([text.len()]);
+        let first = ends.clone().next().unwrap_or(text.len());
+        let found = ends.find_map(|end| Some((end, Some(self.get(node?, &text[..end])?))));
+        let (end, inner) = found.unwrap_or((first, None));
+        (Step::Key(text[..end].into()), inner, &text[end..])
+    }
 }
 
 /// A path in no particular object, such as that of a value.

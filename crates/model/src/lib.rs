@@ -41,7 +41,7 @@ pub use applier::{
 pub use code::Code;
 pub use digest::Digest;
 pub use error::{Error, Result};
-pub use field_path::FieldPath;
+pub use field_path::{FieldPath, Locator};
 pub use finding::{Fault, Finding, Obstacle, Severity};
 pub use fs::{Entry, EntryKind, Fs, MemoryFs, is_absence, normalize};
 pub use graph::{Dependency, Graph, Reason};

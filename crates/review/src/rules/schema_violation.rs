@@ -1,6 +1,6 @@
 use rustc_hash::FxHashSet;
 use unitsmith_delivery::Owner;
-use unitsmith_model::{Code, FieldPath, Finding, Severity};
+use unitsmith_model::{Code, Finding, Locator, Severity};
 
 use super::rule::{Explanation, Rule, Run};
 use crate::index::{Findings, Index, Placed, placed_at};
@@ -38,6 +38,7 @@ fn run(index: &Index) -> Vec<Finding> {
     let mut findings = Vec::new();
     for placed in &index.all {
         validate(index, placed, &mut validator);
+        let mut locator = Locator::new(placed.node());
         for violation in validator.violations.drain(..) {
             let severity = match violation.fault {
                 Fault::Dropped | Fault::Unexpanded => Severity::Warning,
@@ -50,7 +51,7 @@ fn run(index: &Index) -> Vec<Finding> {
                     Severity::Error
                 }
             };
-            let field = FieldPath::within(placed.node(), &violation.path);
+            let field = locator.path(&violation.path);
             let message = format!("`{field}` of {} {}", placed.id(), violation.problem);
             let finding = placed.finding(Code::SchemaViolation, severity, message).field(field);
             let finding = placed_at(finding, Some(violation.node));

@@ -173,7 +173,7 @@ fn a_server_s_answers_show_no_planted_secret() {
     for format in &FORMATS[1..] {
         let report = sandbox.read(&format!("reports/{format}"));
         assert!(report.contains("server-rejected"));
-        [&old, &new].map(|secret| secret.assert_absent(&report, format));
+        [&old, &new].iter().for_each(|secret| secret.assert_absent(&report, format));
     }
 }
 
