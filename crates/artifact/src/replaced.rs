@@ -63,12 +63,12 @@ impl Target {
         let read = |tag: &str| read(&registry, &with_tag(reference, tag), overlay);
         let numbered = |tag: &str| numbered(tag, &tags, own);
 
-        let (mut lower, mut others) = (Vec::new(), Vec::new());
-        let own = numbered(own);
+        let (mut lower, mut higher, mut others) = (Vec::new(), Vec::new(), Vec::new());
+        let (name, own) = (own, numbered(own));
         for tag in &tags {
             match (&own, numbered(tag)) {
                 (Some((series, own)), Some((same, version))) if *series == same => {
-                    lower.extend((version <= *own).then_some((version, tag)));
+                    if version <= *own { &mut lower } else { &mut higher }.push((version, tag));
                 }
                 _ => others.push(tag),
             }
@@ -84,6 +84,15 @@ impl Target {
         for tag in others {
             if let Some((digest, Some(held))) = read(tag)? {
                 releases.entry(digest).or_default().push(held);
+            }
+        }
+        // The tags may not be versions at all, so this is no proof that no cluster runs one of them.
+        for (_, tag) in higher.iter().filter(|_| releases.is_empty()) {
+            if let Some((_, Some(_))) = read(tag)? {
+                let message = format!(
+                    "no release of `{overlay}` comes before `{name}`, but `{tag}` comes after it"
+                );
+                return Err(Error::input(message).obstacle(Obstacle::UnknownPredecessor));
             }
         }
         last_of(releases.into_values().collect(), overlay, &numbered)

@@ -6,6 +6,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use unitsmith_model::secrecy::is_plain;
 use unitsmith_model::{Code, Error, FieldPath, Finding, Object, Result, Severity};
 use unitsmith_yaml::{Node, Origin};
 
@@ -146,6 +147,9 @@ impl Variables {
         object
             .mark_unknown(asked.iter().filter(is_open).chain(asked.intersection(&self.encrypted)));
         done.unknown.extend(asked.intersection(&self.encrypted).cloned());
+        let flows_in =
+            asked.iter().filter(|_| object.is("", "Secret")).flat_map(|name| self.values.get(name));
+        done.secrets.extend(flows_in.filter(|value| !is_plain(value)).cloned());
         done.secrets.extend(asked.intersection(&self.secret).map(|name| self.values[name].clone()));
         findings.extend(cut_short(meant[0].node(), object.node()).map(|value| {
             let holds_comment =

@@ -23,6 +23,18 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| regex("NAME$"));
 /// What stands under these is the name of a Secret.
 static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| regex("(?i-u:(?:/[a-z0-9.-]*|existing[a-z_-]*|from|tls|pull)[_-]?secret)$"));
+static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        "(?i-u:host|server|endpoint|domain|registry|image|region|bucket|name|namespace|database|db|user|type|mode|version)$",
+    )
+});
+static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
+    // Such as `store`, `k8s`, `InfoInhibitor`, `v10` or `rc1`.
+    let word = "(?:[a-z]{1,19}(?:[0-9]{1,2}[a-z]?)?|(?:[A-Z][a-z]{2,15}){1,3}|[0-9]{1,3})";
+    regex(&format!(
+        "^(?:[a-z]+://{word}(?:[.-]{word})*|{word}(?:[ _./:-]{word})*)(?::[0-9]{{1,5}})?/?$"
+    ))
+});
 static FLAG: LazyLock<Regex> = LazyLock::new(|| regex("^--?[a-zA-Z.-]*NAME$"));
 /// Under other names, such as `secrets`, a list or a map most often holds references.
 static HOLDER: LazyLock<Regex> =
@@ -63,10 +75,31 @@ pub fn flag_values(items: &[Node]) -> impl Iterator<Item = &Node> {
     items.windows(2).filter(is_pair).map(|pair| &pair[1])
 }
 
-/// The values in a tree that are secret by their names.
+/// It is made of plain words and short numbers, as a name, a host, an image or a version is.
+pub fn is_plain(value: &str) -> bool {
+    PLAIN.is_match(value)
+}
+
+/// It is one word that mixes letters and digits, as a password or a token does.
+pub fn looks_generated(value: &str) -> bool {
+    let has = |test: fn(&char) -> bool| value.chars().any(|letter| test(&letter));
+    value.len() >= 8
+        && has(char::is_ascii_digit)
+        && has(char::is_ascii_alphabetic)
+        && !value.contains([' ', '\n'])
+        && !value.contains("://")
+        && !is_plain(value)
+}
+
+/// A Secret holds it for convenience: it is a plain value under a key such as `host` or `DB_NAME`.
+pub(crate) fn is_setting(key: &str, value: &str) -> bool {
+    SETTING.is_match(key) && is_plain(value)
+}
+
+/// The values in a tree that are secret by their names, or look generated.
 pub fn named_secrets(node: &Node) -> Vec<String> {
     fn add(node: &Node, secret: bool, found: &mut Vec<String>) {
-        found.extend(node.text().filter(|_| secret).map(String::from));
+        found.extend(node.text().filter(|text| secret || looks_generated(text)).map(String::from));
         node.items().iter().for_each(|item| add(item, secret, found));
         for (key, value) in node.entries() {
             add(value, secret || is_secret(node, key, value), found);

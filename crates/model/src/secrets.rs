@@ -8,6 +8,8 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use unitsmith_yaml::Node;
 
+use crate::secrecy::is_setting;
+
 /// Values that no report may show, wherever they turn up. It is cheap to clone.
 ///
 /// It travels with the findings and reviews that may quote them, and is no part of what those
@@ -16,19 +18,21 @@ use unitsmith_yaml::Node;
 pub struct Secrets(Option<Arc<BTreeSet<String>>>);
 
 impl Secrets {
-    /// The values of `object`, if it is a Secret. What is not text stays in base64.
+    /// The values of `object`, if it is a Secret, less its plain settings. What is not text stays in base64.
     pub fn of_object(object: &Node) -> impl Iterator<Item = String> {
         let is_secret = object.str_at(&["kind"]) == Some("Secret");
         let values = move |field| {
             let entries =
                 object.get(field).filter(|_| is_secret).into_iter().flat_map(Node::entries);
-            entries.filter_map(|(_, value)| value.text())
+            entries.filter_map(|(key, value)| Some((key, value.text()?)))
         };
         let decoded = |stored: &str| {
             let bytes = BASE64_STANDARD.decode(stored.replace('\n', "")).ok();
             bytes.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_else(|| stored.into())
         };
-        values("data").map(decoded).chain(values("stringData").map(String::from))
+        let stored = values("data").map(move |(key, value)| (key, decoded(value)));
+        let all = stored.chain(values("stringData").map(|(key, value)| (key, value.into())));
+        all.filter(|(key, value)| !is_setting(key, value)).map(|(_, value)| value)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {

@@ -40,6 +40,10 @@ fn fault(migration: &Migration, before: &Release, after: &Release) -> Option<(St
             ),
             rebuild(),
         )),
+        (None, None) if let Some(old) = renamed(migration, before, after) => Some((
+            format!("`{name}` takes the place of the migration `{old}`, and would never run"),
+            format!("keep the name `{old}` until every cluster has run it, and then retire it"),
+        )),
         (None, Some(_)) if before.built && migration.is_passed_at(was) => Some((
             format!(
                 "the migration `{name}` would run on clusters that are past `{unit}` {crossing}"
@@ -58,6 +62,16 @@ fn fault(migration: &Migration, before: &Release, after: &Release) -> Option<(St
         }
         _ => None,
     }
+}
+
+/// The migration for the same crossing that `before` holds and `after` drops, if `new` is new.
+fn renamed<'a>(new: &Migration, before: &'a Release, after: &Release) -> Option<&'a str> {
+    let lacks = |release: &Release, name: &str| release.migrations.iter().all(|it| it.name != name);
+    let mut held = before.migrations.iter().filter(|old| before.unit(&old.name).is_some());
+    let old = held.find(|old| {
+        (&old.unit, &old.crossing) == (&new.unit, &new.crossing) && lacks(after, &old.name)
+    })?;
+    lacks(before, &new.name).then_some(&old.name)
 }
 
 fn is_moved(old: &Migration, new: &Migration) -> bool {

@@ -6,6 +6,7 @@ use unitsmith_engines::Inputs;
 use unitsmith_flux::{
     check_unit_fields, install_chart, reaching_cluster, reaching_cluster_with_chart, unexpanded,
 };
+use unitsmith_model::secrecy::is_plain;
 use unitsmith_model::{Digest, FluxSettings, Object, Result, Secrets};
 use unitsmith_workspace::{PlannedUnit, Recipe};
 use unitsmith_yaml::Node;
@@ -76,12 +77,18 @@ impl<'a> Job<'a> {
             *installers = reaching_cluster_with_chart(&self.flux, delivered, objects, findings)?;
             install_chart(&self.flux, [&delivered[1], &installers[1]], objects, findings)?;
         }
+        let held = Secrets::of_objects(objects.iter());
+        let inline = self.flux.at(&["postBuild", "substitute"]).into_iter().flat_map(Node::entries);
+        let variables = self.recipe.substitute.iter().flatten().map(|(_, value)| value.as_str());
+        let variables = variables.chain(inline.filter_map(|(_, value)| value.text()));
+        let flows_in = |value: &&str| !is_plain(value) && held.iter().any(|it| it.contains(value));
+        let substituted: Vec<_> = variables.filter(flows_in).map(String::from).collect();
         if self.recipe.substitute.is_none() && !unitsmith_flux::substitutes(&self.flux) {
             findings.extend(unexpanded(objects, |_| true));
         }
         rendered.content =
             Some(Digest::of_parts(objects.iter().chain(&*delivered).map(Object::yaml)));
-        rendered.secrets = Secrets::of_objects(objects.iter()).iter().map(String::from).collect();
+        rendered.secrets.extend(held.iter().map(String::from).chain(substituted));
         Ok(())
     }
 }

@@ -10,6 +10,7 @@ use unitsmith_workspace::Recipe;
 use unitsmith_yaml::{Node, Pos};
 
 const UNIT_FILES: [&str; 2] = ["unit.yaml", "unit.yml"];
+const VALUES_FILES: [&str; 2] = ["values.yaml", "values.yml"];
 
 /// The keys of `unit.yaml` whose values name files of the unit.
 const NAMING_FILES: &str =
@@ -22,7 +23,8 @@ pub(crate) fn findings<'a>(
     read: impl Iterator<Item = &'a Path>,
 ) -> Vec<Finding> {
     let reached = read.flat_map(Path::ancestors).collect();
-    let mut search = Search { fs, reached, visited: BTreeSet::new() };
+    let mut search =
+        Search { fs, has_chart: recipe.chart.is_some(), reached, visited: BTreeSet::new() };
     let mut names = search.unread(&recipe.folder, "");
     if !names.is_empty() {
         let starts = chosen_by_templates(fs, &recipe.folder);
@@ -32,7 +34,11 @@ pub(crate) fn findings<'a>(
         names.retain(|name| !may_be_chosen(name));
     }
     let finding = |name: String| {
-        let why = if KUSTOMIZATION_FILES.contains(&&*name) {
+        let is_values = VALUES_FILES.contains(&&*name);
+        let list = if is_values { "chart.valuesFiles" } else { "kustomize.resources" };
+        let why = if is_values {
+            "a chart takes only the values that it is given"
+        } else if KUSTOMIZATION_FILES.contains(&&*name) {
             "unit.yaml has `kustomize` or `chart`"
         } else if recipe.chart.is_some() && recipe.kustomize.is_none() {
             "the unit is only its chart"
@@ -44,13 +50,14 @@ pub(crate) fn findings<'a>(
         Finding::warning(Code::IgnoredFile, format!("`{name}` is left out: {why}"))
             .about(&name)
             .at(&Pos::new(&fs.origin(&recipe.folder.join(&name)), 0, 0))
-            .hint("list it under `kustomize.resources` in unit.yaml, or remove it")
+            .hint(format!("list it under `{list}` in unit.yaml, or remove it"))
     };
     names.into_iter().map(finding).collect()
 }
 
 struct Search<'a> {
     fs: &'a dyn Fs,
+    has_chart: bool,
     /// The files that were read, and their folders.
     reached: BTreeSet<&'a Path>,
     /// A link may lead back to a folder above it.
@@ -68,7 +75,10 @@ impl Search<'_> {
                 [&path, &entry.path].iter().any(|it| self.reached.contains(it.as_path()));
             if entry.kind == EntryKind::File {
                 let is_own = prefix.is_empty() && UNIT_FILES.contains(&&*name);
-                let is_left = !is_reached && !is_own && self.is_manifest(&path, &name);
+                let is_values =
+                    prefix.is_empty() && self.has_chart && VALUES_FILES.contains(&&*name);
+                let is_left =
+                    !is_reached && !is_own && (is_values || self.is_manifest(&path, &name));
                 found.extend(is_left.then(|| format!("{prefix}{name}")));
             } else if name != ".git"
                 && !self.fs.exists(&path.join("Chart.yaml"))

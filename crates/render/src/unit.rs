@@ -92,7 +92,7 @@ fn build(inputs: &Inputs, recipe: &Recipe, placement: Placement) -> Result<Rende
 }
 
 /// An error may quote a value that was on its way into a Secret. With no objects to show which
-/// those are, their names have to tell.
+/// those are, their names and their looks have to tell.
 fn given_secrets(fs: &dyn Fs, recipe: &Recipe) -> Vec<String> {
     let variables = recipe.substitute.iter().flatten();
     let mut given =

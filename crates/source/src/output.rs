@@ -13,6 +13,9 @@ pub fn write_through(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let path = followed(path)?;
     let write = |options: &mut OpenOptions| options.open(&path)?.write_all(bytes);
     match fs::metadata(&path) {
+        // Opened anew, it would have a position of its own, and later output would overwrite this.
+        _ if is_descriptor(&path) && path.ends_with("1") => io::stdout().write_all(bytes),
+        _ if is_descriptor(&path) && path.ends_with("2") => io::stderr().write_all(bytes),
         // The shell has truncated the file, if that was wanted.
         _ if is_descriptor(&path) => write(OpenOptions::new().append(true)),
         Ok(found) if !found.is_file() => write(OpenOptions::new().write(true)),

@@ -31,6 +31,8 @@ static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
         r"([a-zA-Z0-9_]:)[^ \n]+(@(?:tcp|unix)\()",
         r"(jdbc:oracle:[a-z]+:[^/ \n@]+/)[^ \n@]+(@)",
         r"(hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[A-Za-z0-9/_-]+()",
+        r#"((?-u:\b)curl [^\n]{0,200}?(?:-u|--user)[ =]["']?[^ :\n]+:)[^ \n"'$][^ \n"']*()"#,
+        r#"((?-u:\b)(?:mysql|mariadb)[a-z-]* [^\n]{0,200}?(?-u:\B)-p["']?)[^ \n"'$][^ \n"']*()"#,
         r"((?-u:\b)Bearer )[A-Za-z0-9_.~+/=-]{16,}()",
         r"()-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*?)(?:END [A-Z ]*PRIVATE KEY[A-Z ]*-----|$)()",
         // The start of such a key in base64.

@@ -8,7 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
+use data_encoding::BASE32_NOPAD;
+use sha1::{Digest as _, Sha1};
 use unitsmith_model::kube::{among, is_placeholder};
+use unitsmith_model::secrecy::{is_plain, looks_generated};
 use unitsmith_model::{Digest, Secrets};
 use unitsmith_yaml::{Node, Origin};
 
@@ -130,6 +133,9 @@ fn add_parts(secret: &str, depth: usize, parts: &mut BTreeSet<String>) {
                 .into_iter()
                 .for_each(|(_, password)| add(password));
             assigned(bare).into_iter().for_each(|(_, value)| add(value));
+            // As in `Bearer TOKEN` or `USER:PASSWORD`.
+            let words = bare.split([' ', ':', ',', ';', '=', '&', '@']);
+            words.filter(|word| looks_generated(word) && !word.contains('/')).for_each(&mut add);
             // As the `auth` of a Docker configuration.
             let decoded =
                 BASE64_STANDARD.decode(bare).ok().and_then(|bytes| String::from_utf8(bytes).ok());
@@ -155,10 +161,7 @@ fn assigned(line: &str) -> Option<(&str, &str)> {
 fn is_setting(key: &str, value: &str) -> bool {
     let key = key.to_ascii_lowercase();
     let sounds_secret = SECRET_KEYS.split(' ').any(|part| key.contains(part));
-    let is_word = |word: &str| {
-        word.len() < 20 && word.bytes().skip(1).all(|letter| letter.is_ascii_lowercase())
-    };
-    !sounds_secret && value.split([' ', '-', '_', '.']).all(is_word)
+    !sounds_secret && is_plain(value)
 }
 
 fn leaves(key: &str, node: &Node, add: &mut dyn FnMut(&str)) {
@@ -186,7 +189,9 @@ fn spellings(value: &str) -> Vec<String> {
         hex::encode(value),
         // A digest lets a reader confirm a guess.
         Digest::of(value).hex(),
+        hex::encode(Sha1::digest(value)),
         BASE64_STANDARD.encode(value),
+        BASE32_NOPAD.encode(value.as_bytes()),
     ];
     for bytes in [value.into(), BASE64_STANDARD.encode(value)] {
         let inside =

@@ -59,6 +59,8 @@ fn a_pipe_and_a_descriptor_are_written_to() {
         assert!(reader.join().unwrap().contains(word));
 
         sandbox.shell(&format!("unitsmith {command}/dev/fd/3 3>&1 >log")).ok().says(word);
+        sandbox.shell(&format!("{{ unitsmith {command}/dev/stdout; echo last; }} >log")).ok();
+        assert!(sandbox.read("log").contains(word) && sandbox.read("log").ends_with("last\n"));
         sandbox.shell(&format!("echo first >log; unitsmith {command}/dev/fd/3 3>>log")).ok();
         let log = sandbox.read("log");
         assert!(log.starts_with("first\n") && log.contains(word), "{log}");

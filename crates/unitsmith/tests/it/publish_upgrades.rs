@@ -98,6 +98,18 @@ fn the_earlier_release_goes_by_version_and_by_overlay() {
 }
 
 #[test]
+fn a_tag_that_sorts_lowest_is_no_install() {
+    let Some((sandbox, _registry)) = start() else { return };
+    publish(&sandbox, "starter $R:8123456").ok();
+    change_the_selector(&sandbox);
+    publish(&sandbox, "starter $R:4815162")
+        .exits(1)
+        .says("`8123456` comes after it")
+        .says("--from");
+    publish(&sandbox, "starter $R:4815162 --reinstall").ok();
+}
+
+#[test]
 fn tags_without_versions_go_by_what_each_release_was_built_from() {
     let Some((sandbox, _registry)) = start() else { return };
     let mut last = None;

@@ -178,6 +178,35 @@ fn a_server_s_answers_show_no_planted_secret() {
 }
 
 #[test]
+fn what_flows_into_a_secret_is_hidden_and_its_plain_settings_are_not() {
+    let objects = "{apiVersion: v1, kind: Secret, metadata: {name: key}, stringData: {a: 'acme-${WORD}', \
+        REGISTRY: registry.example.com, DB_NAME: orders, file: \"image: grafana/grafana:10.4.1\\nalert: InfoInhibitor\"}}\n---\n\
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: b}, data: {word: '${WORD}', \
+        open: registry.example.com orders grafana/grafana:10.4.1 InfoInhibitor, \
+        get: 'curl -s -u admin:Cur1Pw2zz host', ask: mysql -uroot -pMy5Pw2zz db}}";
+    let sandbox = Sandbox::new([
+        ("unitsmith.yaml", "format: 1"),
+        ("overlays/prod/overlay.yaml", "units: {a: {}}"),
+        ("units/a/unit.yaml", "substitute: {WORD: Yy2q-7Zt9}"),
+        ("units/a/a.yaml", objects),
+        ("empty.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: default}}"),
+    ]);
+    let run = sandbox.run("diff empty.yaml prod --full");
+    let shown = run.says("registry.example.com orders grafana/grafana:10.4.1 InfoInhibitor").stdout;
+    assert!(!shown.contains("7Zt9") && !shown.contains("Pw2zz"), "{shown}");
+
+    let Some(sandbox) = sandbox.with_tool("helm") else { return };
+    sandbox.write("units/a/unit.yaml", "chart: {path: chart, values: {licence: New9xQw7Zt2}}");
+    sandbox.write("units/a/chart/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}");
+    sandbox.write(
+        "units/a/chart/templates/a.yaml",
+        r#"{{ fail (print .Values.licence " is not valid") }}"#,
+    );
+    let run = sandbox.run("check").exits(1).says("(hidden) is not valid");
+    assert!(!run.to_string().contains("New9x"), "{run}");
+}
+
+#[test]
 fn a_snapshot_does_not_depend_on_a_secret() {
     let snapshot = |secret: &str, mode: &str| {
         let generated = format!(

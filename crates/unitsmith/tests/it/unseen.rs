@@ -59,6 +59,8 @@ fn a_change_beside_a_random_word_is_shown_and_the_word_is_not() {
         "overlays/moved/overlay.yaml",
         "extends: prod\nunits: {shop: {values: {host: db-b}}}",
     );
+    sandbox.write("units/shop/values.yaml", "host: forgotten");
+    sandbox.run("check prod").says("`values.yaml` is left out").says("chart.valuesFiles");
     sandbox.write("overlays/same/overlay.yaml", "extends: prod\nkubernetes: v1.32.0");
     sandbox
         .run("build prod")

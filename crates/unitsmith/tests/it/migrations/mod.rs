@@ -158,6 +158,11 @@ fn what_would_skip_or_repeat_a_migration_is_refused() {
     team.publish("dist/o.from-o@v1.0.0", "v2.0.0").ok();
     team.publish("dist/o", "v2.0.1").exits(1).says("drops the migration `first`");
 
+    team.sandbox.copy(&team.sandbox.path("units/first"), "units/other");
+    team.sandbox.replace("overlays/o/overlay.yaml", "first", "other");
+    team.publish("o", "v2.0.1").exits(1).says("`other` takes the place of the migration `first`");
+    team.sandbox.replace("overlays/o/overlay.yaml", "other", "first");
+
     team.sandbox.replace("units/first/job.yaml", "name: first", "name: renamed");
     team.publish("o", "v2.0.1").exits(1).says("Job/default/renamed would run again");
     team.migration("first", "app", "v2.0.1");
