@@ -32,7 +32,7 @@ pub(super) fn steady(first: &str, second: &str) -> Vec<String> {
     let mut changed: Vec<Range<usize>> = Vec::new();
     for span in differing(&old, &new) {
         // Random text may have the same sign or the same letter twice by chance.
-        let is_chance = |gap: &[&str]| gap.iter().all(|token| token.len() < 3);
+        let is_chance = |gap: &[&str]| letters(&gap.concat()) < 3;
         match changed.last_mut() {
             Some(last) if is_chance(&old[last.end..span.start]) => last.end = span.end,
             _ => changed.push(span),
@@ -41,8 +41,11 @@ pub(super) fn steady(first: &str, second: &str) -> Vec<String> {
     let ends = changed.iter().map(|span| span.start).chain([old.len()]);
     let starts = [0].into_iter().chain(changed.iter().map(|span| span.end));
     let parts: Vec<_> = starts.zip(ends).map(|(start, end)| old[start..end].concat()).collect();
-    let says_something = |part: &String| part.chars().filter(|it| it.is_alphanumeric()).count() > 1;
-    if parts.iter().any(says_something) { parts } else { Vec::new() }
+    if parts.iter().any(|part| letters(part) > 1) { parts } else { Vec::new() }
+}
+
+fn letters(text: &str) -> usize {
+    text.chars().filter(|letter| letter.is_alphanumeric()).count()
 }
 
 /// The spans of `old` that `new` has otherwise, in order.

@@ -157,7 +157,7 @@ mod tests {
     #[test]
     fn pairs_hashed_names_and_folds_noise() {
         let side = |n: u8, hash: &str| {
-            let labels = format!("app.kubernetes.io/version: v{n}, checksum/config: c{n}");
+            let labels = format!("app.kubernetes.io/version: v{n}, checksum/config: c0ffee{n}");
             let till = deployment("till", &labels, "till:1").replace(
                 "name: main",
                 &format!("name: main, envFrom: [{{configMapRef: {{name: c-{hash}}}}}]"),
