@@ -49,6 +49,15 @@ impl<'a> Owner<'a> {
         }
     }
 
+    /// The account whose rights it has, unless those are Flux's own.
+    pub fn service_account(self) -> Option<&'a str> {
+        match self {
+            Self::Unstated | Self::Root => None,
+            Self::Kustomization(settings) => settings.service_account.as_deref(),
+            Self::Helm(settings) => settings.service_account.as_deref(),
+        }
+    }
+
     pub fn is_helm(self) -> bool {
         matches!(self, Self::Helm(_))
     }

@@ -106,6 +106,7 @@ pub(crate) fn kustomization(object: &Object, namespace: &str) -> KustomizationSe
             true => Wait::Everything,
             false => Wait::Only(spec.items_at(&["healthChecks"]).iter().map(checked).collect()),
         },
+        service_account: service_account(spec),
         decrypts: spec.get("decryption").is_some_and(Node::is_map),
         variables: substitutes(spec)
             .then(|| inline_variables(spec).map(|(name, _)| name.into()).collect()),
@@ -135,9 +136,14 @@ pub(crate) fn helm_release(object: &Object, namespace: &str) -> ReleaseSettings 
         upgrade: action("upgrade"),
         server_side: text(spec, &["upgrade", "serverSideApply"]) == "enabled",
         suspended: is_set(spec, &["suspend"]),
+        service_account: service_account(spec),
         carrier: None,
         id,
     }
+}
+
+fn service_account(spec: &Node) -> Option<String> {
+    spec.str_at(&["serviceAccountName"]).filter(|name| !name.is_empty()).map(String::from)
 }
 
 fn release_name(spec: &Node, own: &str) -> String {

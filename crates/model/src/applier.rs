@@ -86,6 +86,8 @@ pub struct KustomizationSettings {
     pub wait: Wait,
     /// Its `dependsOn`, less the entries with a `readyExpr`, for which Flux compares no revisions.
     pub waits_for: Vec<ObjectId>,
+    /// The account, in its own namespace, that it applies as.
+    pub service_account: Option<String>,
     /// It has `decryption`.
     pub decrypts: bool,
     /// The variables that it is known to have, or `None` if it does not substitute at all.
@@ -132,6 +134,8 @@ pub struct ReleaseSettings {
     /// An upgrade is sure to apply on the server. Otherwise the release's history decides.
     pub server_side: bool,
     pub suspended: bool,
+    /// The account, in its own namespace, that it applies as.
+    pub service_account: Option<String>,
     /// In a workspace, the unit's own Kustomization, which applies this HelmRelease.
     pub carrier: Option<Carrier>,
 }

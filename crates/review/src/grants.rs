@@ -21,7 +21,12 @@ pub(crate) struct Grant<'a> {
     pub verb: &'a str,
 }
 
-impl Grant<'_> {
+impl<'a> Grant<'a> {
+    /// The right to do that to every object of a resource.
+    pub(crate) fn on(group: &'a str, resource: &'a str, verb: &'a str) -> Self {
+        Self { group: Some(group), resource, name: "", verb }
+    }
+
     /// Such as `deployments.apps`, and then the object's name if it is for one.
     pub(crate) fn target(&self) -> String {
         let group = self.group.filter(|it| !it.is_empty()).map(|group| format!(".{group}"));
@@ -82,7 +87,7 @@ impl<'a> Granted<'a> {
         }
     }
 
-    pub(crate) fn covers(&self, wanted: &Grant<'a>) -> bool {
+    pub(crate) fn covers(&self, wanted: &Grant) -> bool {
         let by_verb = |verb| {
             let by_url = |end| {
                 wanted.resource.get(..end).is_some_and(|it| self.starts.contains(&(it, verb)))

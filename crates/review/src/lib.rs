@@ -10,6 +10,7 @@
 //! assert_eq!(unitsmith_review::tally(&unitsmith_review::check(&release)), "1 error");
 //! ```
 
+mod accounts;
 mod baseline;
 mod diff;
 mod escalation;
@@ -28,6 +29,7 @@ mod testing;
 pub mod text;
 mod upgrade;
 mod waiving;
+mod workloads;
 
 pub use baseline::Baseline;
 pub use diff::{

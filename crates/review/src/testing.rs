@@ -35,6 +35,31 @@ pub(crate) fn deployment(name: &str, labels: &str, image: &str) -> String {
     object("apps/v1", "Deployment", &format!("shop/{name}"), &spec)
 }
 
+/// For [`pods`]: a volume of the claim `data`, and its mount.
+pub(crate) const CLAIMED: &str = "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}],";
+pub(crate) const MOUNTED: &str = "volumeMounts: [{name: v, mountPath: /data}]";
+
+/// The Deployment `app`, with more fields in its pods' `spec`, each with a comma after it, and in
+/// their container.
+pub(crate) fn pods(spec: &str, container: &str) -> String {
+    deployment("app", "", "app:1").replace(
+        "containers: [{name: main, image: 'app:1'",
+        &format!("{spec} containers: [{{name: main, image: 'app:1', {container}"),
+    )
+}
+
+/// A ClusterRole on resources of `bakery.example.com`, which is bound to an account in `shop`.
+pub(crate) fn bound(account: &str, role: &str, resources: &str, verbs: &str) -> String {
+    let rules = format!(
+        "rules: [{{apiGroups: [bakery.example.com], resources: [{resources}], verbs: [{verbs}]}}]"
+    );
+    let binding = format!(
+        "roleRef: {{kind: ClusterRole, name: {role}}}, subjects: [{{kind: ServiceAccount, namespace: shop, name: {account}}}]"
+    );
+    let api = "rbac.authorization.k8s.io/v1";
+    object(api, "ClusterRole", role, &rules) + &object(api, "ClusterRoleBinding", role, &binding)
+}
+
 /// The CRD of `bakery.example.com`'s Oven, with these versions.
 pub(crate) fn crd_with(versions: &str) -> String {
     let spec = format!(

@@ -1,10 +1,10 @@
 //! Two releases, with the fate of each object, as the rules and the diff read them.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use unitsmith_delivery::Pair;
 use unitsmith_delivery::{Fate, Fates, Outcome, OwnerOutcome, fates};
 use unitsmith_model::kube::without_hash;
-use unitsmith_model::{Release, Unit};
+use unitsmith_model::{Finding, Release, Unit};
 
 use crate::index::{Index, Key, Placed};
 
@@ -48,6 +48,20 @@ impl<'a> Upgrade<'a> {
         self.kept
             .iter()
             .filter(|pair| pair.differs && !matches!(pair.fate, Fate::Skip(_) | Fate::Create))
+    }
+
+    /// The faults that `find` sees in the new release, and did not in the old.
+    pub(crate) fn introduced(&self, find: impl Fn(&Index<'a>) -> Vec<Finding>) -> Vec<Finding> {
+        let mut findings = find(&self.after);
+        if !findings.is_empty() {
+            let olds = find(&self.before);
+            let olds: FxHashSet<_> = olds.iter().map(|old| (&old.object, &old.subject)).collect();
+            findings.retain(|new| {
+                !olds.contains(&(&new.object, &new.subject))
+                    && !self.before.is_unknown(new.unit.as_deref().unwrap_or_default())
+            });
+        }
+        findings
     }
 
     /// Each unit that both sides have, old and new.

@@ -5,12 +5,14 @@
 
 mod builtin;
 mod transition;
+mod validation;
 
 use unitsmith_model::kube::{
     at, crd_schema, crd_version, crd_versions, is_cluster_api, is_true, text,
 };
 use unitsmith_yaml::Node;
 
+pub use self::validation::SchemaRules;
 use crate::fate::Refusal;
 use crate::index::Placed;
 use crate::owner::Owner;

@@ -11,10 +11,10 @@ use unitsmith_yaml::Node;
 
 use crate::fate::Refusal;
 
-const RULES: &str = "x-kubernetes-validations";
+pub(super) const RULES: &str = "x-kubernetes-validations";
 
 /// A longer rule is not evaluated. The API server's own budget of cost keeps real ones far below.
-const LONGEST_RULE: usize = 10_000;
+pub(super) const LONGEST_RULE: usize = 10_000;
 
 /// Adds a refusal for each rule that the change breaks. The API server runs a transition rule only
 /// where the old and the new object both have a value, after defaults.
@@ -124,7 +124,7 @@ fn item_key(list_schema: &Node, item: &Node) -> String {
 
 /// The value as the API server holds it: without nulls, and with its defaults. The lists that CEL
 /// compares in any order are sorted.
-fn with_defaults(schema: &Node, value: &Node) -> Node {
+pub(super) fn with_defaults(schema: &Node, value: &Node) -> Node {
     let mut value = value.clone();
     if let Some(items) = schema.get("items") {
         value.items_mut().iter_mut().for_each(|item| *item = with_defaults(items, item));

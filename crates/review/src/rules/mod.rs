@@ -1,24 +1,36 @@
 //! The rules. One rule is one file, with its text and its tests, and one line in [`RULES`].
 
+mod applier_forbidden;
 mod crd_breaking_change;
 mod crd_default_added;
 mod crd_not_upgraded;
 mod crd_version_removed;
+mod data_version_jump;
 mod destructive_prune;
+mod drain_blocked;
 mod duplicate_object;
 mod empty_value;
 mod floating_image;
 mod immutable_field;
 mod invalid_ca_bundle;
+mod limit_lowered;
 mod missing_dependency;
+mod missing_key;
+mod missing_port;
 mod new_workload;
+mod node_label_removed;
 mod node_rollout;
+mod object_too_large;
+mod orphaned_objects;
 mod output_shrunk;
 mod ownership_moved;
 mod plaintext_secret;
+mod pod_security;
+mod rbac_narrowed;
 mod rbac_widened;
 mod removed_api;
 mod rendering;
+mod rollout_deadlock;
 mod rule;
 mod schema_violation;
 mod selector_gap;
@@ -28,6 +40,7 @@ mod still_referenced;
 mod unknown_value;
 mod unresolved_variable;
 mod version_downgrade;
+mod volume_owner_changed;
 
 use unitsmith_model::{Code, Finding};
 
@@ -37,24 +50,36 @@ use crate::index::Index;
 use crate::upgrade::Upgrade;
 
 const RULES: &[Rule] = &[
+    applier_forbidden::RULE,
     crd_breaking_change::RULE,
     crd_default_added::RULE,
     crd_not_upgraded::RULE,
     crd_version_removed::RULE,
+    data_version_jump::RULE,
     destructive_prune::RULE,
+    drain_blocked::RULE,
     duplicate_object::RULE,
     empty_value::RULE,
     floating_image::RULE,
     immutable_field::RULE,
     invalid_ca_bundle::RULE,
+    limit_lowered::RULE,
     missing_dependency::RULE,
+    missing_key::RULE,
+    missing_port::RULE,
     new_workload::RULE,
+    node_label_removed::RULE,
     node_rollout::RULE,
+    object_too_large::RULE,
+    orphaned_objects::RULE,
     output_shrunk::RULE,
     ownership_moved::RULE,
     plaintext_secret::RULE,
+    pod_security::RULE,
+    rbac_narrowed::RULE,
     rbac_widened::RULE,
     removed_api::RULE,
+    rollout_deadlock::RULE,
     schema_violation::RULE,
     selector_gap::RULE,
     stale_override::RULE,
@@ -62,6 +87,7 @@ const RULES: &[Rule] = &[
     unknown_value::RULE,
     unresolved_variable::RULE,
     version_downgrade::RULE,
+    volume_owner_changed::RULE,
 ];
 
 pub fn explain(code: Code) -> &'static Explanation {

@@ -17,9 +17,9 @@ pub(super) const RULE: Rule = Rule {
             against Kubernetes 1.37's schemas. The usual ones are also checked for their main required fields \
             and enums, ports, repeated keys, mounts without a volume and requests above their limit. \
             Custom resources are checked against the release's own CRDs, also for required fields, \
-            enums, patterns and bounds, but not for CEL rules, `oneOf` or `anyOf`. Names, labels and \
-            annotations are checked for their length and characters. A missing field that a \
-            mutating webhook may fill in is a warning. So are a name with a `$(VAR)` left in it, and \
+            enums, patterns, bounds and CEL rules, but not for `oneOf` or `anyOf`. Names, labels and \
+            annotations are checked for their length and characters. A missing field or a broken rule that a \
+            mutating webhook may see to is a warning. So are a name with a `$(VAR)` left in it, and \
             a repeated key in a list that Helm or kubectl may apply, an object that Flux is given without \
             a namespace, and an encrypted Secret under a Kustomization that has no `decryption`.",
         fix: "Correct the field. Quote a number or a boolean that is meant as a string.",
@@ -119,7 +119,10 @@ fn validate<'a>(index: &Index<'a>, placed: &Placed<'a>, validator: &mut Validato
     } else if let Some(crd) = index.crd(placed.key).first() {
         match crd_version(crd.node(), api).filter(|version| is_true(version, "served")) {
             Some(version) => {
-                crd_schema(version).into_iter().for_each(|schema| validator.custom(node, schema))
+                if let Some(schema) = crd_schema(version) {
+                    validator.custom(node, schema);
+                    validator.cel_rules(placed.object, schema);
+                }
             }
             None => {
                 let served = crd_versions(crd.node()).iter().filter(|it| is_true(it, "served"));

@@ -12,13 +12,14 @@ pub(crate) use builtin::correction;
 pub(crate) use compare::{Field, common_fields, report_fields};
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
+use unitsmith_delivery::SchemaRules;
 pub(crate) use unitsmith_model::kube::{
     crd_schema, crd_version, crd_versions, properties, property,
 };
-use unitsmith_model::nearest;
+use unitsmith_model::{Object, nearest};
 use unitsmith_yaml::Node;
 
-use crate::kube::is_true;
+use crate::kube::{at, is_placeholder, is_true};
 
 /// Fields that the schema does not name are kept.
 pub(crate) fn is_open(schema: &Node) -> bool {
@@ -29,7 +30,7 @@ pub(crate) fn is_open(schema: &Node) -> bool {
 #[derive(Clone, Copy)]
 pub(crate) enum Fault {
     Refused,
-    /// A required field, which a mutating webhook may still add.
+    /// A required field or a CEL rule, which a mutating webhook may still see to.
     Missing,
     /// A required part of a built-in kind, which an object that Flux only merges may leave out.
     Incomplete,
@@ -55,6 +56,8 @@ pub(crate) struct Validator<'a> {
     pub violations: Vec<Violation<'a>>,
     /// `None` for a pattern that only Go can read.
     patterns: FxHashMap<&'a str, Option<Regex>>,
+    /// By the address of each schema.
+    rules: FxHashMap<*const Node, Option<SchemaRules<'a>>>,
 }
 
 impl<'a> Validator<'a> {
@@ -66,6 +69,19 @@ impl<'a> Validator<'a> {
         hint: impl Into<String>,
     ) {
         self.report(Fault::Refused, path, node, problem.into(), hint.into());
+    }
+
+    /// Evaluates the CEL rules of `schema`, unless the object is wrong already or partly unknown.
+    pub(crate) fn cel_rules(&mut self, object: &'a Object, schema: &'a Node) {
+        let rules = self.rules.entry(schema).or_insert_with(|| SchemaRules::new(schema)).as_ref();
+        let rules = rules.filter(|_| self.violations.is_empty() && !is_placeholder(object.yaml()));
+        for (path, message) in rules.map(|rules| rules.broken_by(object.node())).unwrap_or_default()
+        {
+            let node = at(object.node(), &path).unwrap_or(object.node());
+            let path = if path.is_empty() { "spec" } else { &path };
+            let problem = format!("breaks a rule of its CRD: {message}");
+            self.report(Fault::Missing, path, node, problem, "correct the field".into());
+        }
     }
 
     fn report(&mut self, fault: Fault, path: &str, node: &'a Node, problem: String, hint: String) {

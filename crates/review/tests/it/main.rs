@@ -1,5 +1,6 @@
 //! Holds the rules against a real API server.
 
+mod admission;
 mod server;
 
 use unitsmith_model::{Object, Release, Unit};

@@ -1,0 +1,83 @@
+use rustc_hash::FxHashMap;
+use unitsmith_model::{Code, Finding, Severity};
+
+use super::rule::{Explanation, Rule, Run};
+use crate::index::{Findings, Index, Placed};
+use crate::kube::{among, at};
+use crate::text::count;
+use crate::upgrade::Upgrade;
+use crate::workloads::{replicas, scalers, selects, share, workloads};
+
+pub(super) const RULE: Rule = Rule {
+    text: Explanation {
+        code: Code::DrainBlocked,
+        summary: "A disruption budget never lets one of its pods be evicted.",
+        reason: "A node with such a pod cannot be drained, so the next rollout of nodes stalls. The budget is \
+            held against the replicas of the Deployments and StatefulSets that it selects, or the least \
+            that their autoscaler allows. It is reported when the change brings it about.",
+        fix: "Run one more pod, or give the budget `maxUnavailable: 1`.",
+    },
+    run: Run::Upgrade(run),
+};
+
+fn run(upgrade: &Upgrade) -> Vec<Finding> {
+    upgrade.introduced(blocking)
+}
+
+fn blocking(index: &Index) -> Vec<Finding> {
+    let scalers = scalers(index);
+    let mut by_namespace = FxHashMap::<_, Vec<_>>::default();
+    for each in workloads(index).filter(|(it, _)| among("Deployment StatefulSet", it.key.kind)) {
+        by_namespace.entry((each.0.key.cluster, each.0.key.namespace)).or_default().push(each);
+    }
+    let finding = |budget: &Placed| {
+        let selector = at(budget.node(), "spec.selector")?;
+        let near = by_namespace.get(&(budget.key.cluster, budget.key.namespace))?;
+        let selected = near.iter().filter(|(_, template)| selects(selector, template));
+        let total = selected.map(|(placed, _)| replicas(placed, &scalers)).sum::<Option<i64>>()?;
+        // Kubernetes rounds both up.
+        let setting = |path| share(at(budget.node(), path)?, total, f64::ceil);
+        let spare = setting("spec.maxUnavailable")
+            .or(setting("spec.minAvailable").map(|least| total - least))?;
+        let message = format!(
+            "{} allows no eviction among its {}, so their nodes cannot be drained",
+            budget.id(),
+            count(total.try_into().ok()?, "pod")
+        );
+        (total > 0 && spare <= 0)
+            .then(|| budget.finding(Code::DrainBlocked, Severity::Warning, message))
+    };
+    index
+        .all
+        .iter()
+        .filter(|it| it.object.is("policy", "PodDisruptionBudget"))
+        .filter_map(finding)
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::*;
+
+    #[test]
+    fn a_budget_needs_a_pod_to_spare() {
+        let side = |budget: &str, replicas: u8| {
+            let spec = format!("spec: {{selector: {{matchLabels: {{app: app}}}}, {budget}}}");
+            object("policy/v1", "PodDisruptionBudget", "shop/a", &spec)
+                + &pods("", "").replace("selector:", &format!("replicas: {replicas}, selector:"))
+        };
+        for (budget, replicas, is_reported) in [
+            ("minAvailable: 1", 1, true),
+            ("minAvailable: 1", 2, false),
+            ("minAvailable: 1", 0, false),
+            ("minAvailable: 60%", 2, true),
+            ("maxUnavailable: 0", 3, true),
+            ("maxUnavailable: 10%", 1, false),
+        ] {
+            let wanted: &[&str] = if is_reported { &["warning: allows no eviction"] } else { &[] };
+            expect(RULE.between_yaml("", &side(budget, replicas)), wanted);
+        }
+        expect(RULE.between_yaml(&side("minAvailable: 1", 1), &side("minAvailable: 1", 1)), &[]);
+    }
+}

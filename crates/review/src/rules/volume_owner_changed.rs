@@ -1,0 +1,76 @@
+use unitsmith_model::{Code, Finding, Severity};
+use unitsmith_yaml::Node;
+
+use super::rule::{Explanation, Rule, Run};
+use crate::index::Findings;
+use crate::kube::{at, text};
+use crate::upgrade::Upgrade;
+use crate::workloads::{Rollout, security, written_claims};
+
+pub(super) const RULE: Rule = Rule {
+    text: Explanation {
+        code: Code::VolumeOwnerChanged,
+        summary: "A container runs as another user, over a volume whose files belong to the old one.",
+        reason: "The new pod cannot write what the old one left. It is not reported if the new user is root, if \
+            the pod has an `fsGroup`, by which the kubelet opens the files to it, or if an init container \
+            mounts the volume as root, and so may hand it over.",
+        fix: "Set `fsGroup`, or change the owner of the files first.",
+    },
+    run: Run::Upgrade(run),
+};
+
+fn run(upgrade: &Upgrade) -> Vec<Finding> {
+    let with_files =
+        Rollout::all(upgrade).filter(|it| at(it.new, "spec.securityContext.fsGroup").is_none());
+    with_files
+        .filter_map(|rollout| rollout.containers().find_map(|both| locked_out(&rollout, both)))
+        .collect()
+}
+
+fn locked_out<'a>(rollout: &Rollout<'a, '_>, (old, new): (&'a Node, &'a Node)) -> Option<Finding> {
+    let user = |template, container| security(template, container, "runAsUser");
+    let (was, now, placed) = (user(rollout.old, old), user(rollout.new, new)?, &rollout.pair.new);
+    let id = now.as_i64().filter(|id| *id != 0 && was != Some(now))?;
+    // Such an image had a user of its own, which this most likely only spells out.
+    let was_not_root =
+        security(rollout.old, old, "runAsNonRoot").and_then(Node::as_bool) == Some(true);
+    let is_handed_over = |claim: &&str| {
+        rollout.new.items_at(&["spec", "initContainers"]).iter().any(|first| {
+            user(rollout.new, first).is_none_or(|user| user.as_i64() == Some(0))
+                && written_claims(placed, first).any(|own| own == *claim)
+        })
+    };
+    let claim = rollout.kept_claims((old, new)).into_iter().find(|claim| !is_handed_over(claim))?;
+    let message = format!(
+        "`{}` of {} now runs as user {id} with no `fsGroup`, and the files in `{claim}` belong to {}",
+        text(new, "name"),
+        placed.id(),
+        was.and_then(Node::text).map_or("the image's user".into(), |was| format!("user {was}"))
+    );
+    (was.is_some() || !was_not_root)
+        .then(|| placed.finding_on(now, Code::VolumeOwnerChanged, Severity::Warning, message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::*;
+
+    #[test]
+    fn a_new_user_needs_a_group_or_a_handover() {
+        let side = |more: &str| pods(&format!("{CLAIMED} {more},"), MOUNTED);
+        let old = side("securityContext: {runAsUser: 999}");
+        let first = format!(
+            "initContainers: [{{name: own, securityContext: {{runAsUser: 0}}, {MOUNTED}}}]"
+        );
+        let new = "securityContext: {runAsUser: 1000}";
+        expect(RULE.between_yaml(&old, &side(new)), &["warning: belong to user 999"]);
+        for safe in [
+            "securityContext: {runAsUser: 1000, fsGroup: 1000}",
+            "securityContext: {runAsUser: 0}",
+            &format!("{new}, {first}"),
+        ] {
+            expect(RULE.between_yaml(&old, &side(safe)), &[]);
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! What the rules know of running pods: how many there are, what they mount, and who they run as.
+
+use unitsmith_delivery::Fate;
+use unitsmith_yaml::Node;
+
+use crate::index::{Index, Key, Placed};
+use crate::kube::{at, containers, is_true, pod_template, text};
+use crate::upgrade::{Pair, Upgrade};
+
+/// Each object that runs pods, with their template.
+pub(crate) fn workloads<'a, 'i>(
+    index: &'i Index<'a>,
+) -> impl Iterator<Item = (&'i Placed<'a>, &'a Node)> {
+    index.all.iter().filter_map(|placed| Some((placed, pod_template(placed.object)?)))
+}
+
+/// A workload whose pods an upgrade replaces.
+pub(crate) struct Rollout<'a, 'u> {
+    pub(crate) pair: &'u Pair<'a>,
+    pub(crate) old: &'a Node,
+    pub(crate) new: &'a Node,
+}
+
+impl<'a, 'u> Rollout<'a, 'u> {
+    pub(crate) fn all(upgrade: &'u Upgrade<'a>) -> impl Iterator<Item = Self> {
+        upgrade.updated().filter(|pair| !matches!(pair.fate, Fate::Prune(_))).filter_map(|pair| {
+            let (old, new) = pod_template(pair.old.object).zip(pod_template(pair.new.object))?;
+            (old != new).then_some(Self { pair, old, new })
+        })
+    }
+
+    /// Each container that both templates have, old and new.
+    pub(crate) fn containers(&self) -> impl Iterator<Item = (&'a Node, &'a Node)> + use<'a> {
+        let template = self.old;
+        containers(self.new).filter_map(move |new| {
+            Some((containers(template).find(|old| text(old, "name") == text(new, "name"))?, new))
+        })
+    }
+
+    /// The claims that the container writes to, before and after.
+    pub(crate) fn kept_claims(&self, (old, new): (&'a Node, &'a Node)) -> Vec<&'a str> {
+        let olds: Vec<_> = written_claims(&self.pair.old, old).collect();
+        written_claims(&self.pair.new, new).filter(|claim| olds.contains(claim)).collect()
+    }
+}
+
+/// The claims and claim templates that a container of the workload mounts for writing.
+pub(crate) fn written_claims<'a>(
+    workload: &Placed<'a>,
+    container: &'a Node,
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    let templates = workload.node().items_at(&["spec", "volumeClaimTemplates"]);
+    let volumes =
+        pod_template(workload.object).map_or(&[][..], |it| it.items_at(&["spec", "volumes"]));
+    let mounts = container.items_at(&["volumeMounts"]).iter();
+    mounts.filter(|mount| !is_true(mount, "readOnly")).filter_map(move |mount| {
+        let name = text(mount, "name");
+        let claim = || {
+            let volume = volumes.iter().find(|volume| text(volume, "name") == name)?;
+            volume.str_at(&["persistentVolumeClaim", "claimName"])
+        };
+        templates.iter().any(|it| text(it, "metadata.name") == name).then_some(name).or_else(claim)
+    })
+}
+
+/// A setting of a container's `securityContext`, or else of its pod's.
+pub(crate) fn security<'a>(
+    template: &'a Node,
+    container: &'a Node,
+    path: &str,
+) -> Option<&'a Node> {
+    let of = |holder: &'a Node| at(at(holder, "securityContext")?, path);
+    of(container).or_else(|| of(template.get("spec")?))
+}
+
+/// The fewest pods that a Deployment or a StatefulSet has. None if that is not known.
+pub(crate) fn replicas(workload: &Placed, scalers: &[&Placed]) -> Option<i64> {
+    let scales = |scaler: &&&Placed| {
+        let target = |field| text(scaler.node(), &format!("spec.scaleTargetRef.{field}"));
+        Key { kind: target("kind"), name: target("name"), group: "apps", ..scaler.key }
+            == workload.key
+    };
+    let count = match scalers.iter().find(scales) {
+        Some(scaler) => at(scaler.node(), "spec.minReplicas"),
+        None => at(workload.node(), "spec.replicas"),
+    };
+    count.map_or(Some(1), Node::as_i64)
+}
+
+/// The HorizontalPodAutoscalers, for [`replicas`].
+pub(crate) fn scalers<'a, 'i>(index: &'i Index<'a>) -> Vec<&'i Placed<'a>> {
+    index.all.iter().filter(|it| it.object.is("autoscaling", "HorizontalPodAutoscaler")).collect()
+}
+
+/// A number of pods, or a percentage of `total`, which `round` makes whole.
+pub(crate) fn share(value: &Node, total: i64, round: fn(f64) -> f64) -> Option<i64> {
+    value.as_i64().or_else(|| {
+        let percent: f64 = value.as_str()?.strip_suffix('%')?.parse().ok()?;
+        Some(round(percent * total as f64 / 100.0) as i64)
+    })
+}
+
+/// A label selector takes the pods of `template`.
+pub(crate) fn selects(selector: &Node, template: &Node) -> bool {
+    let label = |key: &str| template.at(&["metadata", "labels", key]).and_then(Node::text);
+    let holds = |expression: &Node| {
+        let own = label(text(expression, "key"));
+        let is_among =
+            own.is_some() && expression.items_at(&["values"]).iter().any(|it| it.text() == own);
+        match text(expression, "operator") {
+            "In" => is_among,
+            "NotIn" => !is_among,
+            "Exists" => own.is_some(),
+            _ => own.is_none(),
+        }
+    };
+    let mut labels = selector.get("matchLabels").into_iter().flat_map(Node::entries);
+    labels.all(|(key, value)| label(key) == value.text())
+        && selector.items_at(&["matchExpressions"]).iter().all(holds)
+}
