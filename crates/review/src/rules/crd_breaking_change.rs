@@ -1,3 +1,5 @@
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashSet;
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
@@ -6,7 +8,7 @@ use super::rule::{Explanation, Rule, Run};
 use crate::kube::{at, is_true, join, strings, text};
 use crate::schema::{Field, is_open, properties, report_fields};
 use crate::text::{quoted, shorten};
-use crate::upgrade::Upgrade;
+use crate::upgrade::{Pair, Upgrade};
 
 pub(super) const RULE: Rule = Rule {
     text: Explanation {
@@ -16,27 +18,53 @@ pub(super) const RULE: Rule = Rule {
             A field that is newly required or narrowed can make existing objects invalid. Those are \
             warnings. A changed type is an error, since stored objects no longer decode. Notes are \
             changes below `status`, which the controller writes, and changed patterns and new CEL \
-            rules, which may or may not be narrower.",
+            rules, which may or may not be narrower. More than five new limits in one CRD are one finding.",
         fix: "Check that no object in your clusters or repositories relies on the old schema, then \
             waive the finding for that CRD and field.",
     },
     run: Run::Upgrade(run),
 };
 
+/// More changed limits than this in one CRD are one finding.
+const MOST_LIMITS: usize = 5;
+
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
     let crds = upgrade.updated().filter(|pair| pair.new.object.is_crd());
-    let findings = crds.flat_map(|crd| report_fields(crd, Code::CrdBreakingChange, judge));
+    let findings = crds
+        .flat_map(|crd| [report_fields(crd, Code::CrdBreakingChange, judge), limits(crd)])
+        .flatten();
     findings
         .map(|finding| finding.hint("check that no existing object relies on the old schema"))
         .collect()
+}
+
+/// Upstreams give hundreds of fields a limit in one sweep, and that is one thing to decide.
+fn limits(crd: &Pair) -> Vec<Finding> {
+    let mut each = report_fields(crd, Code::CrdBreakingChange, judge_limits);
+    if each.len() <= MOST_LIMITS {
+        return each;
+    }
+    each.sort_by_key(|finding| Reverse(finding.severity));
+    let fields = each.iter().filter_map(|finding| finding.field.as_ref());
+    let message = format!(
+        "{} has {} new or tighter limits of size or value, on {}",
+        crd.new.key.name,
+        each.len(),
+        quoted(fields, 3)
+    );
+    vec![
+        crd.new
+            .finding(Code::CrdBreakingChange, each[0].severity, message)
+            .about("limits")
+            .at(&each[0].pos),
+    ]
 }
 
 fn judge<'a>(field: &Field<'a>) -> Vec<(Severity, String, &'a Node, String)> {
     let Field { path, old, new, .. } = field;
     let mut found = Vec::new();
     let mut report = |severity, path: String, what: String| {
-        let is_status = path.split(['.', '[']).next() == Some("status");
-        found.push((if is_status { Severity::Note } else { severity }, path, *new, what));
+        found.push((weight(severity, &path), path, *new, what));
     };
     match (type_of(old), type_of(new)) {
         (was, now) if was == now => {}
@@ -81,25 +109,9 @@ fn judge<'a>(field: &Field<'a>) -> Vec<(Severity, String, &'a Node, String)> {
     found
 }
 
-fn type_of(schema: &Node) -> &str {
-    if is_true(schema, "x-kubernetes-int-or-string") {
-        "int-or-string"
-    } else {
-        text(schema, "type")
-    }
-}
-
-fn narrowings(old: &Node, new: &Node) -> Vec<(Severity, String)> {
-    let mut sure = Vec::new();
-    let (was, now) = (old.items_at(&["enum"]), new.items_at(&["enum"]));
-    let accepted: FxHashSet<_> = now.iter().filter_map(Node::text).collect();
-    let is_lost = |value: &&str| !now.is_empty() && !accepted.contains(value);
-    let lost: Vec<_> = was.iter().filter_map(Node::text).filter(is_lost).collect();
-    if was.is_empty() && !now.is_empty() {
-        sure.push(format!("now accepts only {}", quoted(now.iter().filter_map(Node::text), 5)));
-    } else if !lost.is_empty() {
-        sure.push(format!("no longer accepts {}", quoted(lost, 5)));
-    }
+/// The limits of a field's size or value that are new or tighter.
+fn judge_limits<'a>(field: &Field<'a>) -> Vec<(Severity, String, &'a Node, String)> {
+    let (Field { path, old, new, .. }, mut sure) = (field, Vec::new());
     for key in [
         "minimum",
         "maximum",
@@ -124,6 +136,35 @@ fn narrowings(old: &Node, new: &Node) -> Vec<(Severity, String)> {
         .filter(|key| is_true(new, key) && !is_true(old, key))
     {
         sure.push(format!("is narrowed by `{key}`"));
+    }
+    sure.into_iter()
+        .map(|what| (weight(Severity::Warning, path), path.clone(), *new, what))
+        .collect()
+}
+
+/// Only the controller writes below `status`.
+fn weight(severity: Severity, path: &str) -> Severity {
+    if path.split(['.', '[']).next() == Some("status") { Severity::Note } else { severity }
+}
+
+fn type_of(schema: &Node) -> &str {
+    if is_true(schema, "x-kubernetes-int-or-string") {
+        "int-or-string"
+    } else {
+        text(schema, "type")
+    }
+}
+
+fn narrowings(old: &Node, new: &Node) -> Vec<(Severity, String)> {
+    let mut sure = Vec::new();
+    let (was, now) = (old.items_at(&["enum"]), new.items_at(&["enum"]));
+    let accepted: FxHashSet<_> = now.iter().filter_map(Node::text).collect();
+    let is_lost = |value: &&str| !now.is_empty() && !accepted.contains(value);
+    let lost: Vec<_> = was.iter().filter_map(Node::text).filter(is_lost).collect();
+    if was.is_empty() && !now.is_empty() {
+        sure.push(format!("now accepts only {}", quoted(now.iter().filter_map(Node::text), 5)));
+    } else if !lost.is_empty() {
+        sure.push(format!("no longer accepts {}", quoted(lost, 5)));
     }
     if is_true(old, "nullable") && !is_true(new, "nullable") {
         sure.push("may no longer be null".into());
@@ -191,6 +232,17 @@ mod tests {
         field("", "pattern: a", &["warning: must now match"]);
         field("x-kubernetes-preserve-unknown-fields: true", "", &["warning: no longer keeps"]);
         field("", "x-kubernetes-validations: [{rule: self > 1}]", &["note: new rule"]);
+    }
+
+    #[test]
+    fn a_sweep_of_limits_is_one_finding() {
+        let side = |limit: &str| {
+            format!(
+                "properties: {{{}}}",
+                String::from_iter((0..9).map(|at| format!("f{at}: {{{limit}}}, ")))
+            )
+        };
+        field(&side(""), &side("maxLength: 9"), &["warning: 9 new or tighter limits"]);
     }
 
     #[test]
