@@ -1,11 +1,11 @@
 //! A chart's folder, with the charts that it depends on.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use unitsmith_model::{Error, Fs, Result, normalize};
 use unitsmith_yaml::Node;
 
-use crate::helm::{ChartFiles, MAX_BYTES, MAX_FILES};
+use crate::helm::{ChartFiles, FETCHED, MAX_BYTES, MAX_FILES};
 use crate::host::Host;
 
 const MAX_DEPENDENCY_DEPTH: usize = 8;
@@ -51,7 +51,7 @@ fn nested(host: &Host, fs: &dyn Fs, path: &Path, depth: usize) -> Result<ChartFi
             Some(local) => nested(host, fs, &normalize(&path.join(local)), depth + 1),
             None => host.chart_archive(&repo, &name, &version).map(ChartFiles::Archive),
         };
-        let place = Path::new("charts").join(format!("dependency-{index}"));
+        let place = PathBuf::from(format!("{FETCHED}{index}"));
         match found.map_err(|error| error.at(wanted.pos()))? {
             ChartFiles::Archive(bytes) => files.push((place.with_extension("tgz"), bytes.to_vec())),
             ChartFiles::Folder(inner) => {

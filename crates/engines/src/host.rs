@@ -1,45 +1,48 @@
 //! What one build reaches outside its file system, and the record of it.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use unitsmith_kustomize::{Chart, ChartRequest, Charts, Engine, GitUrl, Remotes};
-use unitsmith_model::{Error, Fs, Result};
+use unitsmith_kustomize::{Chart, ChartOutput, ChartRequest, Charts, Engine, GitUrl, Remotes};
+use unitsmith_model::{Digest, Error, Fs, Result};
 use unitsmith_source::{Checkout, Download, GitRequest, LockEntry};
 
-use crate::helm::{self, ChartFiles, HelmRequest};
+use crate::helm::{self, ChartFiles, HelmRequest, Output, Package, Pass};
 use crate::tools::Inputs;
-
-/// Which of a chart's two renders a build is given.
-#[derive(Clone, Copy)]
-pub enum Pass {
-    First,
-    Second,
-}
 
 /// Serves the engines during one build.
 pub struct Host<'a> {
     pub inputs: &'a Inputs,
-    pass: Pass,
+    pub pass: Pass,
     /// Each with its repository's URL.
     checkouts: Mutex<Vec<(String, Arc<Checkout>)>>,
     downloads: Mutex<Vec<LockEntry>>,
-    ran_helm: AtomicBool,
-    varies: AtomicBool,
+    /// By the digests of their requests.
+    charts: Mutex<BTreeMap<Digest, Arc<Output>>>,
 }
 
 /// What a build has read from outside its file system.
 pub struct Reached {
     pub entries: Vec<LockEntry>,
-    pub ran_helm: bool,
-    /// A chart's two renders differ.
-    pub varies: bool,
+    charts: BTreeMap<Digest, Arc<Output>>,
+}
+
+impl Reached {
+    /// What each of its charts has printed.
+    pub fn charts(&self) -> impl Iterator<Item = &Output> {
+        self.charts.values().map(|output| &**output)
+    }
 }
 
 impl<'a> Host<'a> {
-    pub fn new(inputs: &'a Inputs, pass: Pass) -> Self {
-        let (checkouts, downloads, ran_helm, varies) = Default::default();
-        Self { inputs, pass, checkouts, downloads, ran_helm, varies }
+    pub fn new(inputs: &'a Inputs) -> Self {
+        let (checkouts, downloads, charts) = Default::default();
+        Self { inputs, pass: Pass::First, checkouts, downloads, charts }
+    }
+
+    /// For the second pass of the build that has `reached` these charts.
+    pub fn again(inputs: &'a Inputs, reached: &Reached) -> Self {
+        Self { pass: Pass::Second, charts: reached.charts.clone().into(), ..Self::new(inputs) }
     }
 
     pub fn engine(&self, charts: bool) -> Engine<'_> {
@@ -64,15 +67,14 @@ impl<'a> Host<'a> {
         Ok(checkout)
     }
 
-    pub fn run_helm(&self, request: &HelmRequest) -> Result<Vec<u8>> {
-        let cache = self.inputs.sources.fetcher().cache();
-        let [first, second] = self.inputs.tools.helm.template(cache, request)?;
-        self.ran_helm.store(true, Ordering::Relaxed);
-        self.varies.fetch_or(first != second, Ordering::Relaxed);
-        Ok(match self.pass {
-            Pass::First => first,
-            Pass::Second => second,
-        })
+    pub fn run_helm(&self, request: &HelmRequest) -> Result<Arc<Output>> {
+        let key = request.digest();
+        if let Some(output) = self.charts.lock().unwrap().get(&key) {
+            return Ok(output.clone());
+        }
+        let output =
+            self.inputs.tools.helm.template(self.inputs.sources.fetcher().cache(), request)?;
+        Ok(self.charts.lock().unwrap().entry(key).or_insert(output).clone())
     }
 
     /// Lets `built` stand only if all that it read matches the lock. An error about a
@@ -93,8 +95,7 @@ impl<'a> Host<'a> {
         }
         entries.sort_by(|a, b| a.source.cmp(&b.source));
         entries.dedup();
-        let (ran_helm, varies) = (self.ran_helm.into_inner(), self.varies.into_inner());
-        Ok((built, Reached { entries, ran_helm, varies }))
+        Ok((built, Reached { entries, charts: self.charts.into_inner().unwrap() }))
     }
 }
 
@@ -121,8 +122,10 @@ impl Charts for Host<'_> {
         })
     }
 
-    fn template(&self, request: &ChartRequest) -> Result<Vec<u8>> {
-        let mut own = HelmRequest::new(ChartFiles::read(&*request.chart.fs, &request.chart.path)?);
+    fn template(&self, request: &ChartRequest) -> Result<ChartOutput> {
+        let Chart { fs, path } = &request.chart;
+        let mut own =
+            HelmRequest::new(Package::new(ChartFiles::read(&**fs, path)?, &fs.origin(path)));
         own.release_name = request.release_name.clone();
         own.namespace = request.namespace.clone();
         own.name_template = request.name_template.clone();
@@ -132,6 +135,6 @@ impl Charts for Host<'_> {
         own.include_crds = request.include_crds;
         own.skip_tests = request.skip_tests;
         own.skip_hooks = request.skip_hooks;
-        self.run_helm(&own)
+        Ok(self.run_helm(&own)?.for_kustomize(self.pass))
     }
 }

@@ -17,9 +17,15 @@ pub struct Tools {
 }
 
 impl Tools {
-    /// Without `helm`, a chart is an error.
+    /// `helm` is a program that renders charts in the place of the built-in engine.
     pub fn new(helm: Option<PathBuf>) -> Self {
         Self { helm: Arc::new(Helm::new(helm)), parsed: Arc::default() }
+    }
+
+    /// The same, but each field of a chart is placed at its template's line, with the values that
+    /// it shows. That takes longer.
+    pub fn tracing(&self) -> Self {
+        Self { helm: Arc::new(self.helm.tracing()), parsed: self.parsed.clone() }
     }
 }
 

@@ -37,8 +37,8 @@ pub use chart::{Chart, Ignore, Namer};
 pub use error::{Error, ErrorKind};
 pub use funcs::{Lookup, Query};
 pub use render::{
-    Capabilities, Manifest, Options, Release, Rendered, Role, Selection, Span, Trace, Warning,
-    WarningKind,
+    Capabilities, Encoding, Manifest, Options, ReadValue, Release, Rendered, Role, Selection, Span,
+    Trace, Warning, WarningKind,
 };
 pub use usage::UnusedValue;
 pub use value::Taint;

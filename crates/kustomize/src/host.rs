@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use unitsmith_model::{Fs, Result};
+use unitsmith_yaml::{Node, Origin};
 
 use crate::GitUrl;
 
@@ -22,7 +23,38 @@ pub trait Charts: Sync {
     fn fetch(&self, repo: &str, name: &str, version: Option<&str>) -> Result<Chart>;
 
     /// What `helm template` prints.
-    fn template(&self, request: &ChartRequest) -> Result<Vec<u8>>;
+    fn template(&self, request: &ChartRequest) -> Result<ChartOutput>;
+}
+
+/// What a chart has printed.
+pub struct ChartOutput {
+    pub text: Vec<u8>,
+    /// It is run on each object that is read from `text`, while its positions still count in that.
+    pub finish: Box<dyn Fn(&mut Node)>,
+}
+
+/// One file of values for a chart.
+#[derive(Debug, Clone)]
+pub struct ValuesFile {
+    pub text: Vec<u8>,
+    pub origin: Arc<Origin>,
+    /// The tree that `text` was written from, if it is no file's own. It has the true positions.
+    pub written: Option<Node>,
+}
+
+impl ValuesFile {
+    pub fn new(text: &[u8], origin: Arc<Origin>) -> Self {
+        Self { text: text.into(), origin, written: None }
+    }
+
+    /// Values that are in a larger file, or merged from several.
+    pub fn of_tree(tree: &Node) -> Result<Self> {
+        Ok(Self::written_as(unitsmith_yaml::emit(tree)?, tree))
+    }
+
+    pub(crate) fn written_as(text: String, tree: &Node) -> Self {
+        Self { text: text.into(), origin: Origin::upstream("values"), written: Some(tree.clone()) }
+    }
 }
 
 /// The folder that holds a `Chart.yaml`.
@@ -40,8 +72,8 @@ pub struct ChartRequest {
     pub release_name: Option<String>,
     pub namespace: Option<String>,
     pub name_template: Option<String>,
-    /// The contents of the values files. A later one wins.
-    pub values: Vec<Vec<u8>>,
+    /// A later one wins.
+    pub values: Vec<ValuesFile>,
     pub api_versions: Vec<String>,
     pub kube_version: Option<String>,
     pub include_crds: bool,

@@ -60,7 +60,7 @@ pub use engine::{Build, Engine, Layer, Printed};
 pub use flatten::Flattened;
 pub use folder::{KUSTOMIZATION_FILES, kustomization_file};
 pub use git_url::{GitUrl, Remote};
-pub use host::{Chart, ChartRequest, Charts, Remotes};
+pub use host::{Chart, ChartOutput, ChartRequest, Charts, Remotes, ValuesFile};
 pub use options::{LoadRestrictor, Reorder};
 pub use parsed::ParsedFiles;
 

@@ -54,6 +54,7 @@ codes! {
         RemovedApi = "removed-api",
         NondeterministicRender = "nondeterministic-render",
         ChartHook = "chart-hook",
+        ChartLookup = "chart-lookup",
         InvalidCaBundle = "invalid-ca-bundle",
         UnknownValue = "unknown-value",
         UnusedWaiver = "unused-waiver",
@@ -76,6 +77,7 @@ codes! {
         StaleOverride = "stale-override",
         StillReferenced = "still-referenced",
         CrdNotUpgraded = "crd-not-upgraded",
+        UpgradeRenderFailed = "upgrade-render-failed",
     ]
     server: [
         ServerRejected = "server-rejected",

@@ -10,6 +10,7 @@
 //! ```
 
 mod applier;
+mod chart;
 mod code;
 mod digest;
 mod error;
@@ -37,6 +38,7 @@ pub use applier::{
     Applier, Carrier, ClusterId, CrdPolicy, DeletionPolicy, HelmAction, KustomizationSettings,
     ReleaseSettings, Wait,
 };
+pub use chart::{ChartFacts, Running, Upgraded, Upgrader};
 pub use code::Code;
 pub use digest::Digest;
 pub use error::{Error, Result};

@@ -1,9 +1,13 @@
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use unitsmith_yaml::Pos;
 
-use crate::{Applier, ClusterId, Digest, Finding, Object, ObjectId, Secrets, Version, Waiver};
+use crate::{
+    Applier, ChartFacts, ClusterId, Digest, Finding, Object, ObjectId, Secrets, Upgrader, Version,
+    Waiver,
+};
 
 /// Everything that one cluster is given. An overlay, a kustomization, a git revision and an
 /// artifact all load into this, so that each rule and each output is written once.
@@ -84,6 +88,12 @@ pub struct Unit {
     pub held_back: Option<Vec<ObjectId>>,
     /// The ConfigMaps and Secrets whose values its chart was rendered without.
     pub missing_values: Vec<String>,
+    /// Set if the built-in engine has rendered a chart for it.
+    pub chart: Option<Arc<ChartFacts>>,
+    /// Set if Flux installs that chart, and an upgrade may render it otherwise.
+    pub upgrader: Option<Upgrader>,
+    /// Why its chart fails as an upgrade of the release that it is compared with.
+    pub upgrade_failure: Option<Finding>,
     /// Values from Secrets that its objects or its findings may hold.
     pub secrets: Secrets,
     /// In a Flux repository, what applies its Kustomization or HelmRelease.

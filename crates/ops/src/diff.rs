@@ -79,7 +79,9 @@ impl Loader {
                 rayon::join(|| self.release(&before, None), || self.release(&after, None));
             (old?, new?)
         };
-        Ok(align(old, new))
+        let (mut old, mut new) = align(old, new);
+        crate::upgrades::render(&mut old, &mut new, self.assumed());
+        Ok((old, new))
     }
 
     /// The migrations that an upgrade from `before` to `after` would run.

@@ -9,7 +9,7 @@ use unitsmith_delivery::{OwnerFate, fates};
 use unitsmith_flux::{
     FluxOptions, FluxRenderer, FluxRepository, Imported, Proof, flux_entry_points,
 };
-use unitsmith_model::{Error, Finding, MemoryFs, Release, Result};
+use unitsmith_model::{Error, Finding, MemoryFs, Object, Release, Result};
 use unitsmith_render::Renderer;
 use unitsmith_source::{
     DiskFs, Lock, LockMode, Revision, Sources, remote_url, repository_root, write_atomically,
@@ -36,6 +36,11 @@ impl Loader {
 
     pub fn reads_flux(&self) -> bool {
         self.flux.is_some()
+    }
+
+    /// What the user says the cluster has, and the repository lacks.
+    pub(crate) fn assumed(&self) -> &[Object] {
+        self.flux.as_ref().map_or(&[], |flux| &flux.options.assumed)
     }
 
     /// `None` for an artifact, and for what is no folder.

@@ -33,6 +33,7 @@ mod ship;
 mod side;
 mod snapshot;
 mod transaction;
+mod upgrades;
 mod versions;
 
 pub use bump::PlannedBump;

@@ -31,6 +31,11 @@ impl Context {
         Self { tools: self.tools.caching(program), ..self }
     }
 
+    /// Follows each field of a chart to its template's line and to its values, for `blame`.
+    pub fn tracing_charts(self) -> Self {
+        Self { tools: self.tools.tracing(), ..self }
+    }
+
     pub fn with_helm(self, helm: Option<PathBuf>) -> Self {
         Self { tools: Tools::new(helm), ..self }
     }

@@ -2,12 +2,16 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use unitsmith_engines::{
-    ChartFiles, DEFAULT_KUBERNETES, HelmRequest, Host, Printed, fill_namespaces, read_printed,
+    ChartFiles, DEFAULT_KUBERNETES, HelmRequest, Host, Package, Printed, fill_namespaces,
     with_dependencies,
 };
-use unitsmith_model::{Code, EntryKind, Error, Finding, Object, ObjectId, Result, normalize};
+use unitsmith_kustomize::ValuesFile;
+use unitsmith_model::{
+    Code, EntryKind, Error, Finding, Fs, Object, ObjectId, Result, Running, normalize,
+};
 use unitsmith_source::GitRequest;
 use unitsmith_workspace::{Chart, ChartLocation};
 use unitsmith_yaml::Node;
@@ -25,23 +29,26 @@ pub(crate) struct Installed {
     pub(crate) request: HelmRequest,
 }
 
-/// `namespace` is where the release goes unless the chart says.
+/// `namespace` is where the release goes unless the chart says. With a `running` cluster, the chart
+/// is rendered as an upgrade.
 pub(crate) fn render(
     host: &Host,
     folder: &Path,
     chart: &Chart,
     namespace: Option<&str>,
+    running: Option<&Arc<dyn Running>>,
     findings: &mut Vec<Finding>,
 ) -> Result<Installed> {
     let fs = &*host.inputs.fs;
     let mut request = HelmRequest::new(match &chart.location {
         ChartLocation::Repository { repo, name, version } => {
-            ChartFiles::Archive(host.chart_archive(repo, name, version)?)
+            Package::published(ChartFiles::Archive(host.chart_archive(repo, name, version)?), name)
         }
         ChartLocation::Git { url, reference, path } => {
             let checkout =
                 host.checkout(GitRequest::new(url.parse()?, Some(reference.clone()), path))?;
-            with_dependencies(host, &*checkout, &Path::new("/").join(path))?
+            let path = Path::new("/").join(path);
+            Package::new(with_dependencies(host, &*checkout, &path)?, &checkout.origin(&path))
         }
         ChartLocation::Local { path, name } => {
             let path = normalize(&folder.join(path));
@@ -49,7 +56,7 @@ pub(crate) fn render(
                 || fs.kind(&path.join("Chart.yaml")).is_some();
             let path =
                 name.as_ref().filter(|_| !is_chart).map_or(path.clone(), |name| path.join(name));
-            with_dependencies(host, fs, &path)?
+            Package::new(with_dependencies(host, fs, &path)?, &fs.origin(&path))
         }
     });
     let namespace = chart.namespace.as_deref().or(namespace).unwrap_or("default");
@@ -59,13 +66,15 @@ pub(crate) fn render(
     request.kube_version =
         Some(chart.kubernetes.as_ref().map_or(DEFAULT_KUBERNETES, |it| it.as_str()).into());
     for file in &chart.values_files {
-        let values = fs.read(&folder.join(file));
-        request
-            .values
-            .push(values.map_err(|cause| Error::input(format!("cannot read `{file}`: {cause}")))?);
+        let path = folder.join(file);
+        let text = fs
+            .read(&path)
+            .map_err(|cause| Error::input(format!("cannot read `{file}`: {cause}")))?;
+        request.values.push(ValuesFile::new(&text, fs.origin(&path)));
     }
-    request.values.push(unitsmith_yaml::emit(&chart.values)?.into());
-    let printed = read_printed(&host.run_helm(&request)?)?;
+    request.values.push(ValuesFile::of_tree(&chart.values)?);
+    (request.cluster, request.is_upgrade) = (running.cloned(), running.is_some());
+    let printed = host.run_helm(&request)?.objects(host.pass)?;
     let kept = install(printed, chart.helm_release.is_some(), findings)?;
     let (mut nodes, are_crds): (Vec<_>, Vec<_>) =
         kept.into_iter().map(|it| (it.node, it.is_from_crds)).unzip();

@@ -77,6 +77,7 @@ impl Renderer {
                 all.objects.extend(part.objects);
                 all.entries.extend(part.entries);
                 all.findings.extend(part.findings);
+                all.secrets.extend(part.secrets);
             }
         }
         Ok(all)

@@ -5,6 +5,7 @@
 
 use unitsmith_engines::ChartFiles;
 use unitsmith_flux::ChartRelease;
+use unitsmith_kustomize::ValuesFile;
 use unitsmith_model::fields::merge;
 use unitsmith_model::{
     Code, Digest, Error, Finding, FluxSettings, Object, Result, Role, SourceKind,
@@ -47,15 +48,15 @@ pub(crate) fn deliver(
         }
     }
     rendered.delivered.extend(added);
-    rendered.chart = installed.request.chart.name();
+    rendered.chart = installed.request.chart.files().name();
     Ok(())
 }
 
 /// The values files as one map. Helm reads YAML 1.1, in which `yes` is true and a date is text.
-fn values(files: &[Vec<u8>]) -> Result<Node> {
+fn values(files: &[ValuesFile]) -> Result<Node> {
     let mut values = Node::empty_map();
     for file in files {
-        let documents = parse(file, &Origin::local(""))?.into_iter().filter(Node::is_map);
+        let documents = parse(&file.text, &Origin::local(""))?.into_iter().filter(Node::is_map);
         documents.for_each(|document| merge(&mut values, &document.as_yaml_1_1()));
     }
     Ok(values)
@@ -151,7 +152,7 @@ fn pin(chart: &Chart, installed: &Installed, entries: &[LockEntry]) -> Result<Ch
         };
         Ok((entries.iter().find(is_it), url))
     };
-    let (kind, pin) = match (&chart.location, &installed.request.chart) {
+    let (kind, pin) = match (&chart.location, installed.request.chart.files()) {
         (ChartLocation::Repository { repo, name, version }, ChartFiles::Archive(bytes)) => {
             let (entry, url) = locked(SourceKind::Chart, repo, version)?;
             let version = archive::chart_version(bytes).unwrap_or_else(|| version.clone());

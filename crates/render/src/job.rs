@@ -6,12 +6,12 @@ use unitsmith_engines::Inputs;
 use unitsmith_flux::{
     check_unit_fields, install_chart, reaching_cluster, reaching_cluster_with_chart, unexpanded,
 };
-use unitsmith_model::{Digest, FluxSettings, Object, Result, Secrets};
+use unitsmith_model::{Digest, FluxSettings, Object, Result, Secrets, Upgraded, Upgrader};
 use unitsmith_workspace::{PlannedUnit, Recipe};
 use unitsmith_yaml::Node;
 
 use crate::rendered::Rendered;
-use crate::unit::{self, Placement};
+use crate::unit::{self, Placement, Upgrading};
 
 /// Fields of a Flux Kustomization that have no bearing on its objects.
 const OPERATIONAL: &str = "decryption deletionPolicy dependsOn force healthCheckExprs healthChecks \
@@ -54,12 +54,37 @@ impl<'a> Job<'a> {
         format!("{:?}", (&self.recipe.kustomize, &self.recipe.chart, layers, &self.flux))
     }
 
+    /// It keeps a copy of the job, as it is run only once the other side of a diff is known.
+    pub(crate) fn upgrader(&self, inputs: &Inputs) -> Upgrader {
+        let (inputs, recipe, flux, digest) =
+            (inputs.clone(), self.recipe.clone(), self.flux.clone(), self.digest);
+        let (settings, name) = (self.placement.0.clone(), self.placement.1.to_string());
+        Upgrader::new(move |running| {
+            let job =
+                Job { recipe: &recipe, flux: flux.clone(), placement: (&settings, &name), digest };
+            let Rendered { objects, findings, failed, secrets, .. } =
+                job.render_in(&inputs, Some(&running));
+            let failure = findings.into_iter().next().filter(|_| failed);
+            Upgraded {
+                objects: failure.map_or(Ok(objects), |finding| Err(finding.into())),
+                secrets,
+            }
+        })
+    }
+
     pub(crate) fn render(&self, inputs: &Inputs) -> Rendered {
-        let mut rendered = unit::render(inputs, self.recipe, self.placement);
+        self.render_in(inputs, None)
+    }
+
+    fn render_in(&self, inputs: &Inputs, running: Upgrading) -> Rendered {
+        let mut rendered = unit::render(inputs, self.recipe, self.placement, running);
         if rendered.failed {
             return rendered;
         }
-        self.finish(&mut rendered).map_or_else(Rendered::from, |()| rendered)
+        match self.finish(&mut rendered) {
+            Ok(()) => rendered,
+            Err(error) => Rendered { secrets: rendered.secrets, ..error.into() },
+        }
     }
 
     /// Makes `objects` what reaches the cluster, so that the rules see that. What is shipped stays
@@ -81,7 +106,7 @@ impl<'a> Job<'a> {
         }
         rendered.content =
             Some(Digest::of_parts(objects.iter().chain(&*delivered).map(Object::yaml)));
-        rendered.secrets = Secrets::of_objects(objects.iter()).iter().map(String::from).collect();
+        rendered.secrets.extend(Secrets::of_objects(objects.iter()).iter().map(String::from));
         Ok(())
     }
 }

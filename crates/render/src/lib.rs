@@ -1,5 +1,5 @@
 //! Turns a [`Plan`](unitsmith_workspace::Plan), a kustomization or a folder of manifests into a
-//! [`Release`](unitsmith_model::Release): charts through helm, then the kustomize engine, then
+//! [`Release`](unitsmith_model::Release): charts through Helm, then the kustomize engine, then
 //! Flux's variable substitution. A unit that fails is a finding, and the others are still rendered.
 //!
 //! ```

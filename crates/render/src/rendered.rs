@@ -1,9 +1,10 @@
 //! What the render of one unit gives. Overlays share it, and the cache keeps it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use unitsmith_model::{Digest, Error, Finding, Object, Unit, stored};
+use unitsmith_model::{ChartFacts, Digest, Error, Finding, Object, Unit, stored};
 use unitsmith_source::LockEntry;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -18,6 +19,8 @@ pub(crate) struct Rendered {
     pub(crate) installers: Vec<Object>,
     /// The name of that chart.
     pub(crate) chart: Option<String>,
+    /// What the built-in engine knows of its chart. Of several, the first has its say.
+    pub(crate) facts: Option<Arc<ChartFacts>>,
     pub(crate) extra_images: Vec<String>,
     pub(crate) image_origins: BTreeMap<String, String>,
     pub(crate) entries: Vec<LockEntry>,
@@ -26,7 +29,7 @@ pub(crate) struct Rendered {
     /// Its objects are unknown, and the findings say why.
     pub(crate) failed: bool,
     pub(crate) ran_helm: bool,
-    /// What its Secrets hold, so that a snapshot need not load the objects to know.
+    /// What its Secrets hold and what its charts made of that, so that a snapshot need not load the objects to know.
     pub(crate) secrets: Vec<String>,
     pub(crate) content: Option<Digest>,
 }
@@ -47,7 +50,7 @@ impl Rendered {
         (unit.objects, unit.delivered) = (self.objects.clone(), self.delivered.clone());
         (unit.extra_images, unit.image_origins) =
             (self.extra_images.clone(), self.image_origins.clone());
-        unit.failed = self.failed;
+        (unit.failed, unit.chart) = (self.failed, self.facts.clone());
         unit.secrets = self.secrets.iter().cloned().collect();
         unit.sources = self.entries.iter().map(|entry| entry.source.clone()).collect();
     }

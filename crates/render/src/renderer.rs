@@ -7,7 +7,7 @@ use std::sync::{Arc, RwLock};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use unitsmith_engines::{Host, Inputs, Pass};
+use unitsmith_engines::{Host, Inputs};
 use unitsmith_kustomize::Engine;
 use unitsmith_model::{Digest, Finding, Fs, Object, Release, Result, Unit};
 use unitsmith_source::Sources;
@@ -25,7 +25,7 @@ pub struct Tools {
 }
 
 impl Tools {
-    /// Without `helm`, a chart is an error.
+    /// `helm` is a program that renders charts in the place of the built-in engine.
     pub fn new(helm: Option<PathBuf>) -> Self {
         Self { engines: unitsmith_engines::Tools::new(helm), store: None }
     }
@@ -34,6 +34,12 @@ impl Tools {
     pub fn afresh(&self) -> Self {
         let store = self.store.as_ref().map(|store| Arc::new(Store::new(store.program.clone())));
         Self { engines: self.engines.clone(), store }
+    }
+
+    /// Tools that follow each field of a chart to its template's line and its values. The cache
+    /// has no room for those, so they render afresh.
+    pub fn tracing(&self) -> Self {
+        Self { engines: self.engines.tracing(), store: None }
     }
 
     /// Keeps renders between runs of `program`, which is the running binary.
@@ -82,7 +88,7 @@ impl Renderer {
         charts: bool,
         build: impl FnOnce(Engine<'_>) -> Result<T>,
     ) -> Result<T> {
-        let host = Host::new(&self.inputs, Pass::First);
+        let host = Host::new(&self.inputs);
         let built = build(host.engine(charts));
         Ok(host.finish(built)?.0)
     }
@@ -195,6 +201,13 @@ impl Renderer {
                         release.findings.push(error.into_finding().in_unit(&planned.name));
                     }
                 }
+            }
+            let tells_upgrades = rendered.facts.as_ref().is_some_and(|facts| facts.tells_upgrades);
+            if let Ok(Some(job)) = job
+                && tells_upgrades
+                && !rendered.installers.is_empty()
+            {
+                unit.upgrader = Some(job.upgrader(&self.inputs));
             }
             contents.push(rendered.content);
         }

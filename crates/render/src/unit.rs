@@ -1,12 +1,12 @@
 //! One recipe to its objects. The result depends only on the recipe, the files and the lock.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use unitsmith_engines::{Host, Inputs, Pass, Recording, emptiness, volatile};
+use unitsmith_engines::{Host, Inputs, Recording, emptiness, volatile};
 use unitsmith_flux::substitute;
 use unitsmith_kustomize::{Build, Engine, Layer, kustomization_file};
 use unitsmith_model::secrecy::named_secrets;
-use unitsmith_model::{Code, Fault, Finding, FluxSettings, Fs, Object, Result, Severity};
+use unitsmith_model::{Code, Fault, Finding, FluxSettings, Fs, Object, Result, Running, Severity};
 use unitsmith_workspace::Recipe;
 use unitsmith_yaml::{Node, Pos};
 
@@ -17,9 +17,20 @@ use crate::{chart, helm_release, ignored, left_out, registries};
 /// The overlay's settings and the unit's name, which name the objects that install a chart.
 pub(crate) type Placement<'a> = (&'a FluxSettings, &'a str);
 
-pub(crate) fn render(inputs: &Inputs, recipe: &Recipe, placement: Placement) -> Rendered {
-    let mut rendered = build(inputs, recipe, placement).unwrap_or_else(Rendered::from);
-    if rendered.failed && rendered.findings.iter().all(|it| it.fault == Fault::Input) {
+/// The cluster in which the unit's chart is upgraded. Without one, it is installed.
+pub(crate) type Upgrading<'a> = Option<&'a Arc<dyn Running>>;
+
+pub(crate) fn render(
+    inputs: &Inputs,
+    recipe: &Recipe,
+    placement: Placement,
+    running: Upgrading,
+) -> Rendered {
+    let mut rendered = build(inputs, recipe, placement, running).unwrap_or_else(Rendered::from);
+    if rendered.failed
+        && running.is_none()
+        && rendered.findings.iter().all(|it| it.fault == Fault::Input)
+    {
         rendered.findings.extend(empty_inputs(inputs, recipe).unwrap_or_default());
     }
     for finding in &mut rendered.findings {
@@ -59,11 +70,16 @@ pub(crate) fn render(inputs: &Inputs, recipe: &Recipe, placement: Placement) -> 
     rendered
 }
 
-fn build(inputs: &Inputs, recipe: &Recipe, placement: Placement) -> Result<Rendered> {
+fn build(
+    inputs: &Inputs,
+    recipe: &Recipe,
+    placement: Placement,
+    running: Upgrading,
+) -> Result<Rendered> {
     let installed = OnceLock::new();
     let recording = Recording::new(inputs.fs.clone());
     let mut rendered = run(&Inputs { fs: recording.clone(), ..inputs.clone() }, |host| {
-        let mut build = kustomize(host, recipe, &installed)?;
+        let mut build = kustomize(host, recipe, running, &installed)?;
         if let Some(variables) = &recipe.substitute {
             let is_remote = build.objects.iter().any(|object| object.pos().is_upstream());
             build.findings.extend(ignored::variables(&build.objects, variables, is_remote));
@@ -78,10 +94,10 @@ fn build(inputs: &Inputs, recipe: &Recipe, placement: Placement) -> Result<Rende
     if let (Some(chart), Some(installed)) = (&recipe.chart, installed.get())
         && let Some(given) = &chart.helm_release
     {
-        // Helm runs the hooks, and makes the random values in the cluster.
-        rendered
-            .findings
-            .retain(|it| !matches!(it.code, Code::ChartHook | Code::NondeterministicRender));
+        // Helm runs the hooks, makes the random values in the cluster, and can look into that.
+        rendered.findings.retain(|it| {
+            !matches!(it.code, Code::ChartHook | Code::ChartLookup | Code::NondeterministicRender)
+        });
         let nothing = Node::map([("resources", Node::seq([]))]);
         let plain = Engine::new(inputs.fs.clone()).build_inline(
             &recipe.folder,
@@ -133,37 +149,42 @@ fn empty_inputs(inputs: &Inputs, recipe: &Recipe) -> Option<Vec<Finding>> {
         .as_mut()?
         .edit_pairs(|pairs| pairs.retain(|(key, _)| key.text().is_some_and(gives_objects)));
     bare.layers.clear();
-    let mut findings = run(inputs, |host| kustomize(host, &bare, &OnceLock::new())).ok()?.findings;
+    let mut findings =
+        run(inputs, |host| kustomize(host, &bare, None, &OnceLock::new())).ok()?.findings;
     findings.retain(|finding| finding.code == Code::EmptyOutput);
     Some(findings)
 }
 
-/// Runs `build`, and again if a chart's renders differ, to see whether that reaches the result.
+/// Runs `build`, and again if a chart prints anything volatile, to see where that ends up.
 pub(crate) fn run(inputs: &Inputs, build: impl Fn(&Host) -> Result<Build>) -> Result<Rendered> {
-    let pass = |pass| {
-        let host = Host::new(inputs, pass);
+    let pass = |host: Host| {
         let built = build(&host);
         host.finish(built)
     };
-    let (Build { mut objects, mut findings, empty_entries, .. }, reached) = pass(Pass::First)?;
+    let (Build { mut objects, mut findings, empty_entries, .. }, reached) =
+        pass(Host::new(inputs))?;
+    let ran_helm = reached.charts().next().is_some();
     findings.extend(emptiness(objects.is_empty(), &empty_entries));
-    findings.extend(reached.ran_helm.then(|| chart::hooks(&objects)).flatten());
-    if reached.varies {
-        volatile::mark(&mut objects, &pass(Pass::Second)?.0.objects, &mut findings);
+    findings.extend(ran_helm.then(|| chart::hooks(&objects)).flatten());
+    findings.extend(reached.charts().flat_map(|chart| chart.findings.clone()));
+    if reached.charts().any(|chart| chart.varies()) {
+        volatile::mark(
+            &mut objects,
+            &pass(Host::again(inputs, &reached))?.0.objects,
+            &mut findings,
+        );
     }
-    Ok(Rendered {
-        objects,
-        entries: reached.entries,
-        ran_helm: reached.ran_helm,
-        findings,
-        ..Rendered::default()
-    })
+    let secrets = reached.charts().flat_map(|chart| chart.secrets.clone()).collect();
+    let facts = reached.charts().find_map(|chart| chart.facts.clone());
+    let entries = reached.entries;
+    Ok(Rendered { objects, entries, ran_helm, findings, secrets, facts, ..Rendered::default() })
 }
 
 /// Leaves the chart of the first pass in `installed`.
 fn kustomize(
     host: &Host,
     recipe: &Recipe,
+    running: Upgrading,
     installed: &OnceLock<chart::Installed>,
 ) -> Result<Build> {
     let (fs, mut findings) = (&*host.inputs.fs, Vec::new());
@@ -175,6 +196,7 @@ fn kustomize(
             &recipe.folder,
             chart,
             namespace.filter(|it| !it.is_empty()),
+            running,
             &mut findings,
         );
         let rendered = rendered.map_err(|error| error.at(&chart.pos))?;

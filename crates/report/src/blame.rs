@@ -16,6 +16,16 @@ struct Credit {
     file: Option<String>,
     line: Option<u32>,
     step: Option<&'static str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    values: Vec<ChartValue>,
+}
+
+/// A value of a chart that went into a field, and where it is set.
+#[derive(Serialize)]
+struct ChartValue {
+    path: String,
+    file: Option<String>,
+    line: Option<u32>,
 }
 
 fn masked(mask: &Mask, credits: &[unitsmith_review::Credit]) -> Vec<Credit> {
@@ -25,6 +35,11 @@ fn masked(mask: &Mask, credits: &[unitsmith_review::Credit]) -> Vec<Credit> {
         file: real.file.clone(),
         line: real.line,
         step: real.step,
+        values: Vec::from_iter(real.values.iter().map(|(path, pos)| ChartValue {
+            path: mask.text(path).into(),
+            file: pos.file().map(String::from),
+            line: pos.line(),
+        })),
     };
     credits.iter().map(credit).collect()
 }
@@ -82,6 +97,13 @@ fn text(credits: &[Credit]) -> String {
             }
             let entry = format!("{}: {value}", credit.field).replace(char::is_control, " ");
             text += &format!("{line:>6}  {entry}\n");
+            for ChartValue { path, file, line } in &credit.values {
+                let file = file.as_ref().map(|file| format!(", set in {file}")).unwrap_or_default();
+                let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+                text +=
+                    &format!("{:10}from `{path}`{file}{line}", "").replace(char::is_control, " ");
+                text.push('\n');
+            }
         }
     }
     text

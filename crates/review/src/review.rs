@@ -190,6 +190,10 @@ fn compare<'a>(upgrade: &Upgrade<'a>, known: &Release) -> (Vec<Finding>, usize, 
     let mut own = unwaived(&upgrade.after);
     escalate(upgrade, &mut own);
     let (mut news, mut standing) = new_and_standing(settle(after, own), &check(known));
+    // A rule that knows both sides has said more of the same value.
+    let is_loss = |finding: &&Finding| finding.code == Code::UnusedValue;
+    let losses: FxHashSet<_> = findings.iter().filter(is_loss).map(identity).collect();
+    news.retain(|finding| !losses.contains(&identity(finding)));
     news.extend(standing.extract_if(.., |finding| is_failure(&upgrade.after, finding)));
 
     let reported: FxHashSet<_> =

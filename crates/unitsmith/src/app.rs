@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use clap::ColorChoice;
@@ -36,7 +37,7 @@ pub(crate) struct Global {
     /// Trust the certificate authorities in this PEM file too, except for git
     #[arg(long, global = true, value_name = "FILE", hide_short_help = true)]
     pub(crate) ca_file: Option<PathBuf>,
-    /// Render every unit afresh. Sources and helm's output still come from the cache
+    /// Render every unit afresh. Sources still come from the cache
     #[arg(long, global = true, hide_short_help = true)]
     no_render_cache: bool,
     /// When to colour reports
@@ -48,6 +49,7 @@ pub(crate) struct App {
     pub(crate) global: Global,
     pub(crate) current_folder: PathBuf,
     shard: OnceLock<Shard>,
+    traces_charts: AtomicBool,
     context: OnceLock<Result<Context>>,
     project: OnceLock<Result<Project>>,
 }
@@ -59,9 +61,15 @@ impl App {
             global,
             current_folder,
             shard: OnceLock::new(),
+            traces_charts: AtomicBool::new(false),
             context: OnceLock::new(),
             project: OnceLock::new(),
         }
+    }
+
+    /// Has charts say where each field is from. It counts only before anything is loaded.
+    pub(crate) fn trace_charts(&self) {
+        self.traces_charts.store(true, Ordering::Relaxed);
     }
 
     pub(crate) fn context(&self) -> Result<Context> {
@@ -84,6 +92,9 @@ impl App {
                 std::env::current_exe().ok().filter(|_| !self.global.no_render_cache)
             {
                 context = context.caching_renders(program);
+            }
+            if self.traces_charts.load(Ordering::Relaxed) {
+                context = context.tracing_charts();
             }
             context.signer = environment::verify_key().map(|key| (self.cosign(), Signer::Key(key)));
             Ok(context)

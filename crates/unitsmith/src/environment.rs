@@ -19,7 +19,7 @@ Environment:
   UNITSMITH_PLAIN_HTTP       HOST[:PORT][,…] are registries without TLS
   UNITSMITH_VERIFY_KEY       A cosign key that every oci:// side must be signed with
   UNITSMITH_COMMENT_TOKEN    For `comment` [default: GITHUB_TOKEN, on GitHub]
-  UNITSMITH_HELM             The helm program [default: helm]
+  UNITSMITH_HELM             A helm program that renders charts in the place of the built-in engine
   KUBECONFIG                 The cluster of status, timeline and drift
   KUBEBUILDER_ASSETS         A folder with etcd and kube-apiserver, for rehearse
 
@@ -79,8 +79,14 @@ pub(crate) fn check_names() -> Result<()> {
     Ok(())
 }
 
+/// The real helm that the user has asked for, if any.
 pub(crate) fn helm() -> Option<PathBuf> {
-    program(text("UNITSMITH_HELM").as_deref().unwrap_or("helm"))
+    text("UNITSMITH_HELM").map(|name| named_helm(&name))
+}
+
+/// One that is not found stays a bare name, which is an error once a chart needs it.
+pub(crate) fn named_helm(name: &str) -> PathBuf {
+    program(name).unwrap_or_else(|| name.into())
 }
 
 /// By its path, or on `PATH`.

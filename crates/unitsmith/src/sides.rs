@@ -17,7 +17,7 @@ A side is one of:
 
 #[derive(clap::Args)]
 pub(crate) struct Sides {
-    /// Let a kustomization that is named by its path run helm for its `helmCharts`
+    /// Let a kustomization that is named by its path render its `helmCharts`
     #[arg(long)]
     enable_helm: bool,
     /// The Kubernetes version, for `check` or for a Flux repository [default: the overlay's]

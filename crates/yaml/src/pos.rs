@@ -9,22 +9,29 @@ pub struct Origin {
     file: String,
     step: Option<&'static str>,
     upstream: bool,
+    values: Vec<(String, Pos)>,
 }
 
 impl Origin {
     /// A file of the user's own, named as messages should show it.
     pub fn local(file: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { file: file.into(), step: None, upstream: false })
+        Arc::new(Self { file: file.into(), step: None, upstream: false, values: Vec::new() })
     }
 
     /// A file that the user cannot edit: part of a remote base, a download or a chart.
     pub fn upstream(file: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { file: file.into(), step: None, upstream: true })
+        Arc::new(Self { file: file.into(), step: None, upstream: true, values: Vec::new() })
     }
 
     /// The same file, as the input of a step such as `patches` or `namePrefix`.
     pub fn through(&self, step: &'static str) -> Arc<Self> {
         Arc::new(Self { step: Some(step), ..self.clone() })
+    }
+
+    /// The same template, where it prints these values of a chart: each with its path, and the
+    /// place that set it.
+    pub fn showing(&self, values: Vec<(String, Pos)>) -> Arc<Self> {
+        Arc::new(Self { values, ..self.clone() })
     }
 }
 
@@ -62,6 +69,11 @@ impl Pos {
     /// The patch or transformer that put the value where it is, if one did.
     pub fn step(&self) -> Option<&'static str> {
         self.origin.as_deref().and_then(|origin| origin.step)
+    }
+
+    /// See [`Origin::showing`].
+    pub fn chart_values(&self) -> &[(String, Pos)] {
+        self.origin.as_deref().map_or(&[], |origin| &origin.values)
     }
 
     pub fn is_upstream(&self) -> bool {

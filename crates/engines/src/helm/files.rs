@@ -10,6 +10,8 @@ use unitsmith_yaml::{Origin, Pos};
 /// Helm's own limit for an unpacked chart.
 pub(crate) const MAX_BYTES: usize = 100 << 20;
 pub(crate) const MAX_FILES: usize = 50_000;
+/// How the path of a dependency starts that is not in the chart's own `charts/`.
+pub(crate) const FETCHED: &str = "charts/dependency-";
 
 #[derive(Debug, Clone)]
 pub enum ChartFiles {
@@ -18,12 +20,54 @@ pub enum ChartFiles {
     Folder(Vec<(PathBuf, Vec<u8>)>),
 }
 
+/// A chart's content, with its digest and the name that messages give it.
+pub struct Package {
+    files: ChartFiles,
+    digest: Digest,
+    home: Pos,
+}
+
+impl Package {
+    /// A published chart.
+    pub fn published(files: ChartFiles, name: &str) -> Arc<Self> {
+        Self::new(files, &Origin::upstream(name))
+    }
+
+    /// `home` is its folder or its archive.
+    pub fn new(files: ChartFiles, home: &Arc<Origin>) -> Arc<Self> {
+        Arc::new(Self { digest: files.digest(), files, home: Pos::new(home, 0, 0) })
+    }
+
+    pub fn files(&self) -> &ChartFiles {
+        &self.files
+    }
+
+    pub(super) fn digest(&self) -> Digest {
+        self.digest
+    }
+
+    pub(super) fn home(&self) -> &Pos {
+        &self.home
+    }
+
+    /// Names the file at `path` in the chart. One in an archive is not the user's to edit.
+    pub(super) fn origin(&self, path: &str) -> Arc<Origin> {
+        let home = self.home.file().unwrap_or_default().trim_end_matches('/');
+        let name = if matches!(home, "" | ".") { path.into() } else { format!("{home}/{path}") };
+        let is_packed = matches!(self.files, ChartFiles::Archive(_)) || name.contains(".tgz/");
+        match self.home.is_upstream() || is_packed || path.contains(FETCHED) {
+            true => Origin::upstream(name),
+            false => Origin::local(name),
+        }
+    }
+}
+
 fn too_large() -> io::Error {
     io::Error::other(format!("it has more than {MAX_FILES} files or {} MiB", MAX_BYTES >> 20))
 }
 
 impl ChartFiles {
-    /// helm gets a copy, so it sees what `fs` allows and no more, also in a git revision.
+    /// Helm gets a copy, so it sees what `fs` allows and no more, also in a git revision.
     pub(crate) fn read(fs: &dyn Fs, path: &Path) -> Result<Self> {
         let read = match fs.resolve(path) {
             Ok(entry) if entry.kind == EntryKind::File => {
@@ -35,7 +79,7 @@ impl ChartFiles {
         read.map_err(|cause| Error::input(format!("cannot read the chart `{name}`: {cause}")))
     }
 
-    pub fn digest(&self) -> Digest {
+    fn digest(&self) -> Digest {
         match self {
             Self::Archive(bytes) => Digest::of(bytes),
             Self::Folder(files) => Digest::of_parts(

@@ -1,73 +1,95 @@
 //! What Helm is asked to render.
 
-use std::io;
-use std::path::Path;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
-use super::files::ChartFiles;
+use unitsmith_kustomize::ValuesFile;
+use unitsmith_model::{Digest, Running};
+use unitsmith_yaml::Node;
+
+use super::files::Package;
 
 /// The arguments of one `helm template`.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct HelmRequest {
-    pub chart: ChartFiles,
+    pub chart: Arc<Package>,
     pub release_name: Option<String>,
     pub namespace: Option<String>,
     pub name_template: Option<String>,
-    /// The contents of values files. A later one wins.
-    pub values: Vec<Vec<u8>>,
+    /// A later one wins.
+    pub values: Vec<ValuesFile>,
+    /// Those among the values that have come from a Secret.
+    pub secrets: Vec<String>,
     pub api_versions: Vec<String>,
     pub kube_version: Option<String>,
     pub include_crds: bool,
     pub skip_tests: bool,
     pub skip_hooks: bool,
+    /// What `lookup` finds. A real helm is not told.
+    pub cluster: Option<Arc<dyn Running>>,
+    /// The release is running already. A real helm is not told.
+    pub is_upgrade: bool,
 }
 
 impl HelmRequest {
     /// With CRDs and without tests, as an installation has them.
-    pub fn new(chart: ChartFiles) -> Self {
+    pub fn new(chart: Arc<Package>) -> Self {
         Self {
             chart,
             release_name: None,
             namespace: None,
             name_template: None,
             values: Vec::new(),
+            secrets: Vec::new(),
             api_versions: Vec::new(),
             kube_version: None,
             include_crds: true,
             skip_tests: true,
             skip_hooks: false,
+            cluster: None,
+            is_upgrade: false,
         }
     }
 
-    /// All but the chart. Each value is joined to its flag, or follows `--`, so none can be taken
-    /// for a flag.
-    pub(super) fn arguments(&self) -> Vec<String> {
-        let switches = [
-            ("--include-crds", self.include_crds),
-            ("--skip-tests", self.skip_tests),
-            ("--no-hooks", self.skip_hooks),
-            ("--generate-name", self.release_name.is_none() && self.name_template.is_none()),
-        ];
-        let mut arguments = vec!["template".to_string()];
-        arguments.extend(switches.iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_string()));
-        arguments.push(format!("--namespace={}", self.namespace.as_deref().unwrap_or("default")));
-        arguments.extend(self.name_template.iter().map(|it| format!("--name-template={it}")));
-        arguments.extend(self.kube_version.iter().map(|it| format!("--kube-version={it}")));
-        arguments.extend(self.api_versions.iter().map(|it| format!("--api-versions={it}")));
-        arguments
-            .extend((0..self.values.len()).map(|index| format!("--values={}", values_file(index))));
-        arguments.push("--".into());
-        arguments.extend(self.release_name.clone());
-        arguments
+    /// Of the chart and the text of its values.
+    pub(super) fn inputs(&self) -> Digest {
+        let chart = self.chart.digest().hex();
+        let values = self.values.iter().map(|values| &values.text[..]);
+        Digest::of_parts([chart.as_bytes()].into_iter().chain(values))
     }
 
-    pub(super) fn write(&self, folder: &Path) -> io::Result<&'static str> {
-        for (index, values) in self.values.iter().enumerate() {
-            std::fs::write(folder.join(values_file(index)), values)?;
+    /// Of all but the cluster. Findings point at the values, so their places count too.
+    pub fn digest(&self) -> Digest {
+        // Every field is named, so that a new one cannot be left out unseen.
+        let Self {
+            chart,
+            release_name,
+            namespace,
+            name_template,
+            values,
+            secrets,
+            api_versions,
+            kube_version,
+            include_crds,
+            skip_tests,
+            skip_hooks,
+            cluster: _,
+            is_upgrade,
+        } = self;
+        let mut places = DefaultHasher::new();
+        chart.home().hash(&mut places);
+        for file in values {
+            file.origin.hash(&mut places);
+            file.written.iter().for_each(|tree| hash_places(tree, &mut places));
         }
-        self.chart.write(folder)
+        let names = (release_name, namespace, name_template, secrets, api_versions, kube_version);
+        let switches = [include_crds, skip_tests, skip_hooks, is_upgrade];
+        Digest::of(format!("{} {names:?} {switches:?} {}", self.inputs(), places.finish()))
     }
 }
 
-fn values_file(index: usize) -> String {
-    format!("values-{}.yaml", index + 1)
+fn hash_places(node: &Node, hasher: &mut DefaultHasher) {
+    node.pos().hash(hasher);
+    let pairs = node.pairs().iter().flat_map(|(key, value)| [key, value]);
+    pairs.chain(node.items()).for_each(|inner| hash_places(inner, hasher));
 }

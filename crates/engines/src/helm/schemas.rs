@@ -3,7 +3,7 @@
 use serde_json::Value;
 use unitsmith_source::archive;
 
-use super::ChartFiles;
+use super::files::ChartFiles;
 
 /// Charts nest their dependencies as archives. Deeper ones are not looked into, nor trusted.
 const DEEPEST: usize = 6;

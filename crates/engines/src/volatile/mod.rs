@@ -1,5 +1,10 @@
-//! What differs between two renders of the same input.
+//! What differs from one render of a chart to the next.
+//!
+//! Its objects are built twice, and compared. From the built-in engine the second build has the
+//! same text with [`brackets`] around what is volatile. From a real helm it has a second run, in
+//! which the [`words`] that differ have to be guessed.
 
+mod brackets;
 mod words;
 
 use std::collections::BTreeMap;
@@ -7,10 +12,13 @@ use std::collections::BTreeMap;
 use unitsmith_model::{Code, FieldPath, Finding, Object, Result, Varying, field_at};
 use unitsmith_yaml::Node;
 
+pub(crate) use brackets::bracketed;
+
 /// Marks those fields on the objects of the `first` render, and adds a finding for each object
 /// that has any.
 pub fn mark(first: &mut [Object], second: &[Object], findings: &mut Vec<Finding>) {
-    let second: BTreeMap<_, _> = second.iter().map(|object| (object.id(), object)).collect();
+    let second = second.iter().map(|object| (brackets::plain_id(object.id()), object));
+    let second: BTreeMap<_, _> = second.collect();
     for object in first {
         let mut paths = Vec::new();
         match second.get(object.id()) {
@@ -42,7 +50,7 @@ fn describe(path: Vec<String>, first: &Object, second: Option<&Object>) -> Varyi
     let mut field = Varying { path, steady: Vec::new(), encoded };
     let text = |object: &Object| field.text(field_at(object.node(), &field.path)?);
     if let Some((first, second)) = text(first).zip(second.and_then(text)) {
-        field.steady = words::steady(&first, &second);
+        field.steady = brackets::steady(&second).unwrap_or_else(|| words::steady(&first, &second));
     }
     if field.steady.is_empty() { Varying::whole(field.path) } else { field }
 }

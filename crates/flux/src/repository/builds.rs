@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
 use unitsmith_engines::{Inputs, Tools};
-use unitsmith_model::{Digest, Finding, Fs, Object, Result, UnitSource};
+use unitsmith_model::{ChartFacts, Digest, Finding, Fs, Object, Result, UnitSource};
 use unitsmith_source::Sources;
 
 use unitsmith_engines::Reads;
@@ -22,6 +22,7 @@ pub(super) struct Built {
     /// Values from Secrets that may be in its objects.
     pub(super) secrets: Vec<String>,
     pub(super) reads: Reads,
+    pub(super) chart: Option<Arc<ChartFacts>>,
 }
 
 pub(super) struct Builds {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use unitsmith_engines::{Host, Pass};
+use unitsmith_engines::Host;
 use unitsmith_kustomize::{Build, LoadRestrictor, Reorder, kustomization_file};
 use unitsmith_model::{Code, Digest, EntryKind, Error, Finding, Fs, Object, Result, Severity};
 use unitsmith_model::{UnitSource, Version};
@@ -89,7 +89,7 @@ fn build(
     let mut sources = Vec::new();
     let build = |merged: &Node| {
         let attempt = |lenient| {
-            let host = Host::new(inputs, Pass::First);
+            let host = Host::new(inputs);
             let engine = host.engine(false).load_restrictor(LoadRestrictor::None);
             let engine = engine.reorder(Reorder::None).ignoring_unknown_fields(lenient);
             let built = engine.build_inline(folder, merged, Vec::new());

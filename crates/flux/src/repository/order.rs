@@ -58,10 +58,12 @@ fn describe(found: &[Found], each: &Found) -> Unit {
         unit.version = rendered.version();
         unit.objects = rendered.built.objects.clone();
         unit.sources = rendered.built.sources.clone();
+        unit.chart = rendered.built.chart.clone();
+        if let Inputs::Helm(inputs) = &rendered.inputs {
+            unit.upgrader = inputs.upgrader.clone();
+        }
     }
-    settings::mark_appliers(&mut unit.objects);
-    // What is unknown in its own spec, such as in a chart's values, reaches its objects.
-    unit.objects.iter_mut().for_each(|object| object.mark_unknown(&it.object.marks().unknown));
+    it.mark(&mut unit.objects);
     unit
 }
 

@@ -3,6 +3,7 @@
 use unitsmith_model::Object;
 use unitsmith_yaml::{Node, Pos};
 
+use crate::settings;
 use crate::spec::{Name, is_helm_release, spec_of};
 
 #[derive(Clone)]
@@ -34,6 +35,13 @@ impl Reconciler {
     pub(super) fn pos(&self, path: &[&str]) -> &Pos {
         let pos = self.spec.at(path).map(Node::pos).filter(|pos| pos.file().is_some());
         pos.unwrap_or(self.object.pos())
+    }
+
+    /// Marks the objects that it applies.
+    pub(super) fn mark(&self, objects: &mut [Object]) {
+        settings::mark_appliers(objects);
+        // What is unknown in its own spec, such as in a chart's values, reaches its objects.
+        objects.iter_mut().for_each(|object| object.mark_unknown(&self.object.marks().unknown));
     }
 
     /// What a `{kind, name, namespace}` in its spec names.

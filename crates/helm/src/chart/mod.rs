@@ -41,6 +41,14 @@ impl Chart {
         Self::load(archive::unpack(bytes, &mut room)?, namer)
     }
 
+    /// Whether one of `words` is in a template or a file of the chart or of a subchart, or in
+    /// their default values, which `tpl` may run.
+    pub fn mentions(&self, words: &[&str]) -> bool {
+        self.root.mentions(&|text| {
+            words.iter().any(|word| memchr::memmem::find(text, word.as_bytes()).is_some())
+        })
+    }
+
     /// The name in `Chart.yaml`.
     pub fn name(&self) -> &str {
         self.root.metadata.text("name")

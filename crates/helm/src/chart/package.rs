@@ -68,6 +68,20 @@ impl Package {
             .package(files, "", 0)
     }
 
+    pub(super) fn mentions(&self, has: &dyn Fn(&[u8]) -> bool) -> bool {
+        fn in_tree(node: &Node, has: &dyn Fn(&[u8]) -> bool) -> bool {
+            let mut inner = node.items().iter().chain(node.entries().map(|(_, value)| value));
+            node.text().is_some_and(|text| has(text.as_bytes()))
+                || inner.any(|own| in_tree(own, has))
+        }
+        let files = self.templates.iter().map(|own| &own.file).chain(&self.files);
+        let mut printed =
+            files.filter(|file| !file.name.ends_with("NOTES.txt") && file.name != "README.md");
+        printed.any(|file| has(&file.content))
+            || self.values.iter().any(|values| in_tree(values, has))
+            || self.children.iter().any(|child| child.mentions(has))
+    }
+
     /// The templates of `charts`, which are given with their paths: each with its full name and the
     /// index of its chart. Helm parses and runs the deepest first, and those in reverse order, so
     /// of two that define one name, the one nearest the top wins.

@@ -52,7 +52,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
             "",
         ))
     }),
-    deriving("b64enc", "s", |_, args| Ok(to_base64(args[0].text()).into())),
+    deriving("b64enc", "s", |env, args| {
+        let encoded = to_base64(args[0].text());
+        env.note_encoding(&encoded, &args[0]);
+        Ok(encoded.into())
+    }),
     deriving("b64dec", "s", |_, args| {
         let text = args[0].text();
         Ok(from_base64(text).map_or_else(|| illegal_base64(text), Value::from))

@@ -10,10 +10,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_yaml::Node;
 
 use crate::go::pattern;
-use crate::value::{Map, Text};
+use crate::value::{Map, Text, Value};
 
 /// A chart that builds its patterns from data could otherwise fill the cache without end.
 const MOST_PATTERNS: usize = 2048;
+
+/// Text that is encoded after this many others is traced only as a whole.
+const MOST_ENCODINGS: usize = 4096;
 
 /// The arguments of one call of `lookup`.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -60,6 +63,8 @@ pub(crate) struct Env<'a> {
     pub(crate) queries: RefCell<Vec<Query>>,
     /// The numbers of the values that `index` has returned.
     pub(crate) indexed: RefCell<FxHashSet<u32>>,
+    /// For what `b64enc` has made of labelled text, that text.
+    pub(crate) encodings: RefCell<FxHashMap<Text, Value>>,
     may_cycle: RefCell<Vec<Weak<Map>>>,
 }
 
@@ -69,8 +74,16 @@ impl<'a> Env<'a> {
         patterns: &'a Patterns,
         lookup: Option<Lookup<'a>>,
     ) -> Self {
-        let (queries, indexed, may_cycle) = Default::default();
-        Self { now, patterns, lookup, queries, indexed, may_cycle }
+        let (queries, indexed, encodings, may_cycle) = Default::default();
+        Self { now, patterns, lookup, queries, indexed, encodings, may_cycle }
+    }
+
+    /// An encoding has one label for all of it, and this keeps those of the pieces inside.
+    pub(super) fn note_encoding(&self, encoded: &str, plain: &Value) {
+        let mut all = self.encodings.borrow_mut();
+        if plain.mark.is_some() && all.len() < MOST_ENCODINGS {
+            all.insert(encoded.into(), plain.clone());
+        }
     }
 
     /// Notes that a collection was put into `map`, which may now hold itself.

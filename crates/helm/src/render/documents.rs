@@ -3,14 +3,16 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use unitsmith_yaml::{Node, Origin, Pos};
 
+use super::given::Printed;
 use super::manifest::{Manifest, Role, Span, Warning, WarningKind, repeated_keys};
 use super::scope::Scope;
 use crate::error::{Error, ErrorKind, Result};
 use crate::go::{path, runes, yaml_parse};
 use crate::template::File;
-use crate::value::{Buffer, Taint, Value};
+use crate::value::{Buffer, Piece, Taint, Text, Value};
 use crate::values::Sources;
 
 /// Helm installs these kinds first, in this order, and then the rest by name.
@@ -53,13 +55,20 @@ pub(super) struct Collector<'a> {
     origins: Vec<Arc<Origin>>,
     /// `None` unless origins are traced.
     sources: Option<&'a mut Sources>,
+    encodings: &'a FxHashMap<Text, Value>,
+    printed: Printed,
     manifests: Vec<Manifest>,
     warnings: Vec<Warning>,
 }
 
 impl<'a> Collector<'a> {
-    pub(super) fn new(origins: Vec<Arc<Origin>>, sources: Option<&'a mut Sources>) -> Self {
-        Self { origins, sources, manifests: Vec::new(), warnings: Vec::new() }
+    pub(super) fn new(
+        origins: Vec<Arc<Origin>>,
+        sources: Option<&'a mut Sources>,
+        encodings: &'a FxHashMap<Text, Value>,
+    ) -> Self {
+        let (printed, manifests, warnings) = Default::default();
+        Self { origins, sources, encodings, printed, manifests, warnings }
     }
 
     pub(super) fn add_crds(&mut self, scope: &Scope) {
@@ -95,19 +104,13 @@ impl<'a> Collector<'a> {
             });
             let (template, origin, spans) =
                 (file.name.to_string(), file.origin.clone(), spans.collect());
-            self.classify(Manifest {
-                template,
-                origin,
-                role: Role::Object,
-                kind: String::new(),
-                text: part.bytes,
-                spans,
-            })?;
+            let (role, kind, text) = (Role::Object, String::new(), part.bytes);
+            self.classify(Manifest { template, origin, role, kind, text, spans }, &part.pieces)?;
         }
         Ok(())
     }
 
-    fn classify(&mut self, mut manifest: Manifest) -> Result<()> {
+    fn classify(&mut self, mut manifest: Manifest, pieces: &[Piece]) -> Result<()> {
         let refuse = |why: &str, pos: &Pos| {
             let line = pos.line().unwrap_or(1);
             let message =
@@ -124,6 +127,7 @@ impl<'a> Collector<'a> {
         let (kind, hook) = head(&root).map_err(|why| refuse(why.message(), why.pos()))?;
         self.inspect(&manifest, &root);
         manifest.kind = kind;
+        self.printed.add((&manifest, &root), pieces, self.encodings);
         if let Some(hook) = hook {
             let event = |name: &str| name.trim().to_lowercase().replace("test-success", "test");
             let events: Vec<_> = hook.split(',').map(event).collect();
@@ -177,13 +181,13 @@ impl<'a> Collector<'a> {
         }
     }
 
-    pub(super) fn finish(mut self) -> (Vec<Manifest>, Vec<Warning>) {
+    pub(super) fn finish(mut self) -> (Vec<Manifest>, Vec<Warning>, Printed) {
         self.manifests.sort_by_cached_key(|manifest| {
             let rank = INSTALL_ORDER.split(' ').position(|kind| kind == manifest.kind);
             let group = (manifest.role != Role::Crd, matches!(manifest.role, Role::Hook(_)));
             (group, rank.unwrap_or(usize::MAX), manifest.kind.clone())
         });
-        (self.manifests, self.warnings)
+        (self.manifests, self.warnings, self.printed)
     }
 }
 

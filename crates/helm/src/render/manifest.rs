@@ -26,6 +26,32 @@ pub struct Rendered {
     /// What the templates of manifests asked `lookup` for. If there is nothing, the manifests are
     /// the same in every cluster with these capabilities.
     pub lookups: Vec<Query>,
+    /// The given values that are not [`unused`](Self::unused). It is traced along with those.
+    pub read: Vec<ReadValue>,
+    /// The given strings that went into the data of a Secret. Empty if nothing was traced.
+    pub in_secrets: Vec<String>,
+    /// What `b64enc` made of text that is partly random or the time, in no order.
+    pub encodings: Vec<Encoding>,
+}
+
+/// A given value that a template reads.
+#[derive(Debug, Clone)]
+pub struct ReadValue {
+    /// As `--set` spells it.
+    pub path: String,
+    /// Its text, if it is a number or a boolean, and not secret.
+    pub setting: Option<String>,
+}
+
+/// A span of base64 is tainted as a whole. This says which parts of the text inside are.
+#[derive(Debug, Clone)]
+pub struct Encoding {
+    /// The base64.
+    pub encoded: String,
+    /// What it stands for.
+    pub plain: Vec<u8>,
+    /// The parts of `plain` that differ from one render to the next, in order.
+    pub volatile: Vec<Range<usize>>,
 }
 
 /// One document that a template printed, or one whole file of `crds/`.

@@ -3,6 +3,7 @@
 
 mod capabilities;
 mod documents;
+mod given;
 mod manifest;
 mod options;
 mod overlap;
@@ -14,7 +15,8 @@ use std::sync::Arc;
 pub use capabilities::Capabilities;
 pub(crate) use capabilities::HELM_VERSION;
 use documents::Collector;
-pub use manifest::{Manifest, Rendered, Role, Span, Warning, WarningKind};
+use given::Printed;
+pub use manifest::{Encoding, Manifest, ReadValue, Rendered, Role, Span, Warning, WarningKind};
 pub use options::{Options, Release, Trace};
 pub use print::Selection;
 use rustc_hash::FxHashSet;
@@ -61,14 +63,18 @@ impl Chart {
         let templates =
             Package::templates_in_order(scopes.iter().map(|scope| (&*scope.path, scope.package)));
         let env = Env::new(options.local_time()?, &self.patterns, options.lookup);
-        let (mut rendered, snippets) =
+        let (mut rendered, snippets, printed) =
             overlap::run(&validations, options.values, &templates, || {
                 self.run_templates(&scopes, &templates, &env, trace, &mut sources)
             })?;
-        if trace.unused_values {
+        printed.secrets(&given, &mut rendered.in_secrets);
+        if trace.unused_values && !printed.has_all(&given) {
             let evidence =
                 Evidence { given: &given, last_given, snippets, indexed: env.indexed.take() };
             rendered.unused = usage::unused(whole, evidence, &self.snippets, &sources);
+        }
+        if trace.unused_values {
+            given::read(&given, "", &rendered.unused, &mut rendered.read);
         }
         Ok(rendered)
     }
@@ -81,7 +87,7 @@ impl Chart {
         env: &Env,
         trace: Trace,
         sources: &mut Sources,
-    ) -> Result<(Rendered, FxHashSet<Text>)> {
+    ) -> Result<(Rendered, FxHashSet<Text>, Printed)> {
         let mut files = Vec::with_capacity(templates.len());
         for (name, _, own) in templates {
             files.push(File { name, origin: &own.file.origin, template: own.parsed()? });
@@ -110,19 +116,23 @@ impl Chart {
         }
 
         let origins = files.iter().map(|file| Arc::clone(file.origin)).collect();
-        let mut collector = Collector::new(origins, trace.origins.then_some(sources));
+        let encodings = env.encodings.take();
+        let mut collector = Collector::new(origins, trace.origins.then_some(sources), &encodings);
         scopes.iter().for_each(|scope| collector.add_crds(scope));
         outputs.sort_by_key(|(file, _)| file.name);
         outputs.into_iter().try_for_each(|(file, output)| collector.add(file, &output))?;
-        let (manifests, warnings) = collector.finish();
+        let (manifests, warnings, printed) = collector.finish();
         let rendered = Rendered {
             manifests,
             notes,
             warnings,
             unused: Vec::new(),
             lookups: env.queries.take(),
+            read: Vec::new(),
+            in_secrets: Vec::new(),
+            encodings: given::volatile_encodings(&encodings),
         };
-        Ok((rendered, interpreter.seen_snippets.take().unwrap_or_default()))
+        Ok((rendered, interpreter.seen_snippets.take().unwrap_or_default(), printed))
     }
 }
 

@@ -16,11 +16,17 @@ pub struct Layer {
     documents: Vec<Node>,
     assignments: Vec<Assignment>,
     reading: Reading,
+    secrets: Vec<String>,
 }
 
 impl Layer {
     fn of(documents: Vec<Node>) -> Self {
-        Self { documents, assignments: Vec::new(), reading: Reading::default() }
+        Self {
+            documents,
+            assignments: Vec::new(),
+            reading: Reading::default(),
+            secrets: Vec::new(),
+        }
     }
 
     /// A values file.
@@ -62,6 +68,12 @@ impl Layer {
         self
     }
 
+    /// As [`secret`](Self::secret), but only for the values that are written as one of `texts`.
+    pub fn with_secrets(mut self, texts: &[String]) -> Self {
+        self.secrets.extend_from_slice(texts);
+        self
+    }
+
     /// Where this layer sets `path`, or else the most of it, and how many keys that is.
     pub(super) fn locate(&self, path: &[String]) -> Option<(usize, &Pos)> {
         let in_documents = self.documents.iter().map(|document| {
@@ -83,7 +95,7 @@ impl Layer {
     }
 
     pub(super) fn is_secret(&self) -> bool {
-        self.reading.taint.has(Taint::SECRET)
+        self.reading.taint.has(Taint::SECRET) || !self.secrets.is_empty()
     }
 }
 
@@ -91,6 +103,7 @@ impl Layer {
 pub(crate) fn merge_layers(layers: &[Layer], sources: &mut Sources) -> Result<Value> {
     let merged = Value::from(Map::default());
     for layer in layers {
+        sources.secrets = layer.secrets.iter().cloned().collect();
         if let Some(map) = merged.as_map() {
             sources.merge(map, &layer.documents, layer.reading)?;
         }
@@ -102,6 +115,7 @@ pub(crate) fn merge_layers(layers: &[Layer], sources: &mut Sources) -> Result<Va
             )?;
         }
     }
+    sources.secrets.clear();
     Ok(merged)
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_yaml::{Node, Pos, Tag};
 
 use crate::error::Result;
@@ -39,6 +39,8 @@ pub(crate) struct Sources {
     is_on: bool,
     entries: Vec<(u32, Step, Pos)>,
     origins: FxHashMap<u32, Arc<ValueOrigin>>,
+    /// The texts that are secret in the layer that is being read.
+    pub(super) secrets: FxHashSet<String>,
 }
 
 impl Sources {
@@ -103,7 +105,8 @@ impl Sources {
             }
             Value::list(items)
         } else {
-            taint = reading.taint;
+            let is_secret = node.text().is_some_and(|text| self.secrets.contains(text));
+            taint = if is_secret { Taint::SECRET } else { reading.taint };
             let is_integer =
                 reading.has_integers && node.scalar().is_some_and(|own| own.tag() == Tag::Int);
             match is_integer.then(|| node.as_i64()).flatten() {

@@ -17,7 +17,9 @@ use unitsmith_model::{Code, Error, Fs, Result};
 use unitsmith_yaml::Pos;
 
 use crate::git_url::shown;
-use crate::{Chart, ChartRequest, Charts, Engine, KUSTOMIZATION_FILES, LoadRestrictor, Remote};
+use crate::{
+    Chart, ChartOutput, ChartRequest, Charts, Engine, KUSTOMIZATION_FILES, LoadRestrictor, Remote,
+};
 use localize::Localizer;
 use tree::{Copy, Links};
 
@@ -129,7 +131,7 @@ impl Charts for LocalCharts<'_> {
         Err(Error::input(format!("the chart `{name}` is still remote")))
     }
 
-    fn template(&self, request: &ChartRequest) -> Result<Vec<u8>> {
+    fn template(&self, request: &ChartRequest) -> Result<ChartOutput> {
         self.0.template(request)
     }
 }

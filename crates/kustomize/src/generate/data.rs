@@ -176,11 +176,13 @@ impl DataGenerator {
                     .at(&source.pos));
             }
             let file = folder.read(run, &Text::new(path, &source.pos))?;
-            entries.push(Entry {
-                key: key.into(),
-                value: file.bytes.to_vec(),
-                pos: source.pos.clone(),
-            });
+            // A chart's values are often such a file, and a finding about one needs its name.
+            let is_values =
+                self.secret_type.is_none() && (path.ends_with(".yaml") || path.ends_with(".yml"));
+            let is_new = entries.iter().all(|entry| entry.key != key);
+            let pos =
+                if is_values && is_new { Pos::new(&file.origin, 0, 0) } else { source.pos.clone() };
+            entries.push(Entry { key: key.into(), value: file.bytes.to_vec(), pos });
         }
         let mut seen = FxHashSet::default();
         if let Some(again) = entries.iter().find(|entry| !seen.insert(&entry.key)) {

@@ -10,7 +10,7 @@ use crate::parsed::File;
 use crate::resource::Resource;
 use crate::run::Run;
 use crate::scope::Scope;
-use crate::{Chart, ChartRequest, Charts, documents, patch};
+use crate::{Chart, ChartRequest, Charts, ValuesFile, documents, patch};
 
 #[derive(Default)]
 pub(crate) struct HelmGlobals {
@@ -109,7 +109,8 @@ impl HelmChart {
         let chart = self.locate(helm, scope, globals, name)?;
         let mut values = vec![self.values(run, scope, &chart)?];
         for path in &self.more_values_files {
-            values.push(scope.folder.read(run, path)?.bytes.to_vec());
+            let file = scope.folder.read(run, path)?;
+            values.push(ValuesFile::new(&file.bytes, file.origin));
         }
         let owned = |text: Option<&Text>| text.map(Text::to_string);
         let output = helm.template(&ChartRequest {
@@ -128,8 +129,10 @@ impl HelmChart {
             skip_hooks: self.skip_hooks,
             debug: self.debug,
         })?;
-        let file = File { bytes: output.into(), origin: Origin::upstream(format!("chart {name}")) };
-        let resource = |node| {
+        let file =
+            File { bytes: output.text.into(), origin: Origin::upstream(format!("chart {name}")) };
+        let resource = |mut node| {
+            (output.finish)(&mut node);
             let mut resource = Resource::new(node, &run.schema);
             resource.ledger.from_chart = true;
             resource.stringify_annotations();
@@ -162,14 +165,14 @@ impl HelmChart {
         }
     }
 
-    fn values(&self, run: &Run, scope: &Scope, chart: &Chart) -> Result<Vec<u8>> {
+    fn values(&self, run: &Run, scope: &Scope, chart: &Chart) -> Result<ValuesFile> {
         let mode = self.values_merge.as_deref().unwrap_or("override");
         if !matches!(mode, "override" | "merge" | "replace") {
             return Err(Error::input("`valuesMerge` takes override, merge or replace"));
         }
         let inline = self.values_inline.as_ref().filter(|inline| !inline.pairs().is_empty());
         if let Some(inline) = inline.filter(|_| mode == "replace") {
-            return Ok(unitsmith_yaml::emit(inline)?.into());
+            return ValuesFile::of_tree(inline);
         }
         let own = Text::new(&chart.path.join("values.yaml").to_string_lossy(), &self.pos);
         let file = match &self.values_file {
@@ -185,12 +188,12 @@ impl HelmChart {
                 File { bytes: bytes.into(), origin: chart.fs.origin(Path::new(&*own)) }
             }
         };
-        let Some(inline) = inline else { return Ok(file.bytes.to_vec()) };
+        let Some(inline) = inline else { return Ok(ValuesFile::new(&file.bytes, file.origin)) };
         let documents = unitsmith_yaml::parse(&file.bytes, &file.origin)?;
         let from_file = documents.into_iter().next().unwrap_or_else(Node::empty_map);
         let (under, over) =
             if mode == "merge" { (inline, &from_file) } else { (&from_file, inline) };
         let merged = patch::merge(&run.schema, under, over)?.0.unwrap_or_default();
-        Ok(unitsmith_yaml::emit_in_order(&merged)?.into())
+        Ok(ValuesFile::written_as(unitsmith_yaml::emit_in_order(&merged)?, &merged))
     }
 }

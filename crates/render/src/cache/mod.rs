@@ -2,7 +2,7 @@
 //!
 //! A job and this program's own bytes name a short list of earlier renders. One of them stands if
 //! the file system still gives the answers that it got, the lock still pins the sources that it
-//! read, and helm is the same. Its objects are a separate entry, which a snapshot does not need.
+//! read, and its charts go through the same renderer. Its objects are a separate entry, which a snapshot does not need.
 
 mod codec;
 mod probes;

@@ -1,7 +1,7 @@
 //! Where each field of an object got its value.
 
 use unitsmith_model::{Error, Object, Result};
-use unitsmith_yaml::Node;
+use unitsmith_yaml::{Node, Pos};
 
 use unitsmith_model::secrecy::{flag_values, is_secret};
 
@@ -16,6 +16,8 @@ pub struct Credit {
     pub line: Option<u32>,
     /// The patch or transformer; `None` if the value is still that of the object's own file.
     pub step: Option<&'static str>,
+    /// The values of a chart that it shows or was computed from, each with the place that set it.
+    pub values: Vec<(String, Pos)>,
 }
 
 /// Every value in or below `field`, which is the whole object if it is empty.
@@ -110,6 +112,7 @@ impl<'a> Search<'a> {
                 file: pos.file().map(String::from),
                 line: pos.line(),
                 step: pos.step(),
+                values: pos.chart_values().into(),
             });
         }
         for child in field.children() {

@@ -27,6 +27,8 @@ mod stateful_set_claims;
 mod still_referenced;
 mod unknown_value;
 mod unresolved_variable;
+mod unused_value;
+mod upgrade_render_failed;
 mod version_downgrade;
 
 use unitsmith_model::{Code, Finding};
@@ -61,6 +63,8 @@ const RULES: &[Rule] = &[
     still_referenced::RULE,
     unknown_value::RULE,
     unresolved_variable::RULE,
+    unused_value::RULE,
+    upgrade_render_failed::RULE,
     version_downgrade::RULE,
 ];
 

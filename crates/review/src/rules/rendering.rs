@@ -26,7 +26,8 @@ pub(super) const TEXTS: &[Explanation] = &[
         code: Code::DuplicateKey,
         summary: "A map has the same key twice.",
         reason: "In a kustomization the last one wins without a word, so a first `resources` list \
-            is lost and its objects are pruned. In a manifest the build fails.",
+            is lost and its objects are pruned. In a manifest the build fails. In what a chart prints \
+            it is a warning, and the last one wins, as it does for Helm.",
         fix: "Merge the two entries into one.",
     },
     Explanation {
@@ -84,7 +85,7 @@ pub(super) const TEXTS: &[Explanation] = &[
     Explanation {
         code: Code::NondeterministicRender,
         summary: "A chart gives different output for the same input.",
-        reason: "Each chart is rendered twice. A random value, a generated certificate or a time \
+        reason: "A random value, a generated certificate or a time \
             makes every build a change, which restarts pods or replaces passwords. It is an error in \
             a unit, whose artifact would hold the value. A diff masks the words that vary.",
         fix: "Set the value that the chart would generate, point the chart at an existing Secret, \
@@ -99,13 +100,12 @@ pub(super) const TEXTS: &[Explanation] = &[
             with `dependsOn`.",
     },
     Explanation {
-        code: Code::UnusedValue,
-        summary: "A value, a version pin or a variable has no effect.",
-        reason: "No template of the unit reads the value or the version that an overlay gives it, \
-            or no manifest has the variable, so the default ships. A variable for an upstream's \
-            manifests is reported only if they have a similar one, as each version has its own.",
-        fix: "Correct the name. An overlay's values reach a chart only through the unit's \
-            `chart.values`.",
+        code: Code::ChartLookup,
+        summary: "A chart that is flattened to objects asks the cluster with `lookup`.",
+        reason: "It is rendered without a cluster, so `lookup` finds nothing, and the objects are \
+            always those of a first install. A chart most often does this to keep a password.",
+        fix: "Give the chart as values what it would look up, or let Flux install it with \
+            `delivery: helmRelease`.",
     },
     Explanation {
         code: Code::IgnoredFile,

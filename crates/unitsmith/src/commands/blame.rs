@@ -6,7 +6,7 @@ use crate::exit::Exit;
 use crate::output::{print, print_json, say};
 use crate::sides::Sides;
 
-/// Show which file, patch or transformer gave each field of an object its value
+/// Show which file, patch, template or chart value gave each field of an object its value
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// An overlay, or any other side
@@ -34,6 +34,7 @@ enum Format {
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
+    app.trace_charts();
     let loader = args.sides.loader(app)?;
     let release =
         loader.load(&loader.side(&args.side)?, args.upgrade.previous(&loader)?.as_ref())?;

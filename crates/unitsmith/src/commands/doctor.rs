@@ -73,14 +73,13 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
 
 fn checks(app: &App) -> Vec<(&'static str, Health)> {
     let mut checks = vec![("unitsmith", Health::Fine(env!("CARGO_PKG_VERSION").into()))];
-    let mut has_charts = false;
     if let Err(error) = environment::check_names().and(app.context()) {
         checks.push(("environment", Health::Broken(error)));
     } else {
         checks.extend([("cache", cache(app).into()), ("sources", sources())]);
-        has_charts = workspace(app, &mut checks);
+        workspace(app, &mut checks);
     }
-    checks.push(("helm", helm(has_charts)));
+    checks.push(("helm", helm()));
     let servers = ["etcd", "kube-apiserver"]
         .map(|name| (name, tool(environment::server_program(name), "--version", "`rehearse`")));
     checks.extend(servers);
@@ -89,9 +88,8 @@ fn checks(app: &App) -> Vec<(&'static str, Health)> {
     checks
 }
 
-/// Adds the checks of the workspace, and says whether it has a chart.
-fn workspace(app: &App, checks: &mut Vec<(&'static str, Health)>) -> bool {
-    let mut has_charts = false;
+/// Adds the checks of the workspace.
+fn workspace(app: &App, checks: &mut Vec<(&'static str, Health)>) {
     match app.project() {
         Ok(project) => {
             let (plans, mut failures) = project.plans();
@@ -102,9 +100,6 @@ fn workspace(app: &App, checks: &mut Vec<(&'static str, Health)>) -> bool {
                     .filter(|it| it.code == unitsmith_model::Code::BuildFailed)
                     .cloned(),
             );
-            let mut recipes =
-                plans.iter().flat_map(|plan| &plan.units).flat_map(|unit| &unit.recipe);
-            has_charts = recipes.any(|recipe| recipe.chart.is_some());
             let [units, overlays] = [
                 (project.workspace.units().count(), "unit"),
                 (project.workspace.overlays().len(), "overlay"),
@@ -124,7 +119,6 @@ fn workspace(app: &App, checks: &mut Vec<(&'static str, Health)>) -> bool {
         }
         Err(_) => checks.push(("workspace", Health::Lacking("`unitsmith init` starts one".into()))),
     }
-    has_charts
 }
 
 fn sources() -> Health {
@@ -167,12 +161,19 @@ fn git(project: &Project) -> Health {
     }
 }
 
-fn helm(is_needed: bool) -> Health {
+fn helm() -> Health {
     let unusable = |why: String| {
-        Health::Broken(Error::environment(why).hint("install helm 3 or 4, or set UNITSMITH_HELM"))
+        Health::Broken(
+            Error::environment(why).hint("name helm 3 or 4 in UNITSMITH_HELM, or unset it"),
+        )
     };
-    match tool(environment::helm(), "version --short", "charts") {
-        Health::Lacking(_) if is_needed => unusable("the workspace has charts".into()),
+    let Some(program) = environment::helm() else {
+        return Health::Fine(format!("built in, as {}", unitsmith_helm::HELM_VERSION));
+    };
+    if !program.is_absolute() {
+        return unusable(format!("`{}` was not found", program.display()));
+    }
+    match version(&program, "version --short").into() {
         Health::Fine(version) if !version.starts_with("v3") && !version.starts_with("v4") => {
             unusable(version)
         }

@@ -5,16 +5,17 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use unitsmith_engines::{chart_error, chart_findings};
 use unitsmith_helm::{
-    Capabilities, Chart, ErrorKind, Ignore, Layer, Options, Release, Rendered, Selection, SetKind,
-    Trace, WarningKind,
+    Capabilities, Chart, ErrorKind, Ignore, Layer, Options, Release, Selection, SetKind, Trace,
 };
-use unitsmith_model::{Code, Error, Finding, Result};
+use unitsmith_model::{Error, Result};
 use unitsmith_yaml::{Origin, Pos};
 
 use crate::app::App;
+use crate::environment;
 use crate::exit::Exit;
-use crate::output::{print, say};
+use crate::output::print;
 
 /// Links can make a folder hold itself.
 const DEEPEST_FOLDER: usize = 64;
@@ -111,6 +112,9 @@ struct Inert {
 
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     let Command::Template(args) = args.command;
+    if let Some(program) = environment::helm() {
+        return delegate(&program, &args);
+    }
     let (chart, values) = (load(&args.chart)?, layers(&args)?);
     let mut capabilities = Capabilities::default();
     capabilities.api_versions.extend(args.api_versions);
@@ -141,49 +145,55 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         options.trace.origins = true;
         rendered = chart.render(&options);
     }
-    let rendered = rendered.map_err(explain)?;
+    let rendered = rendered.map_err(chart_error)?;
     let Template { include_crds, no_hooks, skip_tests, show_only, .. } = args;
     print(
         rendered
             .print(&Selection { include_crds, no_hooks, skip_tests, show_only })
-            .map_err(explain)?,
+            .map_err(chart_error)?,
     )?;
     // The process is about to end, and freeing the parsed templates takes a tenth of its time.
     std::mem::forget(chart);
-    Ok(app.report(&findings(&rendered)))
+    Ok(app.report(&chart_findings(&rendered)))
 }
 
-fn findings(rendered: &Rendered) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for warning in &rendered.warnings {
-        let code = match warning.kind {
-            WarningKind::DuplicateKey => Code::DuplicateKey,
-            WarningKind::UnknownHook => Code::ChartHook,
-            WarningKind::ParserComplaint => {
-                say(format_args!("warning: {}: {}", warning.pos, warning.message));
-                continue;
-            }
-        };
-        findings.push(Finding::warning(code, &warning.message).at(&warning.pos));
+/// Hands the whole command to a real helm.
+fn delegate(program: &Path, args: &Template) -> Result<Exit> {
+    let mut command = std::process::Command::new(program);
+    command.arg("template").arg(format!("--namespace={}", args.namespace));
+    for (flag, values) in [
+        ("values", &args.values[..]),
+        ("set", &args.set),
+        ("set-string", &args.set_string),
+        ("set-json", &args.set_json),
+        ("set-file", &args.set_file),
+        ("set-literal", &args.set_literal),
+        ("kube-version", args.kube_version.as_slice()),
+        ("api-versions", &args.api_versions),
+        ("show-only", &args.show_only),
+    ] {
+        command.args(values.iter().map(|value| format!("--{flag}={value}")));
     }
-    findings.extend(rendered.unused.iter().map(|unused| {
-        let message = format!("no template reads `{}`", unused.path);
-        let finding = Finding::warning(Code::UnusedValue, message).at(&unused.pos);
-        unused
-            .nearest
-            .iter()
-            .fold(finding, |finding, key| finding.hint(format!("the chart has `{key}`")))
-    }));
-    findings
-}
-
-fn explain(cause: unitsmith_helm::Error) -> Error {
-    let error = Error::input(cause.message()).at(cause.pos());
-    match (cause.kind(), cause.callers().last()) {
-        (ErrorKind::Unsupported, _) => error.hint("render this chart with helm itself"),
-        (_, Some(outermost)) => error.hint(format!("it is reached from {outermost}")),
-        _ => error,
+    let switches = [
+        ("--is-upgrade", args.is_upgrade),
+        ("--include-crds", args.include_crds),
+        ("--no-hooks", args.no_hooks),
+        ("--skip-tests", args.skip_tests),
+        ("--skip-schema-validation", args.skip_schema_validation),
+    ];
+    command.args(switches.iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag));
+    if args.unused_values {
+        let error = Error::environment("a real helm cannot tell which values are unused");
+        return Err(error.hint("unset UNITSMITH_HELM"));
+    } else if !program.is_absolute() {
+        let error = Error::environment(format!("`{}` was not found", program.display()));
+        return Err(error.hint("install it, or unset UNITSMITH_HELM"));
     }
+    let status = command.args(["--", &args.name]).arg(&args.chart).status();
+    let status = status.map_err(|cause| {
+        Error::environment(format!("cannot run {}: {cause}", program.display()))
+    })?;
+    if status.success() { Ok(Exit::Fine) } else { Err(Error::input("helm failed")) }
 }
 
 fn unreadable(path: &Path) -> impl Fn(std::io::Error) -> Error {
@@ -203,7 +213,7 @@ fn read(name: &str) -> Result<Vec<u8>> {
 fn layers(args: &Template) -> Result<Vec<Layer>> {
     let mut layers = Vec::new();
     for name in &args.values {
-        layers.push(Layer::parse(&read(name)?, &Origin::local(name)).map_err(explain)?);
+        layers.push(Layer::parse(&read(name)?, &Origin::local(name)).map_err(chart_error)?);
     }
     let content = |name: &str| {
         let bytes = read(name).map_err(|why| why.into_finding().message.to_string())?;
@@ -218,7 +228,8 @@ fn layers(args: &Template) -> Result<Vec<Layer>> {
     ] {
         for text in texts {
             layers.push(
-                Layer::set(kind, text, &Pos::new(&Origin::local(flag), 0, 0)).map_err(explain)?,
+                Layer::set(kind, text, &Pos::new(&Origin::local(flag), 0, 0))
+                    .map_err(chart_error)?,
             );
         }
     }
@@ -230,13 +241,13 @@ fn load(path: &Path) -> Result<Chart> {
     if !path.is_dir() {
         let hint = "name a folder or a .tgz; for a chart in a repository, make it a unit";
         let bytes = fs::read(path).map_err(|cause| unreadable(path)(cause).hint(hint))?;
-        return Chart::from_archive(&bytes, &namer).map_err(explain);
+        return Chart::from_archive(&bytes, &namer).map_err(chart_error);
     }
     let rules = fs::read(path.join(".helmignore")).unwrap_or_default();
-    let ignore = Ignore::parse(&rules, &namer(".helmignore")).map_err(explain)?;
+    let ignore = Ignore::parse(&rules, &namer(".helmignore")).map_err(chart_error)?;
     let mut files = Vec::new();
     walk(path, "", &ignore, &mut files)?;
-    Chart::load(files, &namer).map_err(explain)
+    Chart::load(files, &namer).map_err(chart_error)
 }
 
 /// Adds the files under `prefix` in the order of their names, and follows links, as helm does.

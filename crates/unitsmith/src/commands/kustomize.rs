@@ -40,7 +40,7 @@ pub(crate) struct Args {
     /// Render `helmCharts`
     #[arg(long)]
     enable_helm: bool,
-    /// The helm program
+    /// A helm program to use in the place of the built-in engine
     #[arg(long, value_name = "PROGRAM")]
     helm_command: Option<String>,
     /// The Kubernetes version for charts that have no `kubeVersion`
@@ -168,7 +168,7 @@ fn build(app: &App, args: &Args, target: &str) -> Result<Printed> {
     };
     let mut context = app.context()?;
     if let Some(name) = &args.helm_command {
-        context = context.with_helm(environment::program(name));
+        context = context.with_helm(Some(environment::named_helm(name)));
     }
     let renderer = context.unlocked(Arc::new(DiskFs::new(&app.current_folder)));
     renderer.with_engine(args.enable_helm, |engine| {

@@ -8,7 +8,8 @@ use regex::Regex;
 use unitsmith_testkit::repository;
 
 /// The crates that must stay low in the stack, each with all that it may use.
-const LAYERS: [(&str, &str); 6] = [
+const LAYERS: [(&str, &str); 7] = [
+    ("helm", "yaml"),
     ("model", "yaml"),
     ("workspace", "yaml model"),
     ("delivery", "yaml model"),

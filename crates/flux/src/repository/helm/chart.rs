@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use unitsmith_model::{Error, Fs, Object, Result, Version};
-use unitsmith_source::{Sources, Url};
+use unitsmith_source::Url;
 use unitsmith_yaml::{Node, Origin};
 
-use unitsmith_engines::{ChartFiles, Host, Pass, with_dependencies};
+use unitsmith_engines::{ChartFiles, Host, Package, with_dependencies};
 use unitsmith_model::fields::merge;
 
 use crate::repository::cluster::Cluster;
@@ -17,8 +17,7 @@ use crate::repository::source::{ROOT, Tree, best, undefined};
 use crate::spec::{Name, is_set, relative, text};
 
 pub(in crate::repository) struct Chart {
-    /// By their path in the chart.
-    pub(in crate::repository) files: Vec<(PathBuf, Vec<u8>)>,
+    pub(super) package: Arc<Package>,
     /// The name in its `Chart.yaml`.
     pub(in crate::repository) name: String,
     pub(in crate::repository) version: Option<Version>,
@@ -72,16 +71,12 @@ impl Chart {
             let object =
                 scope.cluster.get(&source).ok_or_else(|| undefined(scope.cluster, &source))?;
             let url: Url = text(object.node(), &["spec", "url"]).parse()?;
-            let chart = Self::from_repository(&scope.builds.sources, &url, name, wanted).map_err(
-                |error| {
-                    let mapped = format!(
-                        "--source HelmRepository/{}=DIR reads it from a folder",
-                        source.name
-                    );
-                    let hint = error.finding().hint.clone().unwrap_or(mapped);
-                    error.hint(hint)
-                },
-            )?;
+            let chart = Self::from_repository(scope, &url, name, wanted).map_err(|error| {
+                let mapped =
+                    format!("--source HelmRepository/{}=DIR reads it from a folder", source.name);
+                let hint = error.finding().hint.clone().unwrap_or(mapped);
+                error.hint(hint)
+            })?;
             (Self { published: Some((url, name.into())), source: Some(object), ..chart }, None)
         } else {
             let tree = scope.trees.get(scope.cluster, &source)?;
@@ -95,8 +90,14 @@ impl Chart {
         Ok(chart)
     }
 
-    fn from_repository(sources: &Sources, url: &Url, name: &str, wanted: &str) -> Result<Self> {
-        let chart = Self::unpacked(&sources.chart(url, name, wanted)?.bytes)?;
+    fn from_repository(scope: &Scope, url: &Url, name: &str, wanted: &str) -> Result<Self> {
+        let (sources, home) = (&scope.builds.sources, Origin::upstream(name));
+        let unpacked = |version: &str| {
+            let download = sources.chart(url, name, version)?;
+            let key = format!("{name} {}", download.entry.source.digest);
+            Self::once(scope, key, || Self::unpack(&download.bytes, &home))
+        };
+        let chart = unpacked(wanted)?;
         if chart
             .version
             .as_ref()
@@ -110,22 +111,32 @@ impl Chart {
         let version = version.ok_or_else(|| {
             Error::input(format!("{url} has no `{name}` in the range `{wanted}`"))
         })?;
-        Self::unpacked(&sources.chart(url, name, version.as_str())?.bytes)
+        unpacked(version.as_str())
     }
 
-    fn unpacked(archive: &[u8]) -> Result<Self> {
+    /// Many releases share a few charts, and reading one costs more than rendering it.
+    fn once(
+        scope: &Scope,
+        key: String,
+        read: impl FnOnce() -> Result<Arc<Package>>,
+    ) -> Result<Self> {
+        Self::new(scope.trees.charts.get(key, read)?)
+    }
+
+    fn unpack(archive: &[u8], home: &Arc<Origin>) -> Result<Arc<Package>> {
         let files = unitsmith_source::archive::unpack(archive);
         let files =
             files.map_err(|cause| Error::input(format!("cannot unpack the chart: {cause}")))?;
         let inside = |(path, bytes): (String, _)| Some((path.split_once('/')?.1.into(), bytes));
         // It has had its effect, and Helm would apply it to a folder again.
         let is_kept = |(path, _): &(PathBuf, _)| !path.ends_with(".helmignore");
-        Self::new(files.into_iter().filter_map(inside).filter(is_kept).collect())
+        let files = files.into_iter().filter_map(inside).filter(is_kept).collect();
+        Ok(Package::new(ChartFiles::Folder(files), home))
     }
 
-    fn new(files: Vec<(PathBuf, Vec<u8>)>) -> Result<Self> {
+    fn new(package: Arc<Package>) -> Result<Self> {
         let mut chart =
-            Self { files, name: String::new(), version: None, published: None, source: None };
+            Self { package, name: String::new(), version: None, published: None, source: None };
         let metadata =
             chart.yaml("Chart.yaml").ok_or_else(|| Error::input("the chart has no Chart.yaml"))?;
         let metadata = metadata?;
@@ -134,18 +145,29 @@ impl Chart {
         Ok(chart)
     }
 
+    /// By their path in the chart.
+    pub(in crate::repository) fn files(&self) -> &[(PathBuf, Vec<u8>)] {
+        match self.package.files() {
+            ChartFiles::Folder(files) => files,
+            ChartFiles::Archive(_) => &[],
+        }
+    }
+
     fn yaml(&self, name: &str) -> Option<Result<Node>> {
-        let (_, bytes) = self.files.iter().find(|(path, _)| *path == Path::new(name))?;
+        let (_, bytes) = self.files().iter().find(|(path, _)| *path == Path::new(name))?;
         let parsed = unitsmith_yaml::parse(bytes, &Origin::upstream(name));
         Some(parsed.map(|mut all| all.pop().unwrap_or_default()).map_err(Error::from))
     }
 
     fn in_tree(scope: &Scope, tree: &Arc<Tree>, path: &Path) -> Result<Self> {
-        let inputs = scope.builds.over(tree.clone());
-        match with_dependencies(&Host::new(&inputs, Pass::First), &**tree, path)? {
-            ChartFiles::Archive(bytes) => Self::unpacked(&bytes),
-            ChartFiles::Folder(files) => Self::new(files),
-        }
+        // A walk keeps each tree that it has opened, so no two have one address.
+        Self::once(scope, format!("{:p} {path:?}", Arc::as_ptr(tree)), || {
+            let (inputs, home) = (scope.builds.over(tree.clone()), tree.origin(path));
+            match with_dependencies(&Host::new(&inputs), &**tree, path)? {
+                ChartFiles::Archive(bytes) => Self::unpack(&bytes, &home),
+                folder => Ok(Package::new(folder, &home)),
+            }
+        })
     }
 
     /// `valuesFiles` take the place of the chart's defaults. They start in its source, if that is
@@ -172,19 +194,23 @@ impl Chart {
                 None => return Err(Error::input(format!("there is no `{name}`")).at(entry.pos())),
             }
         }
-        self.files.retain(|(path, _)| *path != Path::new("values.yaml"));
-        self.files.push(("values.yaml".into(), unitsmith_yaml::emit(&values)?.into()));
+        let mut files = self.files().to_vec();
+        files.retain(|(path, _)| *path != Path::new("values.yaml"));
+        files.push(("values.yaml".into(), unitsmith_yaml::emit(&values)?.into()));
+        // It is no longer what its folder holds.
+        self.package = Package::published(ChartFiles::Folder(files), &self.name);
         self.published = None;
         Ok(())
     }
 
     /// The cluster's custom APIs that the chart may ask about. Others would only spoil the cache.
     pub(super) fn api_versions(&self, cluster: &Cluster) -> Vec<String> {
-        let texts = self.files.iter().filter_map(|(_, bytes)| str::from_utf8(bytes).ok());
-        let asking: Vec<_> = texts.filter(|text| text.contains("APIVersions")).collect();
+        let has = |text: &[u8], word: &str| memchr::memmem::find(text, word.as_bytes()).is_some();
+        let texts = self.files().iter().map(|(_, bytes)| bytes);
+        let asking: Vec<_> = texts.filter(|text| has(text, "APIVersions")).collect();
         let is_named = |api: &String| {
             let group = format!("{}/", api.split('/').next().unwrap_or_default());
-            asking.iter().any(|text| text.contains(&group))
+            asking.iter().any(|text| has(text, &group))
         };
         let all = if asking.is_empty() { Vec::new() } else { cluster.api_versions() };
         all.into_iter().filter(is_named).collect()

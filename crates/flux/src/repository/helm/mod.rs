@@ -6,9 +6,13 @@ mod values;
 use std::sync::Arc;
 
 use unitsmith_engines::{
-    ChartFiles, DEFAULT_KUBERNETES, HelmRequest, fill_namespaces, read_printed, volatile,
+    DEFAULT_KUBERNETES, HelmRequest, Pass, Printed, Tools, fill_namespaces, volatile,
 };
-use unitsmith_model::{Code, Digest, Finding, MemoryFs, Object, ReleaseSettings, Result, Role};
+use unitsmith_kustomize::ValuesFile;
+use unitsmith_model::{
+    Code, Digest, Finding, MemoryFs, Object, ReleaseSettings, Result, Role, Upgraded, Upgrader,
+};
+use unitsmith_source::Sources;
 use unitsmith_yaml::Node;
 
 use super::builds::Built;
@@ -26,6 +30,17 @@ pub(super) struct Inputs {
     pub(super) values: Values,
     pub(super) settings: ReleaseSettings,
     pub(super) api_versions: Vec<String>,
+    /// Set if an upgrade may render the chart otherwise.
+    pub(super) upgrader: Option<Upgrader>,
+}
+
+/// All that the render of one release needs.
+struct Job {
+    request: HelmRequest,
+    reconciler: Reconciler,
+    settings: ReleaseSettings,
+    tools: Tools,
+    sources: Sources,
 }
 
 pub(super) fn render(
@@ -37,55 +52,91 @@ pub(super) fn render(
     let chart = Chart::of(scope, it)?;
     let mut settings = settings::helm_release(&it.object, &it.name.namespace);
     settings.chart = Some(chart.name.clone());
-    let inputs =
-        Inputs { api_versions: chart.api_versions(scope.cluster), chart, values, settings };
+    let api_versions = chart.api_versions(scope.cluster);
 
-    let mut request = HelmRequest::new(ChartFiles::Folder(inputs.chart.files.clone()));
-    request.release_name = Some(inputs.settings.name.clone());
-    request.namespace = Some(inputs.settings.namespace.clone());
-    request.api_versions = inputs.api_versions.clone();
+    let mut request = HelmRequest::new(chart.package.clone());
+    request.release_name = Some(settings.name.clone());
+    request.namespace = Some(settings.namespace.clone());
+    request.api_versions = api_versions.clone();
     let kubernetes = scope.options.kubernetes.as_ref();
     request.kube_version = Some(kubernetes.map_or(DEFAULT_KUBERNETES, |it| it.as_str()).into());
-    request.values = vec![unitsmith_yaml::emit(&inputs.values.node)?.into()];
+    request.values = vec![ValuesFile::of_tree(&values.node)?];
+    request.secrets = notes.secrets.clone();
+    let assumed = &scope.options.assumed;
+    if !assumed.is_empty() {
+        request.cluster = Some(Arc::new(assumed.clone()));
+    }
 
-    let settings =
-        format!("{:?}", (&request.api_versions, &request.kube_version, &it.name.namespace));
-    let chart = request.chart.digest().hex();
-    let key =
-        [it.object.yaml().as_bytes(), chart.as_bytes(), settings.as_bytes(), &request.values[0]];
-    let built = scope.builds.reuse(Digest::of_parts(key), &MemoryFs::default(), || {
-        let cache = scope.builds.sources.fetcher().cache();
-        let [first, second] = scope.builds.tools.helm.template(cache, &request)?;
-        let mut built = Built::default();
-        built.objects = installed(&it.spec, &first, &inputs.settings, &mut built.findings)?;
-        if first != second {
-            let again = installed(&it.spec, &second, &inputs.settings, &mut Vec::new())?;
-            // Helm renders only when the release changes, so this is not the hazard that it is in a unit.
-            volatile::mark(&mut built.objects, &again, &mut Vec::new());
+    let digest = request.digest().hex();
+    let key = [it.object.yaml(), &digest, &it.name.namespace];
+    let key = Digest::of_parts(key.into_iter().chain(assumed.iter().map(Object::yaml)));
+    let (tools, sources) = (scope.builds.tools.clone(), scope.builds.sources.clone());
+    let job = Job { request, reconciler: it.clone(), settings: settings.clone(), tools, sources };
+    let built = scope
+        .builds
+        .reuse(key, &MemoryFs::default(), || job.build(&job.request, &mut notes.secrets));
+    let built = built.map_err(|error| {
+        notes.secrets.extend(values.likely_secrets());
+        match values.are_whole {
+            true => error,
+            false => error.hint("some of its values are unknown; give them with --assume FILE"),
         }
-        if built.objects.is_empty() {
-            built.findings.push(Finding::error(Code::EmptyOutput, "the chart renders no objects"));
-        }
-        Ok(built)
-    });
-    let built = built.map_err(|error| match inputs.values.are_whole {
-        true => error,
-        false => error.hint("some of its values are unknown; give them with --assume FILE"),
     })?;
-    Ok((built, inputs))
+    let tells_upgrades = built.chart.as_ref().is_some_and(|facts| facts.tells_upgrades);
+    let upgrader = tells_upgrades.then(|| job.upgrader(values.likely_secrets()));
+    Ok((built, Inputs { chart, values, settings, api_versions, upgrader }))
+}
+
+impl Job {
+    /// `secrets` gets those of the chart even if a post-renderer then fails.
+    fn build(&self, request: &HelmRequest, secrets: &mut Vec<String>) -> Result<Built> {
+        let output = self.tools.helm.template(self.sources.fetcher().cache(), request)?;
+        secrets.extend_from_slice(&output.secrets);
+        let install = |pass, findings: &mut _| {
+            installed(&self.reconciler.spec, output.objects(pass)?, &self.settings, findings)
+        };
+        let mut findings = output.findings.clone();
+        // Helm can look into the cluster, and renders only when the release changes. So neither
+        // `lookup` nor a random value is the hazard that it is in a unit.
+        findings.retain(|finding| finding.code != Code::ChartLookup);
+        let mut objects = install(Pass::First, &mut findings)?;
+        if output.varies() {
+            volatile::mark(&mut objects, &install(Pass::Second, &mut Vec::new())?, &mut Vec::new());
+        }
+        if objects.is_empty() {
+            findings.push(Finding::error(Code::EmptyOutput, "the chart renders no objects"));
+        }
+        let (secrets, chart) = (output.secrets.clone(), output.facts.clone());
+        Ok(Built { objects, findings, secrets, chart, ..Built::default() })
+    }
+
+    /// `named` are the values that an error must not show.
+    fn upgrader(self, named: Vec<String>) -> Upgrader {
+        Upgrader::new(move |running| {
+            let request =
+                HelmRequest { cluster: Some(running), is_upgrade: true, ..self.request.clone() };
+            let mut secrets = Vec::new();
+            let mut objects = self.build(&request, &mut secrets).map(|built| built.objects);
+            match &mut objects {
+                Ok(objects) => self.reconciler.mark(objects),
+                Err(_) => secrets.extend_from_slice(&named),
+            }
+            Upgraded { objects, secrets }
+        })
+    }
 }
 
 /// Post-renderers see the templates as the chart wrote them: not `crds/`, and before Helm gives
 /// each object the release's namespace.
 fn installed(
     spec: &Node,
-    printed: &[u8],
+    printed: Vec<Printed>,
     settings: &ReleaseSettings,
     findings: &mut Vec<Finding>,
 ) -> Result<Vec<Object>> {
     let (mut nodes, mut templates, mut hooks) = (Vec::new(), Vec::new(), Vec::new());
     let spares_hooks = text(spec, &["postRenderStrategy"]) == "nohooks";
-    for object in read_printed(printed)? {
+    for object in printed {
         let is_hook = object.node.at(&["metadata", "annotations", "helm.sh/hook"]).is_some();
         match object.is_from_crds {
             true => nodes.push(object.node),

@@ -1,8 +1,9 @@
 //! A HelmRelease's `valuesFrom` and `values`, as one tree.
 
 use unitsmith_model::fields::merge;
-use unitsmith_model::{Code, Error, Finding, Result};
-use unitsmith_yaml::{Node, Origin};
+use unitsmith_model::secrecy::named_secrets;
+use unitsmith_model::{Code, Error, Finding, Object, Result};
+use unitsmith_yaml::{Node, Origin, Pos};
 
 use crate::repository::cluster::{data, is_encrypted};
 use crate::repository::reconciler::Reconciler;
@@ -35,7 +36,8 @@ impl Values {
                 let message = format!("`{key}` of {name} is encrypted or unknown; {effect}");
                 Finding::note(Code::UnknownValue, message).about(&name).at(reference.pos())
             };
-            let found = match scope.cluster.get(&name).map(|object| data(&object).remove(key)) {
+            let holder = scope.cluster.get(&name);
+            let found = match holder.as_ref().map(|object| data(object).remove(key)) {
                 Some(Some(Some(value))) => Ok(value),
                 Some(Some(None)) => Err(encrypted(&effect)),
                 Some(None) | None
@@ -50,7 +52,10 @@ impl Values {
             };
             let given = scope.options.variables.get(path).filter(|_| found.is_err());
             let value = match (given.cloned().map_or(found, Ok), path) {
-                (Ok(text), "") => parse(&text, &format!("`{key}` of {name}")),
+                (Ok(text), "") => parse(&text, &format!("`{key}` of {name}")).map(|mut values| {
+                    place(&mut values, holder.as_ref(), key, &format!("{name}[{key}]"));
+                    values
+                }),
                 (Ok(text), _) if is_set(reference, &["literal"]) => Ok(text.into()),
                 (Ok(text), _) => typed(&text),
                 (Err(finding), _) => {
@@ -72,7 +77,7 @@ impl Values {
             }
             match path {
                 "" => merge(&mut all.node, &value),
-                path => at_paths.push((path, value, reference.pos())),
+                path => at_paths.push((path, value.placed(reference.pos()), reference.pos())),
             }
         }
         let mut inline = it.spec.get("values").cloned().unwrap_or_default();
@@ -86,6 +91,30 @@ impl Values {
         }
         Ok(all)
     }
+
+    /// An error may quote a value that was on its way into a Secret. With no objects to show which
+    /// those are, their names have to tell.
+    pub(super) fn likely_secrets(&self) -> Vec<String> {
+        named_secrets(&self.node)
+    }
+}
+
+/// Moves values that were parsed from the text under `key` to their lines in its file. Where those
+/// are not known, or show a Secret, they keep their lines in the text, which is called `name`.
+fn place(values: &mut Node, holder: Option<&Object>, key: &str, name: &str) {
+    let text = holder.filter(|object| object.id().kind == "ConfigMap");
+    let text = text.and_then(|object| object.node().at(&["data", key]));
+    let has_lines = text.and_then(Node::text).is_some_and(|text| text.contains('\n'));
+    let (start, named) = (text.map(Node::pos), Origin::upstream(name));
+    values.relocate(&mut |inner| {
+        let (line, column) = (inner.line().unwrap_or(0), inner.column().unwrap_or(0));
+        match start.and_then(|start| Some((start.origin()?, start.line()))) {
+            // A generator has read a whole file.
+            Some((origin, None)) => Pos::new(origin, line, column),
+            Some((origin, Some(above))) if has_lines => Pos::new(origin, above + line, 0),
+            _ => Pos::new(&named, line, column),
+        }
+    });
 }
 
 /// The parser's own words could quote a secret.

@@ -56,7 +56,7 @@ pub(super) fn draft(
         carried.for_each(|(key, value)| release.set(key, literal(value)));
     } else {
         chart.set("path", "chart");
-        let copies = inputs.chart.files.iter();
+        let copies = inputs.chart.files().iter();
         files.extend(copies.map(|(path, bytes)| (home.join("chart").join(path), bytes.clone())));
     }
     chart.set("releaseName", inputs.settings.name.as_str());

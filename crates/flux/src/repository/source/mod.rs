@@ -10,8 +10,9 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use unitsmith_engines::Package;
 use unitsmith_model::{Error, Object, Result, normalize};
-use unitsmith_source::{DiskFs, Sources, Url};
+use unitsmith_source::{DiskFs, Memo, Sources, Url};
 use unitsmith_yaml::Node;
 
 use super::cluster::Cluster;
@@ -32,6 +33,8 @@ pub(super) struct Trees<'a> {
     /// This repository's addresses.
     addresses: Vec<String>,
     opened: Mutex<HashMap<NameAndDefinition, Result<Arc<Tree>>>>,
+    /// The charts that have been read from these trees, or from Helm repositories.
+    pub(super) charts: Memo<String, Result<Arc<Package>>>,
 }
 
 type NameAndDefinition = (Name, String);
@@ -44,7 +47,15 @@ impl<'a> Trees<'a> {
     ) -> Self {
         let addresses = repository.url.iter().map(address).collect();
         let (mappings, opened) = (&options.sources, Mutex::default());
-        Self { sources, repository, mappings, own: None, addresses, opened }
+        Self {
+            sources,
+            repository,
+            mappings,
+            own: None,
+            addresses,
+            opened,
+            charts: Memo::default(),
+        }
     }
 
     /// Takes `source` for this repository.

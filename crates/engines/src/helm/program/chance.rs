@@ -3,7 +3,8 @@
 
 use unitsmith_source::archive;
 
-use super::{ChartFiles, HelmRequest};
+use crate::helm::files::ChartFiles;
+use crate::helm::request::HelmRequest;
 
 /// Besides those that start with `rand` or `gen`. `keys` and `values` give a map in any order.
 const UNSTEADY: &str = "ago bcrypt date dateInZone date_in_zone encryptAES getHostByName htmlDate \
@@ -19,7 +20,7 @@ pub(super) enum Chance {
 
 /// Values count too, since `tpl` runs them as templates.
 pub(super) fn of(request: &HelmRequest) -> Chance {
-    let chart = match &request.chart {
+    let chart = match request.chart.files() {
         ChartFiles::Archive(bytes) => in_file("chart.tgz", bytes, 0),
         ChartFiles::Folder(files) => {
             most(files.iter().map(|(path, it)| in_file(&path.to_string_lossy(), it, 0)))
@@ -28,7 +29,7 @@ pub(super) fn of(request: &HelmRequest) -> Chance {
     let given = request
         .values
         .iter()
-        .map(Vec::as_slice)
+        .map(|values| &values.text[..])
         .chain(request.name_template.as_deref().map(str::as_bytes));
     // Without a name, helm makes one from the time.
     let named = if request.release_name.is_some() { Chance::None } else { Chance::Random };

@@ -1,0 +1,71 @@
+//! What the Helm engine knows of a unit's chart, and the way to render that chart as an upgrade.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Digest, Error, Object};
+
+/// What one render has shown of a chart and its values.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ChartFacts {
+    /// Of the chart and its values. Helm upgrades a release when these change.
+    pub inputs: Digest,
+    /// The user's values that a template reads, by path, with the text of a number or a boolean.
+    pub read_values: BTreeMap<String, Option<String>>,
+    /// An upgrade may render otherwise than an install: the chart asks which it is, or looks at
+    /// the cluster.
+    pub tells_upgrades: bool,
+}
+
+/// A unit's chart, rendered as the upgrade of a running release.
+#[derive(Debug, Clone)]
+pub struct Upgraded {
+    /// As they reach the cluster.
+    pub objects: Result<Vec<Object>, Error>,
+    /// What it has made from Secrets.
+    pub secrets: Vec<String>,
+}
+
+/// The objects that `lookup` finds in a cluster.
+pub trait Running: Send + Sync {
+    /// Those of a kind that a query names. An empty namespace or name stands for any.
+    fn find(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Vec<Object>;
+}
+
+type Render = dyn Fn(Arc<dyn Running>) -> Upgraded + Send + Sync;
+
+/// Renders a unit's chart again, as Helm will when it upgrades the release in a given cluster.
+/// Which cluster that is depends on what the unit is compared with.
+#[derive(Clone)]
+pub struct Upgrader(Arc<Render>);
+
+impl Upgrader {
+    pub fn new(render: impl Fn(Arc<dyn Running>) -> Upgraded + Send + Sync + 'static) -> Self {
+        Self(Arc::new(render))
+    }
+
+    pub fn render(&self, cluster: Arc<dyn Running>) -> Upgraded {
+        self.0(cluster)
+    }
+}
+
+impl fmt::Debug for Upgrader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Upgrader")
+    }
+}
+
+impl Running for Vec<Object> {
+    fn find(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Vec<Object> {
+        let is_named = |object: &&Object| {
+            let id = object.id();
+            object.is(group, kind)
+                && (name.is_empty() || id.name == name)
+                && (namespace.is_empty() || id.namespace.is_empty() || id.namespace == namespace)
+        };
+        self.iter().filter(is_named).cloned().collect()
+    }
+}
