@@ -5,10 +5,8 @@
   image: buildpack-deps:bookworm-scm
   variables:
     GIT_DEPTH: "0"
-    HELM_URL: https://get.helm.sh/helm-v4.2.0-linux-amd64.tar.gz
   before_script:
     - curl -fsSL "$UNITSMITH_URL" | tar -xz -C /usr/local/bin unitsmith
-    - curl -fsSL "$HELM_URL" | tar -xz -C /usr/local/bin --strip-components=1 linux-amd64/helm
 
 .unitsmith-merge-request:
   extends: .unitsmith

@@ -190,6 +190,13 @@ impl Renderer {
                 }
             };
             let unit = add_unit(&mut release, describe(planned), rendered);
+            let tells_upgrades = rendered.facts.as_ref().is_some_and(|facts| facts.tells_upgrades);
+            if let Ok(Some(job)) = job
+                && tells_upgrades
+                && !rendered.installers.is_empty()
+            {
+                unit.upgrader = Some(job.upgrader(&self.inputs));
+            }
             if with_objects && !unit.failed {
                 match unitsmith_flux::unit_kustomization(&plan.flux, unit, &planned.flux) {
                     Ok(kustomization) => {
@@ -201,13 +208,6 @@ impl Renderer {
                         release.findings.push(error.into_finding().in_unit(&planned.name));
                     }
                 }
-            }
-            let tells_upgrades = rendered.facts.as_ref().is_some_and(|facts| facts.tells_upgrades);
-            if let Ok(Some(job)) = job
-                && tells_upgrades
-                && !rendered.installers.is_empty()
-            {
-                unit.upgrader = Some(job.upgrader(&self.inputs));
             }
             contents.push(rendered.content);
         }

@@ -39,7 +39,7 @@ fn each_case_gives_its_answer() {
     let Some(cases) = cases(&["check", "diff"]) else { return };
     assert!(cases.len() >= 20);
     for Case { folder, arguments, answer } in cases {
-        let Some(sandbox) = Sandbox::new([]).with_tool("helm") else { return };
+        let sandbox = Sandbox::new([]);
         sandbox.copy(&folder, ".");
         let run = sandbox.run(&format!("{arguments} --format json"));
         let json = run.json();

@@ -16,7 +16,7 @@ use crate::sandbox::{Sandbox, mirror};
 fn loader(sandbox: &Sandbox) -> Loader {
     let mut settings = Settings::new(sandbox.path("../cache"));
     settings.mirrors = mirror(false).unwrap().parse().unwrap();
-    let context = Context::new(settings, tool("helm"));
+    let context = Context::new(settings, None);
     Loader::new(&context, Project::open(&context, &sandbox.path(".")))
 }
 
@@ -126,7 +126,8 @@ fn the_kustomize_stage_of_every_unit_is_what_kustomize_prints() {
             let ChartLocation::Repository { name, version, .. } = &chart.location else { panic!() };
             let archives = local_copy("https://rke2-charts.rancher.io/assets").unwrap();
             sandbox.write("values.yaml", emit_in_order(&chart.values).unwrap());
-            let mut helm = sandbox.program("helm");
+            let Some(helm) = tool("helm") else { return };
+            let mut helm = sandbox.program(helm);
             helm.args(["template", name, &format!("{archives}/{name}/{name}-{version}.tgz")]);
             helm.args(["-nkube-system", "-fvalues.yaml", "--include-crds", "--skip-tests"]);
             helm.args(["--kube-version", chart.kubernetes.as_ref().unwrap().as_str()]);
@@ -311,4 +312,19 @@ fn the_documented_way_past_the_hazard_works() {
     sandbox.write("overlays/forced/overlay.yaml", format!("extends: management{example}"));
     sandbox.run("diff management-previous management").exits(1);
     sandbox.run("diff management-previous forced").ok();
+}
+
+#[test]
+fn the_engine_and_a_real_helm_build_the_same_artifacts() {
+    let (Some(sandbox), Some(helm)) = (Sandbox::catalog(), tool("helm")) else { return };
+    sandbox.run("build --all").ok();
+    let ours = sandbox.files("dist");
+    std::fs::remove_dir_all(sandbox.path("dist")).unwrap();
+    let sandbox = sandbox.env("UNITSMITH_HELM", helm);
+    sandbox.run("build --all").ok();
+    let theirs = sandbox.files("dist");
+    let differing: Vec<_> =
+        ours.keys().filter(|path| ours.get(*path) != theirs.get(*path)).collect();
+    assert!(differing.is_empty() && ours.len() == theirs.len(), "{differing:?}");
+    assert!(ours.values().any(|file| String::from_utf8_lossy(file).contains("helm.sh/chart")));
 }

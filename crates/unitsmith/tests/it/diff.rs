@@ -348,6 +348,6 @@ fn a_time_in_a_chart_is_noticed() {
         ("charts/a/values.yaml", "{}"),
         ("charts/a/templates/a.yaml", stamp),
     ];
-    let Some(sandbox) = Sandbox::new(files).with_tool("helm") else { return };
+    let sandbox = Sandbox::new(files);
     sandbox.run("check . --enable-helm").says("nondeterministic-render");
 }

@@ -179,7 +179,7 @@ fn a_killed_publish_leaves_the_branch_old_or_new() {
 
 #[test]
 fn a_damaged_cache_changes_no_result() {
-    let Some(sandbox) = crate::bump::workspace().with_tool("helm") else { return };
+    let sandbox = crate::bump::workspace();
     sandbox.write("units/chart/unit.yaml", "chart: {path: a}");
     sandbox.write("units/chart/a/Chart.yaml", "{apiVersion: v2, name: a, version: 1.0.0}");
     sandbox.write(

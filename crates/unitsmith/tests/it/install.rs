@@ -141,7 +141,9 @@ fn doctor_fails_only_for_what_the_workspace_needs() {
     sandbox.write("units/app/unit.yaml", "kustomize: {resources: ['https://a.example/a.yaml']}");
     sandbox.run("doctor").exits(1).says("FAILED  lock");
     sandbox.write("units/app/unit.yaml", "chart: {path: chart}");
-    sandbox.run("doctor").exits(2).says("the workspace has charts; install helm 3 or 4");
+    sandbox.run("doctor").ok().says("built in, as v4");
+    let sandbox = sandbox.env("UNITSMITH_HELM", "helm");
+    sandbox.run("doctor").exits(2).says("`helm` was not found");
     let Some(sandbox) = sandbox.with_tool("helm") else { return };
     sandbox.run("doctor").ok().says("at [ROOT]/bin/helm");
     sandbox.write("unitsmith.lock", "<<<<<<< HEAD");

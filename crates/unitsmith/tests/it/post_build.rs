@@ -66,7 +66,7 @@ fn a_patch_by_flux_is_no_change_of_delivery() {
 
 #[test]
 fn a_variable_reaches_a_chart_that_flux_installs_only_through_its_values() {
-    let Some(sandbox) = sandbox("").with_tool("helm") else { return };
+    let sandbox = sandbox("");
     let chart = |path: &str| format!("../upstream/example.com/r/c/{path}");
     sandbox.write(&chart("Chart.yaml"), "{apiVersion: v2, name: c, version: 1.0.0}");
     let data = "data:\n  given: {{ .Values.given }}\n  own: ${OWN:=d}";

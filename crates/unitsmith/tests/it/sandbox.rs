@@ -38,9 +38,9 @@ impl Sandbox {
         sandbox
     }
 
-    /// An empty one, with helm and the mirror of the catalog's upstreams.
+    /// An empty one, with the mirror of the catalog's upstreams.
     pub(crate) fn mirrored() -> Option<Self> {
-        Some(Self::new([]).with_tool("helm")?.env("UNITSMITH_MIRROR", mirror(false)?))
+        Some(Self::new([]).env("UNITSMITH_MIRROR", mirror(false)?))
     }
 
     /// [`mirrored`](Self::mirrored), with a copy of this repository's workspace.

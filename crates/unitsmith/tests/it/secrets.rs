@@ -109,7 +109,7 @@ fn in_each_format(commands: &[&str]) -> Vec<String> {
 #[test]
 fn no_report_shows_a_planted_secret() {
     for seed in seeds(6) {
-        let sandbox = Sandbox::new([]).with_tool("helm").and_then(|it| it.with_tool("git"));
+        let sandbox = Sandbox::new([]).with_tool("git");
         let Some(sandbox) = sandbox else { return };
         let dice = &mut Dice::new(seed);
         let [old, new] = [(); 2].map(|()| Secret::new(dice));
@@ -211,8 +211,7 @@ fn a_snapshot_does_not_depend_on_a_secret() {
 
 #[test]
 fn a_pushed_cache_has_no_secret_and_nothing_of_another_workspace() {
-    let (Some(registry), Some(sandbox)) = (Registry::open(), Sandbox::new([]).with_tool("helm"))
-    else {
+    let (Some(registry), sandbox) = (Registry::open(), Sandbox::new([])) else {
         return;
     };
     let (dice, tag) =

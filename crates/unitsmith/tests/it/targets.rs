@@ -9,7 +9,7 @@ fn holds(topic: &str) {
     else {
         return;
     };
-    let (Some(python), Some(_)) = (tool("python3"), tool("helm")) else { return };
+    let Some(python) = tool("python3") else { return };
     let output = Command::new(python)
         .arg(runner)
         .arg(env!("CARGO_BIN_EXE_unitsmith"))

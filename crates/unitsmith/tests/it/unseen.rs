@@ -45,7 +45,7 @@ fn each_manifest_and_folder_that_a_render_does_not_read_is_named() {
 #[test]
 fn a_change_beside_a_random_word_is_shown_and_the_word_is_not() {
     let unit = "chart: {path: chart, namespace: shop, delivery: objects, values: {host: '{{ values.host }}'}}\nvalues: {host: db-a}";
-    let Some(sandbox) = workspace(unit, &[]).with_tool("helm") else { return };
+    let sandbox = workspace(unit, &[]);
     sandbox.write("units/shop/chart/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}");
     let text = r#"{{ printf "node=%s\nid=%s store=%s" (randAlphaNum 12) (uuidv4) .Values.host"#;
     sandbox.write(

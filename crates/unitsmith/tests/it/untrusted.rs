@@ -40,7 +40,7 @@ fn is_refused(sandbox: &Sandbox, arguments: &str, case: &str) {
 
 #[test]
 fn no_path_or_link_reads_outside_the_repository() {
-    let Some(sandbox) = sandbox().with_tool("helm") else { return };
+    let sandbox = sandbox();
     symlink("../../../outside", sandbox.path("units/app/link")).unwrap();
     let absolute = sandbox.path("../outside").display().to_string();
     for unit in [
@@ -162,7 +162,7 @@ fn no_link_leads_a_write_outside() {
 
 #[test]
 fn no_archive_or_artifact_reaches_outside() {
-    let (Some(sandbox), Some(tar)) = (sandbox().with_tool("helm"), tool("tar")) else { return };
+    let (sandbox, Some(tar)) = (sandbox(), tool("tar")) else { return };
     let pack = |archive: &str, arguments: &[&str]| {
         let mut command = Command::new(&tar);
         assert!(
@@ -192,7 +192,7 @@ fn no_archive_or_artifact_reaches_outside() {
 
 #[test]
 fn no_value_becomes_a_flag_or_a_program() {
-    let Some(sandbox) = sandbox().with_tool("helm") else { return };
+    let sandbox = sandbox();
     let flag = format!("--output-dir={}", sandbox.path("../outside").display());
     let outside = sandbox.files("../outside");
     for unit in [
@@ -224,7 +224,7 @@ fn no_value_becomes_a_flag_or_a_program() {
 
 #[test]
 fn a_chart_sees_no_environment_and_its_schema_reaches_nothing() {
-    let Some(sandbox) = sandbox().with_tool("helm") else { return };
+    let sandbox = sandbox();
     let sandbox = sandbox.env("UNITSMITH_CREDENTIALS", "example.com=canary");
     let server = Server::start(|_| reply("200 OK", "{}"));
     sandbox.write(UNIT, "chart: {path: chart, values: {a: 1}}");
@@ -249,7 +249,7 @@ fn a_chart_sees_no_environment_and_its_schema_reaches_nothing() {
 #[test]
 fn the_machines_allow_list_binds_every_kind_of_source() {
     let server = Server::start(|_| reply("404 Not Found", ""));
-    let Some(sandbox) = sandbox().with_tool("helm") else { return };
+    let sandbox = sandbox();
     let sandbox = sandbox
         .env("UNITSMITH_ALLOWED_SOURCES", "https://example.com/team")
         .env("UNITSMITH_PLAIN_HTTP", &server.host);
@@ -284,7 +284,7 @@ fn the_machines_allow_list_binds_every_kind_of_source() {
 
 #[test]
 fn what_would_never_end_is_refused() {
-    let Some(sandbox) = sandbox().with_tool("helm") else { return };
+    let sandbox = sandbox();
     let level = |n: usize| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9));
     let bomb = format!("a0: &a0 x\n{}", (1..12).map(level).collect::<String>());
     let deep = format!("a: {}", "[".repeat(100_000));

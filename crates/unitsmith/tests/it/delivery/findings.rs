@@ -35,8 +35,8 @@ fn helm_release(name: &str, fields: &str) -> String {
 
 /// The errors and warnings of a change in a Flux repository, each as `SEVERITY CODE OBJECT`. A side
 /// has the cluster's Flux objects, and then the objects of the folders `a`, `b` and the chart.
-fn review(sides: [[&str; 4]; 2]) -> Option<Vec<String>> {
-    let sandbox = Sandbox::new([]).with_tool("helm")?;
+fn review(sides: [[&str; 4]; 2]) -> Vec<String> {
+    let sandbox = Sandbox::new([]);
     for (side, [cluster, a, b, chart]) in ["before", "after"].into_iter().zip(sides) {
         sandbox.write(&format!("{side}/cluster/all.yaml"), settings("cluster") + cluster);
         sandbox.write(
@@ -47,7 +47,7 @@ fn review(sides: [[&str; 4]; 2]) -> Option<Vec<String>> {
             sandbox.write(&format!("{side}/{folder}/all.yaml"), settings(&folder[..1]) + objects);
         }
     }
-    Some(loud(&sandbox.run("diff before after --flux cluster --format json")))
+    loud(&sandbox.run("diff before after --flux cluster --format json"))
 }
 
 fn loud(run: &Run) -> Vec<String> {
@@ -90,7 +90,7 @@ fn a_claim_is_lost_in_each_move_that_no_order_makes_safe() {
         ),
     ];
     for (sides, wanted) in cases {
-        let Some(found) = review(sides) else { return };
+        let found = review(sides);
         assert_eq!(found, wanted, "{sides:#?}");
     }
 }
@@ -129,7 +129,7 @@ fn only_the_settings_of_whoever_deletes_a_claim_can_keep_it() {
         ),
     ];
     for (sides, wanted) in cases {
-        let Some(found) = review(sides) else { return };
+        let found = review(sides);
         assert_eq!(found, wanted, "{sides:#?}");
     }
 }
@@ -166,7 +166,7 @@ fn a_safeguard_counts_only_once_flux_is_sure_to_have_it() {
         ),
     ];
     for (sides, wanted) in cases {
-        let Some(found) = review(sides) else { return };
+        let found = review(sides);
         assert_eq!(found, wanted, "{sides:#?}");
     }
 }
@@ -210,7 +210,7 @@ fn what_kubernetes_or_a_hook_deletes_is_found_too() {
         ),
     ];
     for (sides, wanted) in cases {
-        let Some(found) = review(sides) else { return };
+        let found = review(sides);
         assert_eq!(found, wanted, "{sides:#?}");
     }
 }
@@ -234,7 +234,7 @@ fn a_field_that_flux_ignores_is_not_refused() {
             "a",
             &format!("ignore: [{{paths: [/spec/accessModes], target: {{kind: {kind}}}}}]"),
         );
-        let Some(found) = review([[&a, CLAIM, "", ""], [&a, &slow, "", ""]]) else { return };
+        let found = review([[&a, CLAIM, "", ""], [&a, &slow, "", ""]]);
         assert_eq!(found.len(), wanted, "{found:?}");
     }
 }
@@ -333,7 +333,7 @@ fn one_variable_that_retypes_many_fields_is_one_finding() {
 fn a_helm_release_has_the_values_that_helm_reads_in_the_files() {
     let values = "flag: yes\nmode: 0755\nday: 2024-01-02\n1: one\nbig: 1_000\nbase: &base {a: 1}\nown: {<<: *base, b: off}\n---\nown: {c: 1e3}\n";
     let unit = "version: 1.0.0\nchart: {repo: 'https://example.com/charts', name: app, namespace: shop, valuesFiles: [values.yaml], delivery: helmRelease}";
-    let Some(sandbox) = workspace(unit, "").with_tool("helm") else { return };
+    let sandbox = workspace(unit, "");
     sandbox.write("units/shop/values.yaml", format!("\u{feff}{}", values.replace('\n', "\r\n")));
     sandbox.write("app/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}");
     sandbox.write(

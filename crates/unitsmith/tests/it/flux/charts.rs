@@ -10,10 +10,10 @@ pub(super) fn release(name: &str, spec: &str) -> String {
     object("HelmRelease", name, &format!("spec: {{interval: 1m, {spec}}}"))
 }
 
-fn with_chart(cluster: String) -> Option<Sandbox> {
-    let sandbox = repository([("cluster/all.yaml", cluster)]).with_tool("helm")?;
+fn with_chart(cluster: String) -> Sandbox {
+    let sandbox = repository([("cluster/all.yaml", cluster)]);
     chart(&sandbox, "chart", "1.0.0");
-    Some(sandbox)
+    sandbox
 }
 
 #[test]
@@ -27,7 +27,7 @@ fn values_merge_in_fluxs_order() {
             "values.yaml: 'a: {first: 1, later: 1, inline: 1}', later: 'a: {later: 2}', text: '\"5\"'",
         )
         + &object("Secret", "s", "data: {port: ODA4MA==}");
-    let Some(sandbox) = with_chart(all) else { return };
+    let sandbox = with_chart(all);
     let expected =
         r#"{"a":{"b.c":"5","first":1,"inline":3,"later":2,"list":[null,{"port":8080}]},"own":1}"#;
     assert_eq!(sandbox.run(BUILD).ok().data("web", "values"), expected);
@@ -37,9 +37,7 @@ fn values_merge_in_fluxs_order() {
 fn values_that_are_unknown_are_marked() {
     let from = "valuesFrom: [{kind: Secret, name: gone, valuesKey: k, targetPath: db.password}, {kind: Secret, name: sops}]";
     let sops = object("Secret", "sops", "stringData: {values.yaml: 'ENC[AES256_GCM,data:x]'}");
-    let Some(sandbox) = with_chart(release("web", &format!("{LOCAL}, {from}")) + &sops) else {
-        return;
-    };
+    let sandbox = with_chart(release("web", &format!("{LOCAL}, {from}")) + &sops);
     let run = sandbox
         .run(BUILD)
         .ok()
@@ -64,7 +62,7 @@ fn names_namespaces_and_post_renderers() {
         &format!("{LOCAL}, targetNamespace: shop, {post}, commonMetadata: {{labels: {{a: b}}}}"),
     ) + &release("other", &format!("{LOCAL}, releaseName: named"))
         + &release(long, &format!("{LOCAL}, targetNamespace: a-very-lengthy-target-namespace"));
-    let Some(sandbox) = with_chart(all) else { return };
+    let sandbox = with_chart(all);
     let run = sandbox.run(BUILD).ok();
     assert_eq!(run.config("shop-web").str_at(&["metadata", "namespace"]), Some("shop"));
     assert_eq!(run.config("shop-web").str_at(&["metadata", "labels", "a"]), Some("b"));
@@ -79,7 +77,7 @@ fn values_files_replace_the_charts_defaults() {
     let spec = "spec: {chart: chart, valuesFiles: [prod.yaml], sourceRef: {kind: GitRepository, name: flux-system}}";
     let all =
         object("HelmChart", "c", spec) + &release("web", "chartRef: {kind: HelmChart, name: c}");
-    let Some(sandbox) = with_chart(all) else { return };
+    let sandbox = with_chart(all);
     sandbox.write("prod.yaml", "prod: true");
     assert_eq!(sandbox.run(BUILD).ok().data("web", "values"), r#"{"prod":true}"#);
 }
@@ -90,7 +88,7 @@ fn a_helm_repository_serves_a_range() {
     let spec = "chart: {spec: {chart: rke2-metrics-server, version: '3.x', sourceRef: {kind: HelmRepository, name: r}}}";
     let all = object("HelmRepository", "r", "spec: {url: 'https://rke2-charts.rancher.io'}")
         + &release("m", spec);
-    let Some(sandbox) = with_chart(all.replace("'3.x'", "'>=3.12.0 <3.12.4'")) else { return };
+    let sandbox = with_chart(all.replace("'3.x'", "'>=3.12.0 <3.12.4'"));
     let sandbox = sandbox.env("UNITSMITH_MIRROR", mirror);
     sandbox.run(BUILD).ok().says("kind: Deployment").says("rke2-metrics-server-3.12.003");
     chart(&sandbox, "../charts/rke2-metrics-server", "9.9.9");
@@ -118,7 +116,7 @@ fn charts_come_from_a_registry_by_either_reference() {
             "chart: {spec: {chart: app, version: 1.x, sourceRef: {kind: HelmRepository, name: r}}}",
         )
         + &release("b", "chartRef: {kind: OCIRepository, name: o}");
-    let Some(sandbox) = with_chart(all) else { return };
+    let Some(sandbox) = with_chart(all).with_tool("helm") else { return };
     for version in ["1.0.0", "1.1.0", "2.0.0"] {
         chart(&sandbox, "chart", version);
         for line in
@@ -137,9 +135,7 @@ pub(super) const CRD: &str = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomR
 #[test]
 fn a_chart_sees_the_crds_of_other_units() {
     let other = LOCAL.replace("./chart", "./operator");
-    let Some(sandbox) = with_chart(release("web", LOCAL) + &release("operator", &other)) else {
-        return;
-    };
+    let sandbox = with_chart(release("web", LOCAL) + &release("operator", &other));
     chart(&sandbox, "operator", "1.0.0");
     sandbox.write("operator/crds/oven.yaml", CRD);
     let asks = "{{ if .Capabilities.APIVersions.Has \"example.com/v1/Oven\" }}\n{apiVersion: example.com/v1, kind: Oven, metadata: {name: o}}\n{{ end }}";
@@ -151,7 +147,7 @@ fn a_chart_sees_the_crds_of_other_units() {
 fn a_kustomization_waits_for_a_chart_only_if_its_dependency_does() {
     let all = kustomization("infra", "wait: false")
         + &kustomization("apps", "dependsOn: [{name: infra}]");
-    let Some(sandbox) = with_chart(all) else { return };
+    let sandbox = with_chart(all);
     sandbox.write("chart/crds/oven.yaml", CRD);
     sandbox.write("infra/release.yaml", release("operator", LOCAL));
     sandbox.write(

@@ -56,7 +56,6 @@ fn the_workspace_builds_the_same_objects_in_the_same_order() {
         ("apps/unused.md", String::new()),
         ("part/kustomization.yaml", "kind: Component\ncommonAnnotations: {part: x}".into()),
     ]);
-    let Some(sandbox) = sandbox.with_tool("helm") else { return };
     chart(&sandbox, "chart", "1.0.0");
     assert_snapshot!(sandbox.run("flux import . --flux cluster --out ../out").ok().stdout, @r"
     wrote ../out: the overlay `cluster` builds 4 units with the same 4 objects, in the same order
@@ -128,7 +127,6 @@ fn what_only_the_cluster_knows_is_left_to_flux() {
         + &release("web", &format!("{LOCAL}, {secret}"));
     let sandbox =
         repository([("cluster/all.yaml", all), ("apps/a.yaml", config("a", "k: '${A}'"))]);
-    let Some(sandbox) = sandbox.with_tool("helm") else { return };
     chart(&sandbox, "chart", "1.0.0");
     assert_snapshot!(sandbox.run("flux import . --flux cluster --out ../out").ok().stdout, @r"
     wrote ../out: the overlay `cluster` builds 2 units with the same 4 objects, in the same order
@@ -151,7 +149,6 @@ fn a_published_chart_stays_with_helm_at_its_locked_version() {
     let all = object("HelmRepository", "r", "spec: {url: 'https://rke2-charts.rancher.io'}")
         + &release("metrics", spec);
     let sandbox = repository([("cluster/all.yaml", all)]).env("UNITSMITH_MIRROR", mirror);
-    let Some(sandbox) = sandbox.with_tool("helm") else { return };
     sandbox.run("flux import . --flux cluster --out ../out").ok();
     assert_snapshot!(sandbox.read("../out/units/metrics/unit.yaml"), @r"
     version: 3.12.003

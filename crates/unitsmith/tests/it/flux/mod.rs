@@ -2,6 +2,7 @@
 //! `helm template` are the oracles.
 
 mod charts;
+mod engine;
 mod import;
 mod kustomizations;
 mod oracle;

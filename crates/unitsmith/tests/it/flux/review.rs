@@ -68,7 +68,7 @@ fn helm_keeps_crds_and_recreates_hooks() {
         ("chart/crds/oven.yaml", CRD.into()),
         ("chart/templates/job.yaml", job("a:1")),
     ];
-    let Some(sandbox) = repository(files).with_tool("helm") else { return };
+    let sandbox = repository(files);
     chart(&sandbox, "chart", "1.0.0");
     commit(&sandbox.path("."));
     sandbox.write("chart/templates/job.yaml", job("a:2"));
@@ -106,7 +106,7 @@ fn a_value_from_a_secret_reaches_no_report() {
         ("cluster/s.yaml", both("hunter1")),
         ("apps/a.yaml", config("a", "url: 'db/${DSN}'")),
     ];
-    let Some(sandbox) = repository(files).with_tool("helm") else { return };
+    let sandbox = repository(files);
     chart(&sandbox, "chart", "1.0.0");
     commit(&sandbox.path("."));
     sandbox.write("cluster/s.yaml", both("hunter2"));
@@ -203,7 +203,7 @@ fn sylvas_merge_request() {
 }
 
 /// `apps` applies a HelmRelease whose chart has a claim, if its values say so.
-fn helm_claim(annotation: &str) -> Option<Sandbox> {
+fn helm_claim(annotation: &str) -> Sandbox {
     let claim = format!(
         "{{{{ if .Values.persist }}}}\napiVersion: v1\nkind: PersistentVolumeClaim\n\
          metadata: {{name: data, annotations: {{{annotation}}}}}\n{CLAIM}\n{{{{ end }}}}"
@@ -217,7 +217,7 @@ fn helm_claim(annotation: &str) -> Option<Sandbox> {
     ]);
     chart(&sandbox, "chart", "1.0.0");
     commit(&sandbox.path("."));
-    sandbox.with_tool("helm")
+    sandbox
 }
 
 #[test]
@@ -229,9 +229,7 @@ fn a_charts_claim_goes_with_its_release_unless_helm_is_told_to_keep_it() {
         |it| std::fs::rename(it.path("apps/web.yaml"), it.path("other/web.yaml")).unwrap(),
     ];
     for change in changes {
-        let Some(ignored) = helm_claim("kustomize.toolkit.fluxcd.io/prune: disabled") else {
-            return;
-        };
+        let ignored = helm_claim("kustomize.toolkit.fluxcd.io/prune: disabled");
         change(&ignored);
         ignored.run(DIFF).exits(1).says("the data in its volume");
         let kept = helm_claim("helm.sh/resource-policy: keep").unwrap();
@@ -242,7 +240,7 @@ fn a_charts_claim_goes_with_its_release_unless_helm_is_told_to_keep_it() {
 
 #[test]
 fn a_claim_that_an_unknown_value_may_keep_is_only_a_warning() {
-    let Some(sandbox) = helm_claim("") else { return };
+    let sandbox = helm_claim("");
     sandbox.replace(
         "apps/web.yaml",
         "values: {persist: true}",
