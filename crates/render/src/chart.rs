@@ -74,7 +74,7 @@ pub(crate) fn render(
     }
     request.values.push(ValuesFile::of_tree(&chart.values)?);
     (request.cluster, request.is_upgrade) = (running.cloned(), running.is_some());
-    let printed = host.run_helm(&request)?.objects(host.pass)?;
+    let printed = host.run_helm(&request)?.objects(host.pass, findings)?;
     let kept = install(printed, chart.helm_release.is_some(), findings)?;
     let (mut nodes, are_crds): (Vec<_>, Vec<_>) =
         kept.into_iter().map(|it| (it.node, it.is_from_crds)).unzip();

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use unitsmith_kustomize::ChartOutput;
-use unitsmith_model::{ChartFacts, Finding, Result};
+use unitsmith_model::{ChartFacts, Code, Finding, Result};
 use unitsmith_yaml::Node;
 
 use super::marking::Marking;
-use super::printed::{self, Printed};
+use super::printed::{self, Printed, Repeats};
 
 /// Which of two forms of a chart's output a build is given. They differ wherever that is random
 /// or the time, and nowhere else.
@@ -36,12 +36,7 @@ pub struct Output {
 impl Output {
     pub(super) fn of_two_runs(first: Vec<u8>, second: Vec<u8>) -> Self {
         let second_run = Some(second).filter(|second| *second != first);
-        Self {
-            findings: printed::repeated_keys(&first),
-            text: first,
-            second_run,
-            ..Self::default()
-        }
+        Self { text: first, second_run, ..Self::default() }
     }
 
     pub(super) fn of_engine(
@@ -69,12 +64,22 @@ impl Output {
         }
     }
 
-    /// The objects, as Helm reads them.
-    pub fn objects(&self, pass: Pass) -> Result<Vec<Printed>> {
+    /// The objects, as Helm reads them. What only that shows is added to `findings`.
+    pub fn objects(&self, pass: Pass, findings: &mut Vec<Finding>) -> Result<Vec<Printed>> {
         let is_marked = self.marking.is_traced() || pass == Pass::Second && self.marking.varies();
         let finish = |object: &mut Node| self.finish(object, pass);
         let keeps_lines = self.marking.is_traced() && pass == Pass::First;
-        printed::read(self.text(pass), is_marked.then_some(&finish), keeps_lines)
+        let repeats = match self.findings.iter().any(|finding| finding.code == Code::DuplicateKey) {
+            _ if self.facts.is_none() => Repeats::Unknown,
+            true => Repeats::Reported,
+            false => Repeats::None,
+        };
+        printed::read(
+            self.text(pass),
+            (is_marked.then_some(&finish), keeps_lines),
+            repeats,
+            findings,
+        )
     }
 
     /// For kustomize, which reads the text in its own way.

@@ -1,6 +1,7 @@
 //! What `helm template` prints, as objects that an installation would have.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use unitsmith_model::{Code, Finding, Object, Result};
 use unitsmith_yaml::{Node, Origin, Pos};
@@ -28,22 +29,27 @@ fn parts(text: &str) -> impl Iterator<Item = (&str, &str, u32)> {
     })
 }
 
-fn parse(template: &str, part: &str) -> Result<Vec<Node>> {
-    // The separator took the line end that a final block scalar needs.
-    Ok(unitsmith_yaml::parse(format!("# {part}\n").as_bytes(), &Origin::upstream(template))?)
+/// What the renderer has said of repeated keys in its templates' output.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Repeats {
+    Unknown,
+    Reported,
+    None,
 }
 
 /// `finish` gets each document with its positions in the whole text. Unless it gives them better
 /// ones and this `keeps_lines`, each object is placed in its template as a whole.
 pub(super) fn read(
     printed: &[u8],
-    finish: Option<&impl Fn(&mut Node)>,
-    keeps_lines: bool,
+    (finish, keeps_lines): (Option<&impl Fn(&mut Node)>, bool),
+    repeats: Repeats,
+    findings: &mut Vec<Finding>,
 ) -> Result<Vec<Printed>> {
     let mut objects = Vec::new();
     for (template, part, above) in parts(&format!("\n{}", String::from_utf8_lossy(printed))) {
-        let origin = Origin::upstream(template);
-        for mut node in parse(template, part)? {
+        let (origin, is_from_crds) = (Origin::upstream(template), is_in_crds(template));
+        // The separator took the line end that a final block scalar needs.
+        for mut node in unitsmith_yaml::parse(format!("# {part}\n").as_bytes(), &origin)? {
             if let Some(finish) = finish {
                 node.relocate(&mut |pos| {
                     Pos::new(&origin, above + pos.line().unwrap_or(1), pos.column().unwrap_or(1))
@@ -53,14 +59,20 @@ pub(super) fn read(
             if !keeps_lines {
                 node.relocate(&mut |_| Pos::new(&origin, 0, 0));
             }
-            if !node.duplicate_keys().is_empty() {
+            let unreported = match is_from_crds || repeats == Repeats::Unknown {
+                true => node.duplicate_keys(),
+                false => Vec::new(),
+            };
+            if repeats == Repeats::Reported || !unreported.is_empty() {
                 keep_last_keys(&mut node);
             }
+            let keys = unreported.into_iter().filter_map(|error| error.duplicate_key);
+            findings.extend(keys.map(|key| repeated(&key, &origin)));
             let is_list = node.str_at(&["kind"]).is_some_and(|kind| kind.ends_with("List"));
             let items = node.get("items").filter(|_| is_list).map(Node::items);
             let nodes = items.unwrap_or(std::slice::from_ref(&node));
             for node in nodes.iter().filter(|node| **node != Node::empty_map()) {
-                objects.push(Printed { node: node.clone(), is_from_crds: is_in_crds(template) });
+                objects.push(Printed { node: node.clone(), is_from_crds });
             }
         }
     }
@@ -79,21 +91,10 @@ fn keep_last_keys(node: &mut Node) {
     node.pairs_mut().iter_mut().for_each(|(_, value)| keep_last_keys(value));
 }
 
-/// The warnings that the engine gives by itself, for what a real helm has printed.
-pub(super) fn repeated_keys(printed: &[u8]) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for (template, part, _) in parts(&format!("\n{}", String::from_utf8_lossy(printed))) {
-        let documents = parse(template, part).unwrap_or_default();
-        for key in
-            documents.iter().flat_map(Node::duplicate_keys).filter_map(|own| own.duplicate_key)
-        {
-            let message =
-                format!("the key `{key}` is printed twice in one map, and the last one wins");
-            let finding = Finding::warning(Code::DuplicateKey, &message).about(message);
-            findings.push(finding.at(&Pos::new(&Origin::upstream(template), 0, 0)));
-        }
-    }
-    findings
+/// In the engine's words.
+fn repeated(key: &str, origin: &Arc<Origin>) -> Finding {
+    let message = format!("the key `{key}` is printed twice in one map, and the last one wins");
+    Finding::warning(Code::DuplicateKey, &message).about(message).at(&Pos::new(origin, 0, 0))
 }
 
 /// Helm names a file as `CHART/charts/SUBCHART/…/crds/FILE`, and any of those may be called `crds`.
@@ -110,7 +111,8 @@ pub fn fill_namespaces(nodes: &mut [Node], namespace: &str) -> Result<()> {
     };
     let cluster_kinds: Vec<_> = nodes.iter().filter_map(cluster_kind).collect();
     for node in nodes {
-        let id = Object::new(node)?.id().clone();
+        // Only its identity is read, for which the tree need not be canonical.
+        let id = Object::from_canonical(node.clone())?.id().clone();
         let has_no_scope = id.is_cluster_scoped() || cluster_kinds.contains(&(id.group, id.kind));
         if id.namespace.is_empty() && !has_no_scope {
             node.set_at(&["metadata", "namespace"], namespace);

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use rayon::prelude::*;
 use serde_json::json;
 use unitsmith_model::{Error, Finding, Object, Release, Result, Version};
 use unitsmith_ops::{Loader, Side};
@@ -90,7 +91,8 @@ impl Repository {
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     match args.command {
         Command::Build { unit, format, repository } => match load(app, &repository, &unit) {
-            Ok(release) => build(app, &release, format),
+            // The process is about to end, so the objects need not be freed.
+            Ok(release) => build(app, &std::mem::ManuallyDrop::new(release), format),
             Err(error) if format == Format::Json => {
                 print_json(
                     &json!({"format": 1, "units": [], "findings": findings_json([error.finding()])}),
@@ -132,7 +134,7 @@ fn build(app: &App, release: &Release, format: Format) -> Result<Exit> {
         )?;
         return Ok(app.exit(&release.findings));
     }
-    let units = release.units.iter().filter(|unit| !unit.objects.is_empty());
+    let units = release.units.par_iter().filter(|unit| !unit.objects.is_empty());
     let text = |unit: &unitsmith_model::Unit| {
         format!("# unit: {}\n{}", unit.name.escape_debug(), Object::stream(&unit.objects))
     };

@@ -110,7 +110,9 @@ fn a_render_is_cached_until_its_input_changes() {
     let random =
         "{apiVersion: v1, kind: ConfigMap, metadata: {name: r}, data: {a: a{{ randAlpha 20 }} }}";
     sandbox.write("units/shop/chart/templates/random.yaml", random);
-    let first = sandbox.run("render").says("[nondeterministic-render]").stdout;
+    let waiver = "\nallow: [{finding: nondeterministic-render, reason: it shows each render}]";
+    sandbox.write("units/shop/unit.yaml", sandbox.read("units/shop/unit.yaml") + waiver);
+    let first = sandbox.run("render").ok().says("name: r").stdout;
     assert_eq!(sandbox.run("render").stdout, first);
     sandbox.replace("units/shop/unit.yaml", "mine", "other");
     assert_ne!(sandbox.run("render").says("word: other").stdout.replace("other", "mine"), first);
@@ -187,7 +189,9 @@ fn helm_charts_of_a_kustomization_are_traced_too() {
         nameTemplate: '{{ \"{{ lower `SHOP` }}\" }}'\n    valuesInline:\n      wrod: mine\n";
     sandbox.write("units/shop/unit.yaml", unit);
     let run = sandbox.run("render").says("in `data.year`").says("no template reads `wrod`");
-    assert!(!run.says("unit.yaml:7").says("name: shop").stderr.contains("spare"));
+    assert!(!run.says("unit.yaml:7").stderr.contains("spare"));
+    sandbox.write("units/shop/chart/templates/a.yaml", "");
+    sandbox.run("render").ok().says("name: shop");
 }
 
 #[test]

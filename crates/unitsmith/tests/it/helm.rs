@@ -94,7 +94,7 @@ fn an_error_shows_the_templates_line() {
     sandbox.write("app/templates/bad.yaml", "{{/*\n*/ -}}\nkind: A\nname: a: b\n");
     sandbox.run("helm template demo app").exits(1).says("app/templates/bad.yaml:4");
     sandbox.write("app/templates/bad.yaml", "a: {{ genPrivateKey \"dsa\" }}");
-    sandbox.run("helm template demo app").exits(1).says("lacks DSA keys").says("helm itself");
+    sandbox.run("helm template demo app").exits(1).says("lacks DSA keys").says("UNITSMITH_HELM");
 }
 
 #[test]

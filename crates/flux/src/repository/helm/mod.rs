@@ -93,7 +93,12 @@ impl Job {
         let output = self.tools.helm.template(self.sources.fetcher().cache(), request)?;
         secrets.extend_from_slice(&output.secrets);
         let install = |pass, findings: &mut _| {
-            installed(&self.reconciler.spec, output.objects(pass)?, &self.settings, findings)
+            installed(
+                &self.reconciler.spec,
+                output.objects(pass, findings)?,
+                &self.settings,
+                findings,
+            )
         };
         let mut findings = output.findings.clone();
         // Helm can look into the cluster, and renders only when the release changes. So neither

@@ -232,7 +232,7 @@ fn a_charts_claim_goes_with_its_release_unless_helm_is_told_to_keep_it() {
         let ignored = helm_claim("kustomize.toolkit.fluxcd.io/prune: disabled");
         change(&ignored);
         ignored.run(DIFF).exits(1).says("the data in its volume");
-        let kept = helm_claim("helm.sh/resource-policy: keep").unwrap();
+        let kept = helm_claim("helm.sh/resource-policy: keep");
         change(&kept);
         kept.run(DIFF).ok();
     }
