@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use unitsmith_kustomize::{Chart, ChartOutput, ChartRequest, Charts, Engine, GitUrl, Remotes};
 use unitsmith_model::{Digest, Error, Fs, Result};
 use unitsmith_source::{Checkout, Download, GitRequest, LockEntry};
+use unitsmith_yaml::Pos;
 
 use crate::helm::{self, ChartFiles, HelmRequest, Output, Package, Pass};
 use crate::tools::Inputs;
@@ -124,8 +125,11 @@ impl Charts for Host<'_> {
 
     fn template(&self, request: &ChartRequest) -> Result<ChartOutput> {
         let Chart { fs, path } = &request.chart;
-        let mut own =
-            HelmRequest::new(Package::new(ChartFiles::read(&**fs, path)?, &fs.origin(path)));
+        let (files, home) = (ChartFiles::read(&**fs, path)?, fs.origin(path));
+        let mut own = HelmRequest::new(match Arc::ptr_eq(fs, &self.inputs.fs) {
+            true => Package::new(files, &home),
+            false => Package::published(files, &Pos::new(&home, 0, 0).to_string()),
+        });
         own.release_name = request.release_name.clone();
         own.namespace = request.namespace.clone();
         own.name_template = request.name_template.clone();

@@ -13,13 +13,21 @@ pub(super) struct Reconciler {
     pub(super) spec: Node,
     /// The one that applies it, by its place among all that were found. The root has none.
     pub(super) parent: Option<usize>,
+    /// Values from Secrets that its parent may have substituted into it.
+    pub(super) secrets: Vec<String>,
 }
 
 impl Reconciler {
     /// `namespace` is for an object that states none.
     pub(super) fn new(object: &Object, namespace: &str, parent: Option<usize>) -> Self {
         let spec = spec_of(object);
-        Self { object: object.clone(), name: Name::of(object, namespace), spec, parent }
+        Self {
+            object: object.clone(),
+            name: Name::of(object, namespace),
+            spec,
+            parent,
+            secrets: Vec::new(),
+        }
     }
 
     pub(super) fn is_helm(&self) -> bool {

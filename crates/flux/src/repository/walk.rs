@@ -59,7 +59,10 @@ pub(super) fn walk(
                 for object in objects.filter(|_| !done.reconciler.is_remote()) {
                     cluster.add(object, namespace);
                     if is_kustomization(object) || is_helm_release(object) {
-                        let child = Reconciler::new(object, namespace, Some(found.len()));
+                        let mut child = Reconciler::new(object, namespace, Some(found.len()));
+                        if child.is_helm() {
+                            child.secrets = done.notes.secrets.clone();
+                        }
                         pending.extend(seen.insert(child.name.clone()).then_some(child));
                     }
                 }

@@ -110,7 +110,7 @@ fn a_render_is_cached_until_its_input_changes() {
     let random =
         "{apiVersion: v1, kind: ConfigMap, metadata: {name: r}, data: {a: a{{ randAlpha 20 }} }}";
     sandbox.write("units/shop/chart/templates/random.yaml", random);
-    let waiver = "\nallow: [{finding: nondeterministic-render, reason: it shows each render}]";
+    let waiver = "\nallow: [{finding: nondeterministic-render, because: it shows each render}]";
     sandbox.write("units/shop/unit.yaml", sandbox.read("units/shop/unit.yaml") + waiver);
     let first = sandbox.run("render").ok().says("name: r").stdout;
     assert_eq!(sandbox.run("render").stdout, first);

@@ -82,6 +82,16 @@ impl Values {
         }
         let mut inline = it.spec.get("values").cloned().unwrap_or_default();
         all.are_whole &= !mark_encrypted(&mut inline, "");
+        if !it.secrets.is_empty() {
+            let mut texts = Vec::new();
+            strings(&inline, &mut texts);
+            // A short secret would be found in any text by chance.
+            let is_in = |text: &String, secret: &String| {
+                text == secret || secret.len() >= 8 && text.contains(secret)
+            };
+            texts.retain(|text| it.secrets.iter().any(|secret| is_in(text, secret)));
+            notes.secrets.extend(texts);
+        }
         if inline.is_map() {
             merge(&mut all.node, &inline);
         }

@@ -1,7 +1,7 @@
 //! What the built-in Helm engine tells of a repository's HelmReleases.
 
 use super::charts::{LOCAL, release};
-use super::{object, repository};
+use super::{kustomization, object, repository};
 use crate::charts::KEEPS_PASSWORD;
 use crate::sandbox::Sandbox;
 
@@ -140,4 +140,16 @@ fn nothing_that_a_chart_makes_of_a_secret_is_shown() {
             "{report}"
         );
     }
+}
+
+#[test]
+fn a_secret_that_is_substituted_into_values_is_followed_too() {
+    let cluster = kustomization("apps", "postBuild: {substituteFrom: [{kind: Secret, name: s}]}")
+        + &object("Secret", "s", "stringData: {PHRASE: opensesame}");
+    let sandbox = sides([(&cluster, &config_map("a: {{ .Values.greeting | sha1sum }}")); 2]);
+    let values = "values: {greeting: 'say ${PHRASE}'}";
+    sandbox.write("after/apps/web.yaml", release("web", &format!("{LOCAL}, {values}")));
+    let hash = sandbox.run("flux build after --flux cluster").ok().data("a", "a");
+    let blamed = sandbox.run("blame after ConfigMap/a --flux cluster").ok();
+    assert!(!blamed.says("data.a: (hidden)").stdout.contains(&hash));
 }
