@@ -41,7 +41,10 @@ impl Project {
             let after = new.release(overlay)?;
             // The bump may be what repairs the overlay.
             Ok(match old.release(overlay).ok().filter(is_whole) {
-                Some(before) => Review::between(&before, &after).titled(overlay),
+                Some(before) => {
+                    let (before, after) = crate::upgrades::render((before, after), &[]);
+                    Review::between(&before, &after).titled(overlay)
+                }
                 None => Review::of(&after),
             })
         };

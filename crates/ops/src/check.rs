@@ -57,9 +57,7 @@ fn check_overlay(
     let path = |(from, plan): (Side, _)| {
         let (mut before, mut after) = (as_written.load(&from, None)?, renderer.release(&plan));
         (before.name, after.name) = (from.to_string(), side.to_string());
-        let (mut before, mut after) = crate::align::align(before, after);
-        crate::upgrades::render(&mut before, &mut after, &[]);
-        Ok((before, after))
+        Ok(crate::upgrades::render(crate::align::align(before, after), &[]))
     };
     let paths =
         loader.upgrades(&plan).and_then(|upgrades| upgrades.into_iter().map(path).collect());

@@ -9,7 +9,7 @@ use unitsmith_source::{Revision, commits_between};
 use unitsmith_workspace::Previous;
 
 use crate::align::align;
-use crate::{Loader, Side};
+use crate::{Loader, Side, upgrades};
 
 /// How the second side of a comparison is built, if it is an overlay.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -79,9 +79,7 @@ impl Loader {
                 rayon::join(|| self.release(&before, None), || self.release(&after, None));
             (old?, new?)
         };
-        let (mut old, mut new) = align(old, new);
-        crate::upgrades::render(&mut old, &mut new, self.assumed());
-        Ok((old, new))
+        Ok(upgrades::render(align(old, new), self.assumed()))
     }
 
     /// The migrations that an upgrade from `before` to `after` would run.

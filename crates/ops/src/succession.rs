@@ -6,6 +6,7 @@ use unitsmith_model::{Code, Finding, Migration, Object, Release, Unit, Version};
 use unitsmith_review::Review;
 
 use crate::align::align;
+use crate::upgrades;
 
 /// What stands against giving `after` to the clusters that run `before`.
 pub(crate) fn objections(before: &Release, after: &Release) -> Vec<Finding> {
@@ -14,7 +15,7 @@ pub(crate) fn objections(before: &Release, after: &Release) -> Vec<Finding> {
         Some(Finding::error(Code::BuildFailed, message).in_unit(&migration.name).hint(hint))
     });
     let mut findings: Vec<_> = migrations.collect();
-    let (before, after) = align(before.clone(), after.clone());
+    let (before, after) = upgrades::render(align(before.clone(), after.clone()), &[]);
     findings.extend(Review::between(&before, &after).findings);
     findings
 }

@@ -18,7 +18,10 @@ use unitsmith_model::{
 const RANDOM: &str = "cmFuZG9tLXZhbHVlLTAw";
 
 /// `assumed` are objects that the cluster has besides those of `before`.
-pub(crate) fn render(before: &mut Release, after: &mut Release, assumed: &[Object]) {
+pub(crate) fn render(
+    (mut before, mut after): (Release, Release),
+    assumed: &[Object],
+) -> (Release, Release) {
     let is_sensitive = |new: &&Unit| new.applier.helm_release().is_some() && !new.failed;
     let pairs = after.units.iter().enumerate().filter(|(_, new)| is_sensitive(new));
     let pairs = pairs.filter_map(|(at, new)| {
@@ -43,6 +46,7 @@ pub(crate) fn render(before: &mut Release, after: &mut Release, assumed: &[Objec
     for (old, new, (was, now)) in done {
         (before.units[old], after.units[new]) = (was, now);
     }
+    (before, after)
 }
 
 /// Helm knows a release by its name and its namespace, whichever unit has it.

@@ -172,9 +172,8 @@ impl Marking {
         for (key, value) in node.pairs_mut() {
             let name = key.text().unwrap_or_default();
             let other_key = self.with_brackets(key, starts, false);
-            if other_key.is_some() && IDENTITY.contains(&name) {
-                found = true;
-            } else if self.bracket_within(value, starts, is_secret && name != "stringData") {
+            let stays = other_key.is_some() && IDENTITY.contains(&name);
+            if stays || self.bracket_within(value, starts, is_secret && name != "stringData") {
                 found = true;
             } else if let Some(text) = other_key {
                 (*key, found) = (Node::from(text).placed(key.pos()), true);

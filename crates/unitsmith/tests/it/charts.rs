@@ -306,6 +306,7 @@ fn a_chart_that_flux_installs_is_reviewed_as_an_upgrade() {
         let bump = sandbox.run("diff old new").ok().says("the release loses `size: 3`").to_string();
         assert_eq!(bump.matches("unused-value").count(), 1, "{bump}");
         assert!(!["phase", "Secret", "lookup"].iter().any(|noise| bump.contains(noise)), "{bump}");
+        sandbox.run("bump shop@v3 --overlay old --dry-run").says("error[upgrade-render-failed]");
         for command in ["diff old bad", "check bad"] {
             let run = sandbox.run(command).exits(1).says("error[upgrade-render-failed]");
             run.says("give the password").says("all.yaml:3");

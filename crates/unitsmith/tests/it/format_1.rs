@@ -11,13 +11,13 @@ use crate::sandbox::Sandbox;
 const ARTIFACTS: [(&str, &str); 2] =
     [("../artifacts/old", "old"), ("../artifacts/new.from-old", "new --from old")];
 
-fn sandbox() -> Option<Sandbox> {
+fn sandbox() -> Sandbox {
     let (sandbox, stored) = (Sandbox::new([]), Path::new(env!("CARGO_MANIFEST_DIR")));
     sandbox.copy(&stored.join("tests/format-1/workspace"), ".");
     for part in ["upstream", "artifacts", "bootstrap.yaml"] {
         sandbox.copy(&stored.join("tests/format-1").join(part), &format!("../{part}"));
     }
-    sandbox.with_tool("helm")
+    sandbox
 }
 
 /// The codes of the errors and warnings that are waived, or of those that are not.
@@ -33,7 +33,7 @@ fn codes(report: &Value, waived: bool) -> Vec<&str> {
 
 #[test]
 fn the_workspace_and_its_lock_hold_and_its_snapshots_differ_in_two_digests() {
-    let Some(sandbox) = sandbox() else { return };
+    let sandbox = sandbox();
     let files = sandbox.files(".");
     // A Secret's digest no longer covers its values, and a HelmRelease has a strategy for retries.
     let stale = sandbox.run("snapshot --check").exits(1).stdout;
@@ -52,7 +52,7 @@ fn the_workspace_and_its_lock_hold_and_its_snapshots_differ_in_two_digests() {
 
 #[test]
 fn the_baseline_and_the_waivers_cover_what_they_did() {
-    let Some(sandbox) = sandbox() else { return };
+    let sandbox = sandbox();
     let bare = sandbox.run("check @. --format json").json();
     assert_eq!(codes(&bare, true), ["floating-image"]);
     let stored: Value = serde_json::from_str(&sandbox.read("baseline.json")).unwrap();
@@ -65,7 +65,7 @@ fn the_baseline_and_the_waivers_cover_what_they_did() {
 
 #[test]
 fn each_artifact_reads_as_the_overlay_that_it_was_built_from() {
-    let Some(sandbox) = sandbox() else { return };
+    let sandbox = sandbox();
     for (artifact, overlay) in ARTIFACTS {
         for unit in ["app", "base", "tools", "web"] {
             let [stored, built] =
@@ -86,7 +86,7 @@ fn each_artifact_reads_as_the_overlay_that_it_was_built_from() {
 
 #[test]
 fn an_overlay_without_migrations_keeps_its_bytes() {
-    let Some(sandbox) = sandbox() else { return };
+    let sandbox = sandbox();
     sandbox.replace("overlays/new/overlay.yaml", "  convert: {}\n", "");
     sandbox.run("build old").ok();
     let [built, stored] = ["dist/old", "../artifacts/old"].map(|folder| sandbox.files(folder));
@@ -104,9 +104,7 @@ fn an_overlay_without_migrations_keeps_its_bytes() {
 
 #[test]
 fn clusters_without_a_record_run_the_migration_once() {
-    let (Some(sandbox), Some(registry)) =
-        (sandbox().and_then(|sandbox| sandbox.with_tool("flux")), Registry::open())
-    else {
+    let (Some(sandbox), Some(registry)) = (sandbox().with_tool("flux"), Registry::open()) else {
         return;
     };
     let sandbox = sandbox.env("UNITSMITH_PLAIN_HTTP", &registry.host);

@@ -192,9 +192,18 @@ fn no_archive_or_artifact_reaches_outside() {
     assert!(!sandbox.run("render").to_string().contains("canary"));
 }
 
+/// One that renders charts itself, and one that runs a real helm.
+fn with_each_renderer() -> impl Iterator<Item = Sandbox> {
+    let real = tool("helm").map(|helm| sandbox().env("UNITSMITH_HELM", helm));
+    [sandbox()].into_iter().chain(real)
+}
+
 #[test]
 fn no_value_becomes_a_flag_or_a_program() {
-    let sandbox = sandbox();
+    with_each_renderer().for_each(runs_no_value);
+}
+
+fn runs_no_value(sandbox: Sandbox) {
     let flag = format!("--output-dir={}", sandbox.path("../outside").display());
     let outside = sandbox.files("../outside");
     for unit in [
@@ -226,7 +235,10 @@ fn no_value_becomes_a_flag_or_a_program() {
 
 #[test]
 fn a_chart_sees_no_environment_and_its_schema_reaches_nothing() {
-    let sandbox = sandbox();
+    with_each_renderer().for_each(confines_a_chart);
+}
+
+fn confines_a_chart(sandbox: Sandbox) {
     let sandbox = sandbox.env("UNITSMITH_CREDENTIALS", "example.com=canary");
     let server = Server::start(|_| reply("200 OK", "{}"));
     sandbox.write(UNIT, "chart: {path: chart, values: {a: 1}}");
@@ -286,7 +298,7 @@ fn the_machines_allow_list_binds_every_kind_of_source() {
 
 #[test]
 fn a_source_on_disk_outside_the_repository_needs_the_operators_consent() {
-    let Some(sandbox) = sandbox().with_tool("helm") else { return };
+    let sandbox = sandbox();
     commit(&sandbox.path("../outside"));
     symlink("../outside", sandbox.path("link")).unwrap();
     sandbox.write("bare/HEAD", "ref: refs/heads/main");

@@ -8,7 +8,7 @@ use unitsmith_model::{Code, Object, Release};
 use unitsmith_ops::{Context, FluxOptions, Loader, Project};
 use unitsmith_review::Review;
 use unitsmith_source::Settings;
-use unitsmith_testkit::{Dice, seeds, tool};
+use unitsmith_testkit::{Dice, seeds};
 
 use crate::sandbox::Sandbox;
 
@@ -224,10 +224,9 @@ fn findings(before: &Release, after: &Release) -> BTreeSet<String> {
 
 #[test]
 fn a_workspace_its_artifact_and_a_flux_repository_agree() {
-    let Some(helm) = tool("helm") else { return };
     let mut seen = BTreeSet::new();
     for seed in seeds(30) {
-        let (sandbox, dice) = (Sandbox::new([]).with_tool("helm").unwrap(), &mut Dice::new(seed));
+        let (sandbox, dice) = (Sandbox::new([]), &mut Dice::new(seed));
         let entries = |name| {
             ["1.0.0", "1.1.0"]
                 .map(|version| {
@@ -245,7 +244,7 @@ fn a_workspace_its_artifact_and_a_flux_repository_agree() {
         let mut settings = Settings::new(sandbox.path("../cache"));
         settings.mirrors =
             format!("https://=file://{}/", sandbox.path("../upstream").display()).parse().unwrap();
-        let context = Context::new(settings, Some(helm.clone()));
+        let context = Context::new(settings, None);
         let [before, after] = ["before", "after"].map(|side| three_ways(&sandbox, &context, side));
         let answers = [0, 1, 2].map(|way| {
             [
