@@ -43,7 +43,7 @@ pub use chart::{ChartFacts, Running, Upgraded, Upgrader};
 pub use code::Code;
 pub use digest::Digest;
 pub use error::{Error, Result};
-pub use field_path::FieldPath;
+pub use field_path::{FieldPath, Locator};
 pub use finding::{Fault, Finding, Obstacle, Severity};
 pub use fs::{Entry, EntryKind, Fs, MemoryFs, is_absence, normalize};
 pub use graph::{Dependency, Graph, Reason};

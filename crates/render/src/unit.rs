@@ -59,10 +59,6 @@ pub(crate) fn render(
         {
             finding.severity = Severity::Error;
         }
-        // The artifact would hold another value after each cold build.
-        if finding.code == Code::NondeterministicRender {
-            finding.severity = Severity::Error;
-        }
     }
     if rendered.failed {
         rendered.secrets = given_secrets(&*inputs.fs, recipe);
@@ -112,7 +108,7 @@ fn build(
 }
 
 /// An error may quote a value that was on its way into a Secret. With no objects to show which
-/// those are, their names have to tell.
+/// those are, their names and their looks have to tell.
 fn given_secrets(fs: &dyn Fs, recipe: &Recipe) -> Vec<String> {
     let variables = recipe.substitute.iter().flatten();
     let mut given =

@@ -33,7 +33,7 @@ pub(crate) fn chart_sources(registry: &Registry) -> Option<Sandbox> {
     let host = &registry.host;
     sandbox.write("units/shop/chart/templates/hook.yaml", HOOK);
     let random =
-        "{apiVersion: v1, kind: Secret, metadata: {name: r}, stringData: {a: a{{ randAlpha 9 }} }}";
+        "{apiVersion: v1, kind: Secret, metadata: {name: r}, stringData: {a: {{ randAlpha 9 }} }}";
     sandbox.write("units/shop/chart/templates/random.yaml", random);
     sandbox.shell(&format!(
         "r=../upstream/example.com/charts; for v in 1.0.0 1.1.0+b; do helm package units/shop/chart -d $r --version $v; \

@@ -118,7 +118,7 @@ fn doctor_fails_only_for_what_the_workspace_needs() {
     ok      workspace       [ROOT]/work: 2 units, 1 overlay
     ok      lock            pins 0 sources
     absent  git             no repository; a side such as @HEAD needs one
-    absent  helm            needed only for charts
+    ok      helm            built in, as v4.2.0
     absent  etcd            needed only for `rehearse`
     absent  kube-apiserver  needed only for `rehearse`
     absent  cosign          needed only for signing and verifying

@@ -368,7 +368,11 @@ fn what_would_never_end_is_refused() {
         "units/app/chart",
         "{{ define \"a\" }}{{ include \"a\" . }}{{ end }}{{ include \"a\" . }}",
     );
-    sandbox.run("check").exits(1).says("helm failed");
+    sandbox.run("check").exits(1).says("deeper than 1000 levels");
+    chart(&sandbox, "units/app/chart", "{{ range 1000000 }}{{ range 1000000 }}{{ end }}{{ end }}");
+    sandbox.run("check").exits(1).says("templates/a.yaml:1");
+    let Some(helm) = tool("helm") else { return };
+    let sandbox = sandbox.env("UNITSMITH_HELM", helm);
     if cfg!(target_os = "linux") {
         chart(
             &sandbox,
