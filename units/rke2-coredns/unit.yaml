@@ -10,8 +10,6 @@ chart:
     global:
       clusterDNS: "{{ values.clusterDNS }}"
       clusterDomain: "{{ values.clusterDomain }}"
-      serviceCIDR: "{{ values.serviceCIDR }}"
 values:
   clusterDNS: 10.43.0.10
   clusterDomain: cluster.local
-  serviceCIDR: 10.43.0.0/16

@@ -36,6 +36,7 @@ mod snapshot;
 mod succession;
 mod tarball;
 mod transaction;
+mod upgrades;
 mod versions;
 
 pub use bump::PlannedBump;

@@ -39,6 +39,8 @@ mod stateful_set_claims;
 mod still_referenced;
 mod unknown_value;
 mod unresolved_variable;
+mod unused_value;
+mod upgrade_render_failed;
 mod version_downgrade;
 mod volume_owner_changed;
 
@@ -86,6 +88,8 @@ const RULES: &[Rule] = &[
     still_referenced::RULE,
     unknown_value::RULE,
     unresolved_variable::RULE,
+    unused_value::RULE,
+    upgrade_render_failed::RULE,
     version_downgrade::RULE,
     volume_owner_changed::RULE,
 ];

@@ -40,7 +40,7 @@ fn is_refused(sandbox: &Sandbox, arguments: &str, case: &str) {
 
 #[test]
 fn no_path_or_link_reads_outside_the_repository() {
-    let Some(sandbox) = sandbox().with_tool("helm") else { return };
+    let sandbox = sandbox();
     symlink("../../../outside", sandbox.path("units/app/link")).unwrap();
     let absolute = sandbox.path("../outside").display().to_string();
     for unit in [
@@ -164,7 +164,7 @@ fn no_link_leads_a_write_outside() {
 
 #[test]
 fn no_archive_or_artifact_reaches_outside() {
-    let (Some(sandbox), Some(tar)) = (sandbox().with_tool("helm"), tool("tar")) else { return };
+    let (sandbox, Some(tar)) = (sandbox(), tool("tar")) else { return };
     let pack = |archive: &str, arguments: &[&str]| {
         let mut command = Command::new(&tar);
         assert!(
@@ -192,9 +192,18 @@ fn no_archive_or_artifact_reaches_outside() {
     assert!(!sandbox.run("render").to_string().contains("canary"));
 }
 
+/// One that renders charts itself, and one that runs a real helm.
+fn with_each_renderer() -> impl Iterator<Item = Sandbox> {
+    let real = tool("helm").map(|helm| sandbox().env("UNITSMITH_HELM", helm));
+    [sandbox()].into_iter().chain(real)
+}
+
 #[test]
 fn no_value_becomes_a_flag_or_a_program() {
-    let Some(sandbox) = sandbox().with_tool("helm") else { return };
+    with_each_renderer().for_each(runs_no_value);
+}
+
+fn runs_no_value(sandbox: Sandbox) {
     let flag = format!("--output-dir={}", sandbox.path("../outside").display());
     let outside = sandbox.files("../outside");
     for unit in [
@@ -226,7 +235,10 @@ fn no_value_becomes_a_flag_or_a_program() {
 
 #[test]
 fn a_chart_sees_no_environment_and_its_schema_reaches_nothing() {
-    let Some(sandbox) = sandbox().with_tool("helm") else { return };
+    with_each_renderer().for_each(confines_a_chart);
+}
+
+fn confines_a_chart(sandbox: Sandbox) {
     let sandbox = sandbox.env("UNITSMITH_CREDENTIALS", "example.com=canary");
     let server = Server::start(|_| reply("200 OK", "{}"));
     sandbox.write(UNIT, "chart: {path: chart, values: {a: 1}}");
@@ -251,7 +263,7 @@ fn a_chart_sees_no_environment_and_its_schema_reaches_nothing() {
 #[test]
 fn the_machines_allow_list_binds_every_kind_of_source() {
     let server = Server::start(|_| reply("404 Not Found", ""));
-    let Some(sandbox) = sandbox().with_tool("helm") else { return };
+    let sandbox = sandbox();
     let sandbox = sandbox
         .env("UNITSMITH_ALLOWED_SOURCES", "https://example.com/team")
         .env("UNITSMITH_PLAIN_HTTP", &server.host);
@@ -286,7 +298,7 @@ fn the_machines_allow_list_binds_every_kind_of_source() {
 
 #[test]
 fn a_source_on_disk_outside_the_repository_needs_the_operators_consent() {
-    let Some(sandbox) = sandbox().with_tool("helm") else { return };
+    let sandbox = sandbox();
     commit(&sandbox.path("../outside"));
     symlink("../outside", sandbox.path("link")).unwrap();
     sandbox.write("bare/HEAD", "ref: refs/heads/main");
@@ -325,7 +337,7 @@ fn a_source_on_disk_outside_the_repository_needs_the_operators_consent() {
 
 #[test]
 fn what_would_never_end_is_refused() {
-    let Some(sandbox) = sandbox().with_tool("helm") else { return };
+    let sandbox = sandbox();
     let level = |n: usize| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9));
     let bomb = format!("a0: &a0 x\n{}", (1..12).map(level).collect::<String>());
     let deep = format!("a: {}", "[".repeat(100_000));
@@ -356,7 +368,11 @@ fn what_would_never_end_is_refused() {
         "units/app/chart",
         "{{ define \"a\" }}{{ include \"a\" . }}{{ end }}{{ include \"a\" . }}",
     );
-    sandbox.run("check").exits(1).says("helm failed");
+    sandbox.run("check").exits(1).says("deeper than 1000 levels");
+    chart(&sandbox, "units/app/chart", "{{ range 1000000 }}{{ range 1000000 }}{{ end }}{{ end }}");
+    sandbox.run("check").exits(1).says("templates/a.yaml:1");
+    let Some(helm) = tool("helm") else { return };
+    let sandbox = sandbox.env("UNITSMITH_HELM", helm);
     if cfg!(target_os = "linux") {
         chart(
             &sandbox,
