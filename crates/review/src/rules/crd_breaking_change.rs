@@ -5,6 +5,7 @@ use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
 use super::rule::{Explanation, Rule, Run};
+use crate::index::Findings;
 use crate::kube::{at, is_true, join, strings, text};
 use crate::schema::{Field, is_open, properties, report_fields};
 use crate::text::{quoted, shorten};
