@@ -15,6 +15,8 @@ pub struct ChartFacts {
     pub inputs: Digest,
     /// The user's values that a template reads, by path, with the text of a number or a boolean.
     pub read_values: BTreeMap<String, Option<String>>,
+    /// The version of the program that it installs, or nothing.
+    pub app_version: String,
     /// An upgrade may render otherwise than an install: the chart asks which it is, or looks at
     /// the cluster.
     pub tells_upgrades: bool,

@@ -21,6 +21,10 @@ use super::{schemas, values};
 /// With these a chart tells an upgrade from an install.
 const UPGRADE_WORDS: [&str; 3] = ["IsUpgrade", "IsInstall", "Release.Revision"];
 
+/// Where chance has escaped the trace, only a comparison finds it. This many more renders miss the
+/// toss of a coin once in a thousand times.
+const MORE_RENDERS: usize = 10;
+
 pub(super) struct Engine {
     traces_origins: bool,
     charts: Memo<(Digest, Pos), Result<Arc<Loaded>>>,
@@ -52,7 +56,10 @@ impl Engine {
             secrets.extend(hidden);
             rendered = self.render(&loaded.chart, request, &name, &secrets)?;
         }
-        secrets.extend(secret_texts(&rendered));
+        let mut others = (0..if rendered.escapes.chance { MORE_RENDERS } else { 0 })
+            .filter_map(|_| self.render(&loaded.chart, request, &name, &secrets).ok());
+        let other = others.find(|other| unmarked(other) != unmarked(&rendered));
+        secrets.extend(secret_texts(&rendered).chain(rendered.escapes.secrets.iter().cloned()));
 
         // kustomize hands a chart its own defaults as if they were the user's.
         let defaults = package.origin("values.yaml");
@@ -70,6 +77,7 @@ impl Engine {
         let facts = ChartFacts {
             inputs: request.inputs(),
             read_values: read.collect(),
+            app_version: loaded.chart.app_version().into(),
             tells_upgrades: !rendered.lookups.is_empty()
                 || *loaded.tells_upgrades.get_or_init(|| loaded.chart.mentions(&UPGRADE_WORDS))
                 || UPGRADE_WORDS.iter().any(in_values),
@@ -82,7 +90,8 @@ impl Engine {
         };
         let text = rendered.print(&selection).map_err(chart_error)?;
         let marking = Marking::new(&text, rendered, &selection, self.traces_origins);
-        Ok(Output::of_engine(text, marking, (findings, secrets, facts)))
+        let other = other.and_then(|other| other.print(&selection).ok());
+        Ok(Output::of_engine((text, other), marking, (findings, secrets, facts)))
     }
 
     fn render(
@@ -224,6 +233,20 @@ fn hidden_values(request: &HelmRequest, rendered: &Rendered) -> Vec<String> {
             && (!is_open(text) || named.contains(text))
     };
     rendered.in_secrets.iter().filter(is_hidden).cloned().collect()
+}
+
+/// The text between the spans that are marked as random or the time.
+fn unmarked(rendered: &Rendered) -> Vec<&[u8]> {
+    let mut parts = Vec::new();
+    for manifest in &rendered.manifests {
+        let mut done = 0;
+        for span in manifest.spans.iter().filter(|span| span.taint.has(Taint::VOLATILE)) {
+            parts.extend(manifest.text.get(done..span.range.start).filter(|part| !part.is_empty()));
+            done = span.range.end;
+        }
+        parts.extend(manifest.text.get(done..));
+    }
+    parts
 }
 
 /// All that the chart has printed of secret values, or made from them.

@@ -23,7 +23,7 @@ pub enum Pass {
 #[derive(Default)]
 pub struct Output {
     text: Vec<u8>,
-    /// What a real helm printed the second time, if that was anything else.
+    /// What another run printed, if that differs in a way that `marking` does not know of.
     second_run: Option<Vec<u8>>,
     marking: Marking,
     pub findings: Vec<Finding>,
@@ -40,11 +40,11 @@ impl Output {
     }
 
     pub(super) fn of_engine(
-        text: Vec<u8>,
+        (text, second_run): (Vec<u8>, Option<Vec<u8>>),
         marking: Marking,
         (findings, secrets, facts): (Vec<Finding>, Vec<String>, ChartFacts),
     ) -> Self {
-        Self { text, second_run: None, marking, findings, secrets, facts: Some(facts.into()) }
+        Self { text, second_run, marking, findings, secrets, facts: Some(facts.into()) }
     }
 
     /// The two passes differ.
@@ -57,7 +57,9 @@ impl Output {
     }
 
     fn finish(&self, object: &mut Node, pass: Pass) {
-        if pass == Pass::Second && self.marking.varies() {
+        if pass == Pass::Second && self.second_run.is_some() {
+            // The marks are of the first text.
+        } else if pass == Pass::Second && self.marking.varies() {
             self.marking.bracket(object);
         } else if self.marking.is_traced() {
             self.marking.place(object);

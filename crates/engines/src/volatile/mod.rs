@@ -86,6 +86,17 @@ fn differences(a: &Node, b: &Node, path: &mut Vec<String>, found: &mut Vec<Vec<S
     }
 }
 
+/// Gives a fixed name to each object whose name varies, so that two renders have the same objects.
+pub fn fix_names(objects: &mut [Object]) -> Result<()> {
+    for object in objects {
+        let is_name =
+            |field: &&Varying| field.path == ["metadata", "name"] && !field.steady.is_empty();
+        let name = Vec::from_iter(object.marks().varying.iter().find(is_name).cloned());
+        *object = object.steadied(&name, |_| "varies")?;
+    }
+    Ok(())
+}
+
 /// Gives each such field a fixed value, so that two builds are alike.
 pub fn blank(objects: &mut [Object]) -> Result<()> {
     for object in objects.iter_mut().filter(|object| !object.marks().varying.is_empty()) {

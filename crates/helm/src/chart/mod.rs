@@ -58,4 +58,9 @@ impl Chart {
     pub fn version(&self) -> &str {
         self.root.metadata.text("version")
     }
+
+    /// The `appVersion` in `Chart.yaml`, or nothing.
+    pub fn app_version(&self) -> &str {
+        self.root.metadata.text("appVersion")
+    }
 }

@@ -12,6 +12,16 @@ use unitsmith_yaml::Node;
 use crate::go::pattern;
 use crate::value::{Map, Text, Value};
 
+/// What has gone where no taint can follow it.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Escapes {
+    /// Another render may differ outside the spans that are marked as random or the time.
+    pub chance: bool,
+    /// Secret texts that have become keys of maps.
+    pub secrets: Vec<String>,
+}
+
 /// A chart that builds its patterns from data could otherwise fill the cache without end.
 const MOST_PATTERNS: usize = 2048;
 
@@ -61,6 +71,7 @@ pub(crate) struct Env<'a> {
     pub(super) patterns: &'a Patterns,
     pub(super) lookup: Option<Lookup<'a>>,
     pub(crate) queries: RefCell<Vec<Query>>,
+    pub(crate) escapes: RefCell<Escapes>,
     /// The numbers of the values that `index` has returned.
     pub(crate) indexed: RefCell<FxHashSet<u32>>,
     /// For what `b64enc` has made of labelled text, that text.
@@ -74,8 +85,8 @@ impl<'a> Env<'a> {
         patterns: &'a Patterns,
         lookup: Option<Lookup<'a>>,
     ) -> Self {
-        let (queries, indexed, encodings, may_cycle) = Default::default();
-        Self { now, patterns, lookup, queries, indexed, encodings, may_cycle }
+        let (queries, escapes, indexed, encodings, may_cycle) = Default::default();
+        Self { now, patterns, lookup, queries, escapes, indexed, encodings, may_cycle }
     }
 
     /// An encoding has one label for all of it, and this keeps those of the pieces inside.

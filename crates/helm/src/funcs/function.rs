@@ -49,9 +49,28 @@ impl Function {
         self.names.split(' ').next().unwrap_or_default()
     }
 
+    /// A map's key carries no taint, and a number may steer loops and assignments unseen.
+    fn note_escapes(&self, env: &Env, arguments: &[Value]) {
+        let keys = match self.names {
+            "randInt" => return env.escapes.borrow_mut().chance = true,
+            "len" | "dict" => arguments,
+            "set" => arguments.get(1..2).unwrap_or_default(),
+            _ => return,
+        };
+        for key in
+            keys.iter().step_by(2).filter(|key| key.mark.is_some() && key.as_text().is_some())
+        {
+            let (taint, mut escapes) = (deep_label(key).taint, env.escapes.borrow_mut());
+            escapes.chance |= taint.has(Taint::VOLATILE);
+            let is_secret = taint.has(Taint::SECRET) && self.names != "len";
+            escapes.secrets.extend(is_secret.then(|| key.str().into_owned()));
+        }
+    }
+
     /// Calls a function that does not need the interpreter.
     #[inline]
     pub(crate) fn apply(&self, env: &Env, arguments: &[Value]) -> Result<Value> {
+        self.note_escapes(env, arguments);
         match self.body {
             Body::Keeping(run) => run(env, arguments),
             Body::Deriving(run) => {

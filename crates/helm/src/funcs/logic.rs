@@ -91,7 +91,7 @@ pub(super) fn shown(text: &Value) -> String {
     let mut whole = Buffer::default();
     whole.push_string(text);
     for piece in whole.pieces.iter().rev().filter(|piece| piece.label.taint.has(Taint::SECRET)) {
-        whole.bytes.splice(piece.range(), *b"(secret)");
+        whole.bytes.splice(piece.range(), *b"(hidden)");
     }
     String::from_utf8_lossy(&whole.bytes).into_owned()
 }

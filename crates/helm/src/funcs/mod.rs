@@ -25,7 +25,7 @@ mod words;
 use std::sync::LazyLock;
 
 pub(crate) use env::{Env, Patterns};
-pub use env::{Lookup, Query};
+pub use env::{Escapes, Lookup, Query};
 pub(crate) use function::{Body, Function};
 pub(crate) use methods::method;
 use rustc_hash::FxHashMap;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use unitsmith_yaml::{Node, Origin, Pos};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::funcs::Query;
+use crate::funcs::{Escapes, Query};
 use crate::go::yaml_parse::{self, Lines};
 use crate::usage::UnusedValue;
 use crate::value::Taint;
@@ -32,6 +32,7 @@ pub struct Rendered {
     pub in_secrets: Vec<String>,
     /// What `b64enc` made of text that is partly random or the time, in no order.
     pub encodings: Vec<Encoding>,
+    pub escapes: Escapes,
 }
 
 /// A given value that a template reads.

@@ -128,6 +128,7 @@ impl Chart {
             warnings,
             unused: Vec::new(),
             lookups: env.queries.take(),
+            escapes: env.escapes.take(),
             read: Vec::new(),
             in_secrets: Vec::new(),
             encodings: given::volatile_encodings(&encodings),

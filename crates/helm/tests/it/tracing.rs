@@ -88,7 +88,7 @@ fn a_secret_is_followed_into_the_output_and_kept_out_of_errors() {
     assert_eq!(masked(manifest, Taint::SECRET), "a: \"app:•\"\ndb:\n  password: •\n  user: app");
 
     let refusal = traced("{{ fail (print \"weak: \" .Values.db.password) }}", &layers).unwrap_err();
-    assert_eq!(refusal.message(), "weak: (secret)");
+    assert_eq!(refusal.message(), "weak: (hidden)");
     let schema = r#"{"properties": {"db": {"properties": {"password": {"pattern": "^x"}}}}}"#;
     let broken = chart(&[("values.schema.json", schema)])
         .render(&Options { values: &layers, ..Options::default() });

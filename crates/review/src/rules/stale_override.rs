@@ -12,7 +12,8 @@ pub(super) const RULE: Rule = Rule {
         reason: "The new manifests and CRDs then run with the old program. It is a warning when the \
             image's tag still names the old version, and a note for any other image that your files \
             pin in an upstream object, or at an earlier release of the same major version. Without a unit version, the object's \
-            `app.kubernetes.io/version` label stands in for it.",
+            `app.kubernetes.io/version` label stands in for it. Where your values give a chart \
+            an image or a tag, the version is its `appVersion`.",
         fix: "Remove the override if upstream now has what it was for. Otherwise rebuild the image, \
             or write its tag as an expression over `version`.",
     },
@@ -24,19 +25,27 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
 }
 
 fn check(pair: &Pair) -> Option<Vec<Finding>> {
-    let [was, now] = [pair.old, pair.new].map(|side| {
-        side.unit
-            .version
-            .as_ref()
-            .map(Version::as_str)
-            .or_else(|| side.object.label("app.kubernetes.io/version"))
-    });
+    let programs =
+        [pair.old, pair.new].map(|side| side.unit.chart.as_ref().map(|chart| &*chart.app_version));
+    let pins_images =
+        pair.new.unit.chart.iter().flat_map(|chart| chart.read_values.keys()).any(|path| {
+            let path = path.to_lowercase();
+            ["tag", "image", "version"].iter().any(|end| path.ends_with(end))
+        });
+    let is_pinned = pins_images && programs.iter().all(|it| it.is_some_and(|it| !it.is_empty()));
+    let [was, now] = match is_pinned {
+        true => programs,
+        false => [pair.old, pair.new].map(|side| {
+            let label = || side.object.label("app.kubernetes.io/version");
+            side.unit.version.as_ref().map(Version::as_str).or_else(label)
+        }),
+    };
     let (was, now) = was.zip(now).filter(|(was, now)| was != now && !is_moved(pair))?;
     let old_images = pair.old.object.images();
     let judge = |node: &Node| {
         let image = Image::parse(node.as_str()?);
         let tag = image.tag.unwrap_or_default();
-        let severity = if node.pos().is_upstream() || names(tag, now) {
+        let severity = if node.pos().is_upstream() && !is_pinned || names(tag, now) {
             return None;
         } else if names(tag, was) {
             Severity::Warning

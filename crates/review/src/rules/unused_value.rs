@@ -65,7 +65,12 @@ mod tests {
     fn only_a_value_that_was_read_is_lost() {
         let mut before = versioned("1.0.0", "");
         let read_values = [("web.size".into(), Some("3".into())), ("web.host".into(), None)].into();
-        let facts = ChartFacts { inputs: Digest::of(""), read_values, tells_upgrades: false };
+        let facts = ChartFacts {
+            inputs: Digest::of(""),
+            read_values,
+            app_version: String::new(),
+            tells_upgrades: false,
+        };
         before.units[0].chart = Some(facts.into());
         let ignoring = |path: &str| {
             let mut after = versioned("2.0.0", "");

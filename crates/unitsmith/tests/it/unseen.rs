@@ -77,6 +77,71 @@ fn a_change_beside_a_random_word_is_shown_and_the_word_is_not() {
 }
 
 #[test]
+fn chance_is_found_where_no_trace_follows_it() {
+    for field in [
+        "{{ range until (randInt 1 50) }}x{{ end }}",
+        "{{ dict (randAlpha 8) 1 | toJson }}",
+        r#"{{ $x := "a" }}{{ if gt (randInt 0 9) 4 }}{{ $x = "b" }}{{ end }}{{ $x }}{{ range until (randInt 0 9) }}x{{ end }}"#,
+    ] {
+        let sandbox = workspace("chart: {path: chart}", &[]);
+        sandbox
+            .write("units/shop/chart/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}");
+        let template =
+            SETTINGS.replace("NAME", "a").replace("}}", &format!("}}, data: {{a: '{field}'}} }}"));
+        sandbox.write("units/shop/chart/templates/a.yaml", template);
+        sandbox.run("build").exits(1).says("changes with every render, in `data.a`");
+    }
+}
+
+#[test]
+fn a_random_name_is_no_deletion_and_a_secret_key_is_hidden() {
+    let sandbox = Sandbox::new([]);
+    for (side, key) in [("old", "Plum4471otter"), ("new", "Sloe9182heron")] {
+        let release = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: a, namespace: flux-system}, spec: {\
+            valuesFrom: [{kind: Secret, name: a}], chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: flux-system}}}}}";
+        let secret = format!(
+            "{{apiVersion: v1, kind: Secret, metadata: {{name: a, namespace: flux-system}}, stringData: {{values.yaml: '{{token: x{key}, users: {{{key}: a}}}}'}}}}"
+        );
+        sandbox.write(&format!("{side}/cluster/all.yaml"), format!("{release}\n---\n{secret}"));
+        sandbox.write(
+            &format!("{side}/chart/Chart.yaml"),
+            "{apiVersion: v2, name: a, version: 1.0.0}",
+        );
+        sandbox.write(
+            &format!("{side}/chart/templates/a.yaml"),
+            "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: run-{{ randAlpha 5 | lower }}\ndata:\n  \
+             a: {{ toJson .Values.users | quote }}\n  b: {{ dict (trunc 10 .Values.token) 1 | toJson | quote }}",
+        );
+    }
+    let shown = sandbox
+        .run("diff old new --flux cluster --full")
+        .says("~ ConfigMap/flux-system/run-varies")
+        .stdout;
+    assert!(["Deletions", "Plum", "Sloe"].iter().all(|word| !shown.contains(word)), "{shown}");
+}
+
+#[test]
+fn a_tag_in_a_chart_s_values_is_behind_only_if_the_program_moves() {
+    let sandbox =
+        workspace("version: 1.0.0\nchart: {path: 'v{{ version }}', values: {tag: 0.9.2}}", &[]);
+    for (version, program) in [("1.0.0", "0.9.2"), ("1.0.1", "0.9.2"), ("2.0.0", "0.11.0")] {
+        let chart =
+            format!("{{apiVersion: v2, name: shop, version: {version}, appVersion: {program}}}");
+        sandbox.write(&format!("units/shop/v{version}/Chart.yaml"), chart);
+        sandbox.write(
+            &format!("units/shop/v{version}/templates/a.yaml"),
+            "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec: {containers: [{name: a, image: 'a:{{ .Values.tag }}'}]}",
+        );
+        let overlay = format!("units: {{shop: {{version: {version}}}}}");
+        sandbox.write(&format!("overlays/at-{}/overlay.yaml", version.replace('.', "-")), overlay);
+    }
+    sandbox.run("diff prod at-1-0-1").says("Passed: no findings");
+    sandbox
+        .run("diff prod at-2-0-0")
+        .says("moves from 0.9.2 to 0.11.0, but its image stays at `a:0.9.2`");
+}
+
+#[test]
 fn a_fingerprint_outlasts_a_moved_line() {
     let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: a, namespace: a}\nspec: {containers: [{name: a, image: a}]}\n";
     let reports = ["", "# One more line\n"].map(|comment| {

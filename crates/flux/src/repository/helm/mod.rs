@@ -107,6 +107,7 @@ impl Job {
         let mut objects = install(Pass::First, &mut findings)?;
         if output.varies() {
             volatile::mark(&mut objects, &install(Pass::Second, &mut Vec::new())?, &mut Vec::new());
+            volatile::fix_names(&mut objects)?;
         }
         if objects.is_empty() {
             findings.push(Finding::error(Code::EmptyOutput, "the chart renders no objects"));

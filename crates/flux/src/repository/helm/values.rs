@@ -1,6 +1,7 @@
 //! A HelmRelease's `valuesFrom` and `values`, as one tree.
 
 use unitsmith_model::fields::merge;
+use unitsmith_model::secrecy::looks_generated;
 use unitsmith_model::secrecy::named_secrets;
 use unitsmith_model::{Code, Error, Finding, Object, Result};
 use unitsmith_yaml::{Node, Origin, Pos};
@@ -217,5 +218,8 @@ fn mark_encrypted(node: &mut Node, path: &str) -> bool {
 fn strings(node: &Node, found: &mut Vec<String>) {
     let is_value = node.as_bool().is_none() && !node.is_null();
     found.extend(node.text().filter(|it| is_value && !it.starts_with("${")).map(String::from));
+    found.extend(
+        node.entries().map(|(key, _)| key).filter(|key| looks_generated(key)).map(String::from),
+    );
     node.items().iter().chain(node.entries().map(|it| it.1)).for_each(|it| strings(it, found));
 }
