@@ -132,7 +132,8 @@ fn add_parts(secret: &str, depth: usize, parts: &mut BTreeSet<String>) {
                 .and_then(|(user_info, _)| user_info.split_once(':'))
                 .into_iter()
                 .for_each(|(_, password)| add(password));
-            assigned(bare).into_iter().for_each(|(_, value)| add(value));
+            let setting = assigned(bare).filter(|(key, value)| !is_setting(key, value));
+            setting.into_iter().for_each(|(_, value)| add(value));
             // As in `Bearer TOKEN` or `USER:PASSWORD`.
             let words = bare.split([' ', ':', ',', ';', '=', '&', '@']);
             words.filter(|word| looks_generated(word) && !word.contains('/')).for_each(&mut add);
