@@ -7,7 +7,6 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use unitsmith_helm::{
     Chart, ErrorKind, Ignore, Layer, Options, Query, Release, Rendered, Selection, Taint, Trace,
 };
-use unitsmith_model::secrecy::is_plain;
 use unitsmith_model::{ChartFacts, Code, Digest, Error, Finding, Result, Running};
 use unitsmith_source::Memo;
 use unitsmith_yaml::{Node, Origin, Pos};
@@ -221,7 +220,7 @@ fn as_stored(object: &Node) -> Node {
 }
 
 /// The values that went into a Secret and were not known to be secret. One that the chart also
-/// prints in the open, or that is plain words, is not, unless its own name says so.
+/// prints in the open, such as a host's name, is not, unless its own name says so.
 fn hidden_values(request: &HelmRequest, rendered: &Rendered) -> Vec<String> {
     let named = std::cell::LazyCell::new(|| values::named(&request.values));
     let is_open = |text: &str| {
@@ -231,7 +230,7 @@ fn hidden_values(request: &HelmRequest, rendered: &Rendered) -> Vec<String> {
     let is_hidden = |text: &&String| {
         !text.is_empty()
             && !request.secrets.contains(text)
-            && (!is_plain(text) && !is_open(text) || named.contains(text))
+            && (!is_open(text) || named.contains(text))
     };
     rendered.in_secrets.iter().filter(is_hidden).cloned().collect()
 }
