@@ -28,6 +28,7 @@ impl Report {
         json!({
             "format": 1,
             "blocked": self.blocks(),
+            "verdict": self.decision(),
             "findings": Value::from_iter(self.findings().map(finding_json)),
             "reviews": self.sections.iter().map(review).collect::<Vec<_>>(),
         })

@@ -12,6 +12,7 @@ use crate::shown::Masked;
 pub struct Report {
     pub(crate) sections: Vec<Section>,
     strict: bool,
+    has_gaps: bool,
     /// For the excerpts, which are read only when they are shown.
     pub(crate) secrets: Secrets,
 }
@@ -21,12 +22,18 @@ impl Report {
     /// overlays share. With `strict`, a warning blocks.
     pub fn new(Masked(mut reviews): Masked, strict: bool) -> Self {
         let secrets = Secrets::union(reviews.iter().map(|review| &review.secrets));
+        let has_gaps = reviews.iter().any(|review| review.has_gaps);
         if reviews.iter().all(|review| review.is_of_many) {
             // The order must not depend on how the work was shared out.
             reviews.sort_by(|a, b| a.title.cmp(&b.title));
-            return Self { sections: shared::regroup(distinct(reviews)), strict, secrets };
+            return Self {
+                sections: shared::regroup(distinct(reviews)),
+                strict,
+                has_gaps,
+                secrets,
+            };
         }
-        Self { sections: distinct(reviews), strict, secrets }
+        Self { sections: distinct(reviews), strict, has_gaps, secrets }
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
@@ -35,6 +42,17 @@ impl Report {
 
     pub fn blocks(&self) -> bool {
         self.findings().any(|finding| finding.blocks(self.strict))
+    }
+
+    /// What a program should do with the change. What is not known is never routine.
+    pub(crate) fn decision(&self) -> &'static str {
+        match self.blocks() {
+            true => "blocked",
+            false if self.has_gaps || self.findings().any(|finding| finding.blocks(true)) => {
+                "review"
+            }
+            false => "routine",
+        }
     }
 
     /// Such as "Blocked: 1 error, 2 notes".

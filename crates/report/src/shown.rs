@@ -63,6 +63,7 @@ fn masked(reviews: Vec<real::Review>) -> Vec<Review> {
         changes: review.changes.map(|all| changes(&mask, all)),
         remarks: review.remarks.iter().map(|remark| mask.text(remark).into()).collect(),
         is_of_many: review.is_of_many,
+        has_gaps: review.has_gaps,
         // An excerpt is read only when it is shown.
         secrets: secrets.clone(),
     };

@@ -69,6 +69,20 @@ pub(crate) fn of_pods<'a>(placed: &Placed<'a>) -> Vec<Key<'a>> {
     keys
 }
 
+/// The classes that an Ingress, new pods or their new claims cannot do without.
+fn classes<'a>(placed: &Placed<'a>) -> impl Iterator<Item = Key<'a>> {
+    let (node, cluster) = (placed.node(), placed.key.cluster);
+    let runtime = pod_template(placed.object).map_or("", |it| text(it, "spec.runtimeClassName"));
+    let claims = node.items_at(&["spec", "volumeClaimTemplates"]).iter();
+    let named =
+        claims.map(|it| ("storage.k8s.io", "StorageClass", text(it, "spec.storageClassName")));
+    let named = named.chain([
+        ("node.k8s.io", "RuntimeClass", runtime),
+        ("networking.k8s.io", "IngressClass", text(node, "spec.ingressClassName")),
+    ]);
+    named.map(move |(group, kind, name)| Key { cluster, group, kind, namespace: "", name })
+}
+
 /// What Flux does not reconcile a Kustomization or a HelmRelease without.
 pub(crate) fn of_flux<'a>(placed: &Placed<'a>) -> Vec<Key<'a>> {
     if !placed.key.group.ends_with(".toolkit.fluxcd.io") {
@@ -162,5 +176,10 @@ pub(crate) fn all<'a>(placed: &Placed<'a>) -> impl Iterator<Item = Key<'a>> {
     let service = |it| core(placed, "Service", text(it, "name"));
     let listed = [of_pods(placed), of_flux(placed), called_services(placed)].into_iter().flatten();
     let backends = backends(placed).into_iter().map(service);
-    listed.chain(backends).chain(of_machines(placed)).chain(issuer(placed)).chain([role(placed)])
+    listed
+        .chain(classes(placed))
+        .chain(backends)
+        .chain(of_machines(placed))
+        .chain(issuer(placed))
+        .chain([role(placed)])
 }

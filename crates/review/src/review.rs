@@ -27,6 +27,9 @@ pub struct Review<Field = FieldChange> {
     pub remarks: Vec<String>,
     /// It is one overlay's, among those of others that may share its changes.
     pub is_of_many: bool,
+    /// A unit or a value of its releases was not rendered, or is not known.
+    #[serde(default)]
+    pub has_gaps: bool,
     /// The secret values of its releases, which its changes may hold.
     #[serde(skip)]
     pub secrets: Secrets,
@@ -70,6 +73,7 @@ impl<Field> Review<Field> {
             changes: None,
             remarks: Vec::new(),
             is_of_many: false,
+            has_gaps: false,
             secrets: Secrets::default(),
         }
     }
@@ -115,7 +119,7 @@ impl Review {
 
     /// The one-release findings.
     pub fn of(release: &Release) -> Self {
-        Self { findings: check(release), ..Self::new(&release.name) }
+        Self { findings: check(release), has_gaps: has_gaps(release), ..Self::new(&release.name) }
     }
 
     /// What changes, the upgrade findings, and the one-release findings that `before` did not have.
@@ -161,7 +165,8 @@ impl Review {
     }
 
     fn of_sides(before: &Release, after: &Release) -> Self {
-        let review = Self::new(format!("{} → {}", before.name, after.name));
+        let mut review = Self::new(format!("{} → {}", before.name, after.name));
+        review.has_gaps = has_gaps(before) || has_gaps(after);
         review.knowing_secrets_of(before).knowing_secrets_of(after)
     }
 
@@ -178,6 +183,14 @@ impl Review {
     pub fn among_many(self) -> Self {
         Self { is_of_many: true, ..self }
     }
+}
+
+fn has_gaps(release: &Release) -> bool {
+    release.units.iter().any(|unit| unit.failed || !unit.missing_values.is_empty())
+        || release.objects().any(|(_, object)| {
+            !object.marks().unknown.is_empty() || object.id().kind == "ResourceSet"
+        })
+        || release.findings.iter().any(|finding| finding.code == Code::UnknownValue)
 }
 
 /// What a waiver is for, whatever its reason and its place.

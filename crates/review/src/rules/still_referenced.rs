@@ -11,7 +11,7 @@ pub(super) const RULE: Rule = Rule {
         code: Code::StillReferenced,
         summary: "Flux will delete an object that another one still names.",
         reason: "It looks at what a pod needs to start (ConfigMaps, Secrets, claims, its account \
-            and its priority class), the Service of a webhook, an APIService or an Ingress, a \
+            and its classes), the class of an Ingress or a claim template, the Service of a webhook, an APIService or an Ingress, a \
             binding's role, a Certificate's issuer, the source and the values of a Flux object, and \
             Cluster API's templates. Running pods go on, so the fault often shows only at their next \
             restart. It is a warning, as something else may make the object again. It is not reported \
@@ -48,6 +48,30 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
 mod tests {
     use super::RULE;
     use crate::testing::*;
+
+    #[test]
+    fn a_class_is_needed_too() {
+        let claims = "spec: {volumeClaimTemplates: [{spec: {storageClassName: a}}]}";
+        for (api, class, user) in [
+            ("node.k8s.io/v1", "RuntimeClass", pods("runtimeClassName: a,", "")),
+            (
+                "storage.k8s.io/v1",
+                "StorageClass",
+                object("apps/v1", "StatefulSet", "shop/a", claims),
+            ),
+            (
+                "networking.k8s.io/v1",
+                "IngressClass",
+                object("networking.k8s.io/v1", "Ingress", "shop/a", "spec: {ingressClassName: a}"),
+            ),
+        ] {
+            let before = object(api, class, "a", "") + &user;
+            expect(
+                RULE.between_yaml(&before, &user),
+                &[&format!("warning: still names {class}/a")],
+            );
+        }
+    }
 
     #[test]
     fn a_pod_may_not_outlive_what_it_mounts() {

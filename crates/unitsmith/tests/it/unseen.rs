@@ -142,6 +142,26 @@ fn a_tag_in_a_chart_s_values_is_behind_only_if_the_program_moves() {
 }
 
 #[test]
+fn what_is_not_known_is_never_routine() {
+    let pod = |image| {
+        format!(
+            "{{apiVersion: v1, kind: Pod, metadata: {{name: a, namespace: a}}, spec: {{containers: [{{name: a, image: '{image}'}}]}}}}"
+        )
+    };
+    let open = "flux: {postBuild: {substituteFrom: [{kind: ConfigMap, name: site}]}}";
+    for (unit, image, verdict) in [
+        ("{}", "a:1", "routine"),
+        ("{}", "a:latest", "review"),
+        (open, "a:${TAG}", "review"),
+        ("a: b", "a:1", "blocked"),
+    ] {
+        let sandbox = workspace(unit, &[]);
+        sandbox.write("units/shop/a.yaml", pod(image));
+        assert_eq!(sandbox.run("check --format json").json()["verdict"], verdict, "{unit} {image}");
+    }
+}
+
+#[test]
 fn a_fingerprint_outlasts_a_moved_line() {
     let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: a, namespace: a}\nspec: {containers: [{name: a, image: a}]}\n";
     let reports = ["", "# One more line\n"].map(|comment| {
