@@ -6,11 +6,7 @@ use unitsmith_model::{Object, Varying, field_at, field_at_mut};
 use unitsmith_yaml::Node;
 
 /// Gives `was` the value that `now` has at each of `paths`, and says how many differed.
-pub(crate) fn take_over<'a>(
-    was: &mut Node,
-    now: &Node,
-    paths: impl IntoIterator<Item = &'a Vec<String>>,
-) -> usize {
+pub(crate) fn take_over(was: &mut Node, now: &Node, paths: &[Vec<String>]) -> usize {
     let mut taken = 0;
     for path in paths {
         let fields = field_at_mut(was, path).zip(field_at(now, path));

@@ -1,6 +1,7 @@
 //! Pairs the objects of two releases, and gives each its fate.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use unitsmith_model::kube::is_permanent_namespace;
 use unitsmith_model::{Release, Role};
 use unitsmith_yaml::Node;
 
@@ -178,8 +179,7 @@ impl Fates<'_> {
         let cause = |key: Key| {
             let namespace =
                 Key { group: "", kind: "Namespace", namespace: "", name: key.namespace, ..key };
-            // The API server refuses to delete these.
-            let can_go = !["default", "kube-system", "kube-public"].contains(&key.namespace);
+            let can_go = !is_permanent_namespace(key.namespace);
             let is_undefined = self.before.crd(key).iter().any(|crd| deleted.contains(&crd.key));
             (can_go && deleted.contains(&namespace))
                 .then_some(Cause::NamespaceDeleted)

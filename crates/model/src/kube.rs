@@ -16,6 +16,11 @@ pub fn is_cluster_api(group: &str) -> bool {
     group.ends_with("cluster.x-k8s.io") || among("bootstrap controlplane infrastructure", role)
 }
 
+/// The API server refuses to delete this namespace.
+pub fn is_permanent_namespace(name: &str) -> bool {
+    among("default kube-system kube-public", name)
+}
+
 /// The value at a dotted path. Null is no value, as it is to the API server.
 pub fn at<'a>(node: &'a Node, path: &str) -> Option<&'a Node> {
     path.split('.').try_fold(node, |node, key| node.get(key)).filter(|node| !node.is_null())

@@ -49,10 +49,22 @@ impl Release {
 
     /// Lets each of its findings know its secrets, so that it is safe to show by itself.
     pub fn guard_findings(&mut self) {
-        if !self.findings.is_empty() {
+        let findings = std::mem::take(&mut self.findings);
+        self.findings = self.guarded(findings);
+    }
+
+    /// The same for findings about it that were made elsewhere.
+    pub fn guarded(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
+        if !findings.is_empty() {
             let secrets = self.secrets();
-            self.findings.iter_mut().for_each(|finding| finding.secrets = secrets.clone());
+            findings.iter_mut().for_each(|finding| finding.secrets = secrets.clone());
         }
+        findings
+    }
+
+    /// The objects of some unit are unknown.
+    pub fn has_failed_unit(&self) -> bool {
+        self.units.iter().any(|unit| unit.failed)
     }
 
     /// What its Secrets hold, and what has flowed from one or into one.

@@ -211,7 +211,7 @@ impl Loader {
 }
 
 pub(crate) fn is_whole(release: &Release) -> bool {
-    !release.units.iter().any(|unit| unit.failed)
+    !release.has_failed_unit()
         && !release.findings.iter().any(|finding| finding.code == Code::BuildFailed)
 }
 

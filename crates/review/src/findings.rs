@@ -54,12 +54,7 @@ pub fn render_findings(release: &Release) -> Vec<Finding> {
 }
 
 fn finish(release: &Release, findings: Vec<Finding>) -> Vec<Finding> {
-    let mut findings = one_for_each_variable(sorted(findings));
-    if !findings.is_empty() {
-        let secrets = release.secrets();
-        findings.iter_mut().for_each(|finding| finding.secrets = secrets.clone());
-    }
-    findings
+    release.guarded(one_for_each_variable(sorted(findings)))
 }
 
 /// Folds the places that one variable retypes in one unit into the first, which is the gravest.

@@ -1,9 +1,10 @@
 //! What is lost for good when an object is deleted.
 
 use unitsmith_model::Object;
+use unitsmith_model::kube::is_permanent_namespace;
 
 use crate::index::Placed;
-use crate::kube::{among, is_cluster_api, text};
+use crate::kube::{is_cluster_api, text};
 use crate::text::list;
 
 /// Those of `objects` that have a [`loss`], each with it, as a phrase; or `None` if none has.
@@ -19,8 +20,7 @@ pub fn loss(object: &Object) -> Option<String> {
     let field = |path| text(object.node(), path);
     Some(match (&*object.id().group, &*object.id().kind) {
         _ if object.is_crd() => format!("every {}", field("spec.names.kind")),
-        // The API server refuses to delete these.
-        ("", "Namespace") if among("default kube-system kube-public", &object.id().name) => {
+        ("", "Namespace") if is_permanent_namespace(&object.id().name) => {
             return None;
         }
         ("", "Namespace") => "all that is in it".into(),

@@ -73,6 +73,11 @@ pub(crate) fn security<'a>(
     of(container).or_else(|| of(template.get("spec")?))
 }
 
+/// An entry of a container's `ports` takes a port of the node.
+pub(crate) fn is_host_port(port: &Node) -> bool {
+    !["", "0"].contains(&text(port, "hostPort"))
+}
+
 /// The fewest pods that a Deployment or a StatefulSet has. None if that is not known.
 pub(crate) fn replicas(workload: &Placed, scalers: &[&Placed]) -> Option<i64> {
     let scales = |scaler: &&&Placed| {

@@ -26,7 +26,7 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
     let gone = upgrade.pruned().filter(|old| old.key.group == "apps");
     let gone: Vec<_> =
         gone.filter_map(|old| Some((old, account_of(old, pod_template(old.object)?)))).collect();
-    if gone.is_empty() || upgrade.after.release.units.iter().any(|unit| unit.failed) {
+    if gone.is_empty() || upgrade.after.release.has_failed_unit() {
         return Vec::new();
     }
     let [olds, news] = [&upgrade.before, &upgrade.after].map(Accounts::new);

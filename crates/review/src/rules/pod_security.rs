@@ -8,7 +8,7 @@ use crate::index::{Findings, Index, Key, Placed};
 use crate::kube::{among, at, containers, is_placeholder, is_true, strings, text};
 use crate::text::list;
 use crate::upgrade::Upgrade;
-use crate::workloads::{security, workloads};
+use crate::workloads::{is_host_port, security, workloads};
 
 pub(super) const RULE: Rule = Rule {
     text: Explanation {
@@ -110,7 +110,6 @@ fn against_baseline(template: &Node) -> Vec<String> {
         ],
     );
     for container in containers(template) {
-        let has_host_port = |port: &Node| !["", "0"].contains(&text(port, "hostPort"));
         faults.extend(failed(
             &format!("`{}`", text(container, "name")),
             [
@@ -119,7 +118,7 @@ fn against_baseline(template: &Node) -> Vec<String> {
                     capabilities(container, "add").any(|it| !among(BASELINE_CAPABILITIES, it)),
                     "adds a capability",
                 ),
-                (container.items_at(&["ports"]).iter().any(has_host_port), "has a `hostPort`"),
+                (container.items_at(&["ports"]).iter().any(is_host_port), "has a `hostPort`"),
                 unconfined(container),
                 labelled(container),
             ],

@@ -22,7 +22,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
-    if upgrade.after.release.units.iter().any(|unit| unit.failed) {
+    if upgrade.after.release.has_failed_unit() {
         return Vec::new();
     }
     let [olds, news] = [&upgrade.before, &upgrade.after].map(Accounts::new);

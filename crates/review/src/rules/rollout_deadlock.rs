@@ -5,7 +5,7 @@ use super::rule::{Explanation, Rule, Run};
 use crate::index::{Findings, Index, Key, Placed};
 use crate::kube::{at, containers, is_true, strings, text};
 use crate::upgrade::Upgrade;
-use crate::workloads::{Rollout, replicas, scalers, selects, share};
+use crate::workloads::{Rollout, is_host_port, replicas, scalers, selects, share};
 
 pub(super) const RULE: Rule = Rule {
     text: Explanation {
@@ -96,7 +96,7 @@ fn single_writer<'a>(
 fn has_host_port(template: &Node) -> bool {
     let on_host = template.get("spec").is_some_and(|spec| is_true(spec, "hostNetwork"));
     let mut ports = containers(template).flat_map(|container| container.items_at(&["ports"]));
-    ports.any(|port| on_host || !["", "0"].contains(&text(port, "hostPort")))
+    ports.any(|port| on_host || is_host_port(port))
 }
 
 /// What keeps two of its pods off one node.
