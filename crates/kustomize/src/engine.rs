@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use unitsmith_model::{Finding, Fs, Object, Result};
 use unitsmith_yaml::{Node, Pos};
 
+use crate::finish::Finished;
 use crate::folder::Folder;
 use crate::level::{self, Level};
 use crate::options::{LoadRestrictor, Options, Reorder};
@@ -123,13 +124,14 @@ impl<'a> Engine<'a> {
     pub fn build_layers(&self, layers: &[Layer], seed: Vec<Node>) -> Result<Build> {
         self.run(layers, &seed, |run, nodes| {
             let (findings, empty_entries) = run.into_reports();
-            Ok(Build { objects: in_order(nodes, Object::new)?, findings, empty_entries })
+            Ok(Build { objects: in_order(nodes, marked_object)?, findings, empty_entries })
         })
     }
 
     /// [`build`](Self::build), for a caller that needs only the text.
     pub fn print(&self, folder: &Path) -> Result<Printed> {
-        self.run(&[Layer { folder, kustomization: None }], &[], |run, nodes| {
+        self.run(&[Layer { folder, kustomization: None }], &[], |run, finished| {
+            let nodes: Vec<_> = finished.into_iter().map(|each| each.node).collect();
             let file_names = file_names::of(&run.schema, &nodes);
             let documents = in_order(nodes, |node| Ok(unitsmith_yaml::emit(node)?))?;
             Ok(Printed { documents, file_names, findings: run.into_reports().0 })
@@ -140,7 +142,7 @@ impl<'a> Engine<'a> {
         &self,
         layers: &[Layer],
         seed: &[Node],
-        present: impl FnOnce(Run, Vec<Node>) -> Result<T>,
+        present: impl FnOnce(Run, Vec<Finished>) -> Result<T>,
     ) -> Result<T> {
         let own_files = ParsedFiles::default();
         let attempt = |schedule| {
@@ -156,7 +158,7 @@ impl<'a> Engine<'a> {
     }
 }
 
-fn stack(run: &Run, layers: &[Layer], seed: &[Node]) -> Result<Vec<Node>> {
+fn stack(run: &Run, layers: &[Layer], seed: &[Node]) -> Result<Vec<Finished>> {
     let open =
         |layer: &Layer| Level::open(run, Folder::top(run, layer.folder)?, layer.kustomization);
     let levels = layers.iter().map(open).collect::<Result<Vec<_>>>()?;
@@ -170,8 +172,19 @@ fn stack(run: &Run, layers: &[Layer], seed: &[Node]) -> Result<Vec<Node>> {
     finish::finish(run, &top.kustomization, gathered)
 }
 
+fn marked_object(Finished { node, base_flags }: &Finished) -> Result<Object> {
+    let (mut object, overridden) = (Object::new(node)?, base_flags.overridden_in(node));
+    if !overridden.is_empty() {
+        object.marks_mut().base_flags = overridden;
+    }
+    Ok(object)
+}
+
 /// Maps in parallel, and fails with the first error by position, not by time.
-fn in_order<T: Send>(nodes: Vec<Node>, map: impl Fn(&Node) -> Result<T> + Sync) -> Result<Vec<T>> {
+fn in_order<N: Send, T: Send>(
+    nodes: Vec<N>,
+    map: impl Fn(&N) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
     let results: Vec<_> = nodes.into_par_iter().with_max_len(4).map(|node| map(&node)).collect();
     results.into_iter().collect()
 }

@@ -19,6 +19,7 @@
 //! # Ok::<(), unitsmith_model::Error>(())
 //! ```
 
+mod base_flags;
 mod budget;
 mod config;
 mod documents;

@@ -4,6 +4,7 @@ use ecow::EcoString;
 use unitsmith_model::Result;
 use unitsmith_yaml::{Node, Pos};
 
+use crate::base_flags::BaseFlags;
 use crate::budget::Budget;
 use crate::edit::{self, text_at};
 use crate::hidden::HiddenLabels;
@@ -24,13 +25,15 @@ pub(crate) struct Resource {
     pub(crate) budget: Budget,
     pub(crate) links: Links,
     pub(crate) hidden: HiddenLabels,
+    pub(crate) base_flags: BaseFlags,
 }
 
 impl Resource {
     pub(crate) fn new(mut node: Node, schema: &Schema) -> Self {
         let ledger = Ledger::take_from(&mut node);
         let (id, vars, budget, links, hidden) = Default::default();
-        let mut resource = Self { node, id, ledger, vars, budget, links, hidden };
+        let base_flags = BaseFlags::of(&node);
+        let mut resource = Self { node, id, ledger, vars, budget, links, hidden, base_flags };
         resource.renew_id(schema);
         resource
     }

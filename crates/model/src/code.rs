@@ -24,7 +24,7 @@ macro_rules! codes {
                 matches!(self, $(Code::$two)|*)
             }
 
-            /// It is an API server's answer.
+            /// It is the answer of an API server or a registry, which only some runs ask.
             pub fn needs_server(self) -> bool {
                 matches!(self, $(Code::$three)|*)
             }
@@ -76,6 +76,7 @@ codes! {
         NodeRollout = "node-rollout",
         MissingPort = "missing-port",
         MissingKey = "missing-key",
+        RemovedFlag = "removed-flag",
         LimitLowered = "limit-lowered",
         PodSecurity = "pod-security",
         NodeLabelRemoved = "node-label-removed",
@@ -95,6 +96,7 @@ codes! {
     server: [
         ServerRejected = "server-rejected",
         CrdNotEstablished = "crd-not-established",
+        ImageNotFound = "image-not-found",
     ]
 }
 

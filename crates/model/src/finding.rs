@@ -78,6 +78,9 @@ pub struct Finding {
     /// What tells it from other findings with its code, unit, object and field, such as the name
     /// of a variable. These five are its identity, which no wording and no line is part of.
     pub subject: Option<String>,
+    /// Findings of one code and unit that share this have one cause, and a report shows them as
+    /// one. A rule sets it where their fields and subjects do not show that. It holds no user's text.
+    pub cause: Option<String>,
     pub pos: Pos,
     /// What is wrong.
     pub message: String,
@@ -100,6 +103,7 @@ impl Finding {
             object: None,
             field: None,
             subject: None,
+            cause: None,
             pos: Pos::default(),
             message: message.into(),
             hint: None,
@@ -136,6 +140,11 @@ impl Finding {
     /// Sets its [`subject`](Self::subject).
     pub fn about(self, subject: impl ToString) -> Self {
         Self { subject: Some(subject.to_string()), ..self }
+    }
+
+    /// Sets its [`cause`](Self::cause).
+    pub fn caused_by(self, cause: impl ToString) -> Self {
+        Self { cause: Some(cause.to_string()), ..self }
     }
 
     pub fn at(self, pos: &Pos) -> Self {

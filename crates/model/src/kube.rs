@@ -115,3 +115,13 @@ pub fn is_digest(text: &str) -> bool {
         _ => false,
     }
 }
+
+/// Each flag in the `command` and `args` of a container, by its name without dashes or value.
+pub fn flags(container: &Node) -> impl Iterator<Item = (&str, &Node)> {
+    let words = ["command", "args"].into_iter().flat_map(|list| container.items_at(&[list]));
+    words.filter_map(|word| {
+        let flag = word.as_str()?.strip_prefix('-')?.trim_start_matches('-');
+        let name = flag.split(['=', ' ']).next()?;
+        name.starts_with(char::is_alphabetic).then_some((name, word))
+    })
+}

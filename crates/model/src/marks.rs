@@ -3,7 +3,7 @@
 //! Whoever renders an object records these facts, so that nothing later has to guess them from a
 //! file's name or from the object's shape.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +38,9 @@ pub struct Marks {
     pub unknown: BTreeSet<String>,
     /// The fields that its Kustomization's `ignore` leaves as they are on an existing object.
     pub ignored: Vec<Vec<String>>,
+    /// For each container whose arguments a kustomization has changed: the names of the flags that
+    /// it had before that.
+    pub base_flags: BTreeMap<String, BTreeSet<String>>,
     /// For a Kustomization or a HelmRelease: how it applies objects of its own.
     #[serde(skip)]
     pub defines: Option<Applier>,
@@ -51,6 +54,7 @@ impl Marks {
         varying: Vec::new(),
         unknown: BTreeSet::new(),
         ignored: Vec::new(),
+        base_flags: BTreeMap::new(),
         defines: None,
     };
 }

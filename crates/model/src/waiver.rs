@@ -57,7 +57,21 @@ impl Waiver {
 
 /// Reads an `allow` list. One that belongs to a `unit` is confined to it.
 pub fn read_waivers(allow: &Node, unit: Option<&str>) -> Result<Vec<Waiver>> {
-    list(allow, "allow")?.iter().map(|node| read(node, unit)).collect()
+    let entries = list(allow, "allow")?.iter().flat_map(one_for_each_object);
+    entries.map(|node| read(&node, unit)).collect()
+}
+
+/// An entry whose `object` is a list stands for one waiver for each item.
+fn one_for_each_object(entry: &Node) -> Vec<Node> {
+    let only = |object: &Node| {
+        let mut entry = entry.clone();
+        entry.set("object", object.clone());
+        entry
+    };
+    match entry.items_at(&["object"]) {
+        [] => vec![entry.clone()],
+        objects => objects.iter().map(only).collect(),
+    }
 }
 
 fn read(node: &Node, unit: Option<&str>) -> Result<Waiver> {

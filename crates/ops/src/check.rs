@@ -11,13 +11,13 @@ impl Loader {
     pub fn check(&self, side: &Side, kubernetes: Option<&Version>) -> Result<Vec<Review>> {
         match side {
             Side::Overlay { name, revision } => {
-                check_overlay(&self.project(revision.as_deref())?, name, side, kubernetes)
+                check_overlay(self, &self.project(revision.as_deref())?, name, side, kubernetes)
             }
             Side::Every { revision } => {
                 let project = self.project(revision.as_deref())?;
                 let one = |name: &str| {
                     let side = Side::Overlay { name: name.into(), revision: revision.clone() };
-                    check_overlay(&project, name, &side, kubernetes)
+                    check_overlay(self, &project, name, &side, kubernetes)
                         .unwrap_or_else(|error| vec![Review::failed(side.to_string(), error)])
                 };
                 let overlays = project.overlays()?;
@@ -31,7 +31,7 @@ impl Loader {
                 Ok(reviews.into_iter().map(Review::among_many).collect())
             }
             _ => {
-                let mut release = self.load(side, None)?;
+                let mut release = self.verified(None, self.load(side, None)?);
                 release.kubernetes = kubernetes.cloned().or(release.kubernetes);
                 Ok(vec![Review::of(&release).titled(side.to_string())])
             }
@@ -40,6 +40,7 @@ impl Loader {
 }
 
 fn check_overlay(
+    asker: &Loader,
     project: &Project,
     overlay: &str,
     side: &Side,
@@ -52,7 +53,7 @@ fn check_overlay(
     let loader = Loader::new(&project.context, Ok(retargeted));
 
     let (plan, renderer) = (loader.plan(overlay, None, None)?, project.renderer()?);
-    let mut release = renderer.release(&plan);
+    let mut release = asker.verified(None, renderer.release(&plan));
     release.name = side.to_string();
     let path = |(from, plan): (Side, _)| {
         let (mut before, mut after) = (as_written.load(&from, None)?, renderer.release(&plan));

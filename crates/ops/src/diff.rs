@@ -25,7 +25,9 @@ impl Loader {
     pub fn diff(&self, before: &Side, after: &Side, built: Built) -> Result<Vec<Review>> {
         if self.lacks_entry_point(before) && !self.lacks_entry_point(after) {
             let title = format!("{after} (new entry point)");
-            return Ok(vec![Review::of(&self.release(after, None)?).titled(title)]);
+            return Ok(vec![
+                Review::of(&self.verified(None, self.release(after, None)?)).titled(title),
+            ]);
         }
         let (Side::Every { revision: old }, Side::Every { revision: new }) = (before, after) else {
             let (before, after) = self.pair(before, after, built)?;
@@ -49,7 +51,7 @@ impl Loader {
             if !news.contains(name) {
                 return Ok(Review::of_removed(name));
             } else if !olds.contains(name) {
-                let release = self.release(&side(new), None)?;
+                let release = self.verified(None, self.release(&side(new), None)?);
                 return Ok(Review::of(&release).titled(format!("{name} (new overlay)")));
             }
             let (before, after) = self.pair(&side(old), &side(new), built)?;
@@ -79,7 +81,9 @@ impl Loader {
                 rayon::join(|| self.release(&before, None), || self.release(&after, None));
             (old?, new?)
         };
-        Ok(upgrades::render(align(old, new), self.assumed()))
+        let (old, new) = upgrades::render(align(old, new), self.assumed());
+        let new = self.verified(Some(&old), new);
+        Ok((old, new))
     }
 
     /// The migrations that an upgrade from `before` to `after` would run.

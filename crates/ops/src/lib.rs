@@ -22,6 +22,7 @@ mod commit;
 mod diff;
 mod flatten;
 mod flux;
+mod images;
 mod init;
 mod inventories;
 mod loader;

@@ -8,6 +8,7 @@ use unitsmith_model::{Error, Release, Result};
 use unitsmith_source::{DiskFs, Memo, repository_root};
 use unitsmith_workspace::{Plan, Previous};
 
+use crate::images::ImageVerifier;
 use crate::tarball::{is_tarball, read_tarball};
 use crate::{Context, Project, Side};
 
@@ -26,6 +27,7 @@ pub struct Loader {
     pub(crate) folders: Vec<PathBuf>,
     pub(crate) flux: Option<Flux>,
     charts: bool,
+    images: Option<ImageVerifier>,
 }
 
 impl Loader {
@@ -38,6 +40,7 @@ impl Loader {
             folders,
             flux: None,
             charts: false,
+            images: None,
         }
     }
 
@@ -50,6 +53,17 @@ impl Loader {
     /// A kustomization that is named by its path may run helm. A workspace's units always may.
     pub fn with_charts(self, charts: bool) -> Self {
         Self { charts, ..self }
+    }
+
+    /// Reviews ask the registries for the images that are new.
+    pub fn verifying_images(self, verifies: bool) -> Self {
+        Self { images: verifies.then(|| ImageVerifier::new(&self.context.fetcher)), ..self }
+    }
+
+    /// `release`, with the findings about the images that `before` lacks, if those are asked for.
+    pub(crate) fn verified(&self, before: Option<&Release>, mut release: Release) -> Release {
+        self.images.iter().for_each(|images| images.verify(before, &mut release));
+        release
     }
 
     /// The workspace in the working tree, or at a git revision.

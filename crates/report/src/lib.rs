@@ -27,6 +27,8 @@ mod shared;
 mod shown;
 mod terminal;
 mod terminal_changes;
+mod terminal_report;
+mod waiver;
 
 pub use blame::{blame_json, blame_text};
 pub use inventory::inventory;
@@ -36,4 +38,4 @@ pub use mask::Mask;
 pub use part::Part;
 pub use report::Report;
 pub use shown::Masked;
-pub use terminal::Terminal;
+pub use terminal::{Detail, Terminal};

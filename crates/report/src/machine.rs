@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 use unitsmith_model::{Finding, Severity};
 
-use unitsmith_review::{explain, fingerprints};
+use unitsmith_review::{Cause, Verdict, causes, explain, fingerprints};
 
 use crate::mask::Mask;
 use crate::report::Report;
@@ -18,18 +18,25 @@ use crate::shown::Review;
 type Locate<'a> = &'a dyn Fn(&Finding, Option<&str>) -> String;
 
 impl Report {
-    /// Every finding is in `findings`, and again under the review that has it.
+    /// Each cause is one of `findings`, and is again under the review that has it.
     pub fn json(&self) -> Value {
+        let cause_json = |cause: &Cause| {
+            let mut json = finding_json(&cause.summary());
+            json["likewise"] = cause.likewise.iter().copied().map(finding_json).collect();
+            json["waiver"] = self.waiver(cause).into();
+            json
+        };
         let review = |Section { titles, review }: &Section| {
             let Review { findings, changes, remarks, .. } = review;
-            let findings = Value::from_iter(findings.iter().map(finding_json));
+            let findings = Value::from_iter(causes(findings).iter().map(cause_json));
             json!({"titles": titles, "findings": findings, "changes": changes, "remarks": remarks})
         };
         json!({
             "format": 1,
-            "blocked": self.blocks(),
-            "verdict": self.decision(),
-            "findings": Value::from_iter(self.findings().map(finding_json)),
+            "blocked": self.verdict() == Verdict::Blocked,
+            "verdict": self.verdict().as_str(),
+            "unknown": self.gaps,
+            "findings": Value::from_iter(self.causes().map(|cause| cause_json(&cause))),
             "reviews": self.sections.iter().map(review).collect::<Vec<_>>(),
         })
     }

@@ -1,13 +1,11 @@
-//! A report for a merge request: a summary, then as much detail as fits.
+//! A report for a merge request: one screen of summary, and as much detail as fits behind a click.
 
 use std::cmp::Reverse;
 
-use unitsmith_model::{Finding, Severity};
-
-use unitsmith_review::Action;
 use unitsmith_review::text::{count, printable, shorten};
+use unitsmith_review::{Action, Cause, causes, tally};
 
-use crate::phrases::{Table, overview, remarks, spans, tables, weight};
+use crate::phrases::{Table, Tables, overview, remarks, restarts, spans, weight};
 use crate::report::Report;
 use crate::section::Section;
 use crate::shown::FieldChange;
@@ -17,11 +15,14 @@ pub const MARKDOWN_LIMIT: usize = 65_000;
 
 const MOST_LINES: usize = 40;
 
+/// The rows of a table, or the items of a list, that are in view. The rest are a click away.
+const ROWS_IN_VIEW: usize = 8;
+
 /// How much of the summary is written. Each has every finding.
 #[derive(Clone, Copy, PartialEq)]
 enum Detail {
     Full,
-    /// Short tables, and no hints.
+    /// Short tables, and no hints or waivers.
     Short,
     /// No tables, and of a finding only what it is about.
     Names,
@@ -32,8 +33,9 @@ impl Report {
     pub fn markdown(&self, limit: usize) -> String {
         let mut text = String::new();
         for detail in [Detail::Full, Detail::Short, Detail::Names] {
-            text = format!("## {}\n", self.verdict());
-            let summaries: Vec<_> = self.sections.iter().map(|it| summary(it, detail)).collect();
+            text = format!("## {}\n", self.headline()) + &self.gap_list(detail);
+            let summaries: Vec<_> =
+                self.sections.iter().map(|section| self.summary(section, detail)).collect();
             text += &summaries.join("\n---\n");
             if text.len() <= limit {
                 break;
@@ -53,9 +55,9 @@ impl Report {
             } else {
                 format!("\n{left_out} more did not fit; the HTML report has them all.\n")
             };
-            format!(
-                "\n<details><summary>Changes to {}</summary>\n{body}{rest}\n</details>\n",
-                count(blocks.len(), "object")
+            folded(
+                &format!("Changes to {}", count(blocks.len(), "object")),
+                &format!("{body}{rest}"),
             )
         };
         let Some(room) = limit
@@ -71,10 +73,32 @@ impl Report {
         text + &wrap(&body, left_out)
     }
 
+    fn gap_list(&self, detail: Detail) -> String {
+        let items = |gaps: &[String]| {
+            String::from_iter(gaps.iter().map(|gap| format!("- {}\n", inline(gap))))
+        };
+        match self.gaps.split_at(self.gaps.len().min(ROWS_IN_VIEW)) {
+            ([], _) => String::new(),
+            (first, []) => format!("\nNot known:\n\n{}", items(first)),
+            (first, rest) if detail == Detail::Full => {
+                format!(
+                    "\nNot known:\n\n{}{}",
+                    items(first),
+                    folded(&format!("{} more", rest.len()), &format!("\n{}", items(rest)))
+                )
+            }
+            (first, rest) => format!("\nNot known:\n\n{}- and {} more\n", items(first), rest.len()),
+        }
+    }
+
     /// The verdict and as many findings as fit, for a report whose bare names are too many.
     fn gravest_findings(&self, limit: usize) -> String {
         let mut all: Vec<_> = (self.sections.iter())
-            .flat_map(|section| section.review.findings.iter().map(move |it| (section, it)))
+            .flat_map(|section| {
+                causes(&section.review.findings)
+                    .into_iter()
+                    .map(move |cause| (section, cause.summary()))
+            })
             .collect();
         all.sort_by_key(|(_, finding)| (finding.waived.is_some(), Reverse(finding.severity)));
         let rest = |left_out: usize| {
@@ -83,13 +107,13 @@ impl Report {
                 count(left_out, "finding")
             )
         };
-        let mut text = format!("## {}\n\n", self.verdict());
+        let mut text = format!("## {}\n\n", self.headline());
         let (room, mut left_out) = (limit.saturating_sub(rest(all.len()).len()), all.len());
         for (section, finding) in all {
             let title = shorten(&section.title(), 60);
             let title = if self.sections.len() > 1 { format!(" ({title})") } else { String::new() };
             let about = inline(&(shorten(&finding.message, 160) + &title));
-            let line = format!("- **{}** `{}`: {about}\n", weight(finding), finding.code);
+            let line = format!("- **{}** `{}`: {about}\n", weight(&finding), finding.code);
             if text.len() + line.len() > room {
                 break;
             }
@@ -101,99 +125,118 @@ impl Report {
         text.truncate(text.floor_char_boundary(limit));
         text
     }
-}
 
-fn summary(section: &Section, detail: Detail) -> String {
-    let review = &section.review;
-    let mut text = format!("\n**{}**", inline(&section.title()));
-    let mut crds = String::new();
-    if let Some(changes) = &review.changes {
-        text += &format!(": {}\n", overview(changes));
-        let [versions, images, deletions, skipped, rest] =
-            tables(changes).map(|it| table(&it, detail));
-        text += &[versions, images, deletions, skipped].concat();
-        crds = rest;
-    } else {
-        text += if review.findings.is_empty() { ": no findings.\n" } else { "\n" };
+    fn summary(&self, section: &Section, detail: Detail) -> String {
+        let review = &section.review;
+        let mut text = format!("\n**{}**", inline(&section.title()));
+        let mut behind_a_click = String::new();
+        if let Some(changes) = &review.changes {
+            let Tables { versions, images, deletions, skipped, crds } = Tables::of(changes);
+            text += &format!(": {}\n", overview(changes));
+            text += &table_in_view(&versions, detail);
+            text.extend(
+                restarts(changes, ROWS_IN_VIEW).map(|line| format!("\n{}\n", inline(&line))),
+            );
+            text += &[table_in_view(&deletions, detail), table_in_view(&skipped, detail)].concat();
+            behind_a_click = [folded_table(&images, detail), folded_table(&crds, detail)].concat();
+        } else {
+            text += if review.findings.is_empty() { ": no findings.\n" } else { "\n" };
+        }
+        if let Some(all) =
+            section.all_titles().filter(|_| detail != Detail::Names && !review.is_quiet())
+        {
+            text +=
+                &folded(&format!("All {}", section.titles.len()), &format!("\n{}\n", inline(&all)));
+        }
+        let (decisions, notes): (Vec<_>, Vec<_>) =
+            causes(&review.findings).into_iter().partition(|cause| cause.first.blocks(true));
+        if !decisions.is_empty() {
+            text += &format!("\n### To decide\n\n{}", self.list(&decisions, detail));
+        }
+        text.extend(review.remarks.iter().map(|remark| format!("\n{}\n", inline(remark))));
+        if !notes.is_empty() {
+            text += &folded(&tally(notes.clone()), &format!("\n{}", self.list(&notes, detail)));
+        }
+        text + &behind_a_click
     }
-    if let Some(all) =
-        section.all_titles().filter(|_| detail != Detail::Names && !review.is_quiet())
-    {
-        text += &format!(
-            "\n<details><summary>All {}</summary>\n\n{}\n\n</details>\n",
-            section.titles.len(),
-            inline(&all)
-        );
-    }
-    let (hazards, notes): (Vec<_>, Vec<_>) = review.findings.iter().partition(|it| it.blocks(true));
-    text +=
-        &[findings("Hazards", &hazards, detail), crds, findings("Notes", &notes, detail)].concat();
-    text.extend(review.remarks.iter().map(|remark| format!("\n{}\n", inline(remark))));
-    text
-}
 
-fn table(table: &Table, detail: Detail) -> String {
-    let most = match detail {
-        _ if table.rows.is_empty() => return String::new(),
-        Detail::Full => usize::MAX,
-        Detail::Short => 10,
-        Detail::Names => return format!("\n{}: {} (not shown).\n", table.title, table.rows.len()),
-    };
-    let mut text = format!(
-        "\n### {}\n\n| {} |\n|{}\n",
-        table.title,
-        table.head.join(" | "),
-        "---|".repeat(table.head.len())
-    );
-    for row in table.rows.iter().take(most) {
-        let cells: Vec<_> = row.iter().map(|cell| inline(cell).replace('|', "\\|")).collect();
-        text += &format!("| {} |\n", cells.join(" | "));
-    }
-    if table.rows.len() > most {
-        text += &format!("\nAnd {} more.\n", table.rows.len() - most);
-    }
-    text
-}
-
-fn findings(title: &str, findings: &[&Finding], detail: Detail) -> String {
-    let mut text = if findings.is_empty() { String::new() } else { format!("\n### {title}\n\n") };
-    for alike in
-        findings.chunk_by(|a, b| (a.code, weight(a), &a.unit) == (b.code, weight(b), &b.unit))
-    {
-        let unit = alike[0]
-            .unit
-            .as_deref()
-            .map(|unit| format!(" in {}", inline(unit)))
-            .unwrap_or_default();
-        text += &format!("- **{}** `{}`{unit}:", weight(alike[0]), alike[0].code);
-        for (at, finding) in alike.iter().enumerate() {
-            if detail == Detail::Names {
-                let name = finding
+    fn list(&self, causes: &[Cause], detail: Detail) -> String {
+        let kind =
+            |cause: &Cause| (cause.first.code, weight(cause.first), cause.first.unit.clone());
+        let head = |cause: &Cause| {
+            let unit = cause.first.unit.as_deref().map(|unit| format!(" in {}", inline(unit)));
+            format!(
+                "- **{}** `{}`{}: ",
+                weight(cause.first),
+                cause.first.code,
+                unit.unwrap_or_default()
+            )
+        };
+        if detail != Detail::Names {
+            return causes.iter().map(|cause| head(cause) + &self.item(cause, detail)).collect();
+        }
+        let line = |alike: &[Cause]| {
+            let names = alike.iter().flat_map(Cause::all).map(|finding| {
+                finding
                     .object
                     .as_ref()
-                    .map_or_else(|| shorten(&finding.message, 40), |id| id.name.clone());
-                text += &format!("{} {}", if at == 0 { "" } else { "," }, inline(&name));
-                continue;
-            }
-            text += if alike.len() == 1 { " " } else { "\n  - " };
-            text += &inline(&finding.message);
-            if finding.pos.file().is_some() && !finding.pos.is_upstream() {
-                text += &inline(&format!(" (`{}`)", finding.pos));
-            }
-            let is_repeated = alike.get(at + 1).is_some_and(|next| next.hint == finding.hint);
-            match (&finding.waived, &finding.hint) {
-                (Some(reason), _) => text += &format!(". *Because:* {}", inline(reason)),
-                (_, Some(hint))
-                    if detail == Detail::Full
-                        && finding.severity > Severity::Note
-                        && !is_repeated =>
-                {
-                    text += &format!(". *Fix:* {}", inline(hint))
-                }
-                _ => {}
-            }
+                    .map_or_else(|| shorten(&finding.message, 40), |id| id.name.clone())
+            });
+            format!("{}{}\n", head(&alike[0]), inline(&Vec::from_iter(names).join(", ")))
+        };
+        causes.chunk_by(|a, b| kind(a) == kind(b)).map(line).collect()
+    }
+
+    fn item(&self, cause: &Cause, detail: Detail) -> String {
+        let finding = cause.summary();
+        let mut text = inline(&finding.message);
+        if finding.pos.file().is_some() && !finding.pos.is_upstream() {
+            text += &inline(&format!(" (`{}`)", finding.pos));
         }
-        text += "\n";
+        match (&finding.waived, &finding.hint) {
+            (Some(reason), _) => text += &format!(". *Because:* {}", inline(reason)),
+            (_, Some(hint)) if detail == Detail::Full && finding.blocks(true) => {
+                text += &format!(". *Fix:* {}", inline(hint))
+            }
+            _ => {}
+        }
+        // A waiver is one line that starts with a dash, so nothing in it can close the fence.
+        let waiver = self.waiver(cause).filter(|_| detail == Detail::Full);
+        text.extend(waiver.map(|waiver| format!("\n  ```yaml\n  {waiver}\n  ```")));
+        text + "\n"
+    }
+}
+
+/// `body` behind a click. `summary` holds no user's text.
+fn folded(summary: &str, body: &str) -> String {
+    format!("\n<details><summary>{summary}</summary>\n{body}\n</details>\n")
+}
+
+fn table_in_view(table: &Table, detail: Detail) -> String {
+    let (first, rest) = table.rows.split_at(table.rows.len().min(ROWS_IN_VIEW));
+    let more = match detail {
+        _ if first.is_empty() => return String::new(),
+        Detail::Names => return format!("\n{}: {} (not shown).\n", table.title, table.rows.len()),
+        _ if rest.is_empty() => String::new(),
+        Detail::Full => folded(&format!("{} more", rest.len()), &grid(table.head, rest)),
+        Detail::Short => format!("\nAnd {} more.\n", rest.len()),
+    };
+    format!("\n### {}\n{}{more}", table.title, grid(table.head, first))
+}
+
+fn folded_table(table: &Table, detail: Detail) -> String {
+    match detail {
+        _ if table.rows.is_empty() => String::new(),
+        Detail::Full => folded(table.title, &grid(table.head, &table.rows)),
+        _ => format!("\n{}: {} (not shown).\n", table.title, table.rows.len()),
+    }
+}
+
+fn grid(head: &[&str], rows: &[Vec<String>]) -> String {
+    let mut text = format!("\n| {} |\n|{}\n", head.join(" | "), "---|".repeat(head.len()));
+    for row in rows {
+        let cells: Vec<_> = row.iter().map(|cell| inline(cell).replace('|', "\\|")).collect();
+        text += &format!("| {} |\n", cells.join(" | "));
     }
     text
 }

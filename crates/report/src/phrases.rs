@@ -17,42 +17,61 @@ pub(crate) struct Table {
     pub rows: Vec<Vec<String>>,
 }
 
-/// Versions, images, deletions, what is not applied, and CRDs. Any of them may have no rows.
-pub(crate) fn tables(changes: &Changes) -> [Table; 5] {
-    let crd = |it: &CrdChange| vec![format!("`{}`", it.name), api_change(it)];
-    [
-        Table {
-            title: "Versions",
-            head: &["Unit", "Before", "After", "Objects"],
-            rows: unit_rows(changes),
-        },
-        Table {
-            title: "Images",
-            head: &["Unit", "Image", "Before", "After"],
-            rows: changes.images.iter().map(image_row).collect(),
-        },
-        Table {
-            title: "Deletions",
-            head: &["Unit", "Object", "Fate", "Why"],
-            rows: fate_rows(changes, |fate| match fate {
-                "prune" => Some("pruned"),
-                "uninstall" => Some("uninstalled"),
-                "recreate" => Some("deleted and created anew"),
-                "keep" => Some("left in the cluster"),
-                _ => None,
-            }),
-        },
-        Table {
-            title: "Not applied",
-            head: &["Unit", "Object", "Fate", "Why"],
-            rows: fate_rows(changes, |fate| (fate == "skip").then_some("skipped")),
-        },
-        Table {
-            title: "CRDs",
-            head: &["CRD", "Change"],
-            rows: changes.crds.iter().map(crd).collect(),
-        },
-    ]
+/// The tables of one diff. Any of them may have no rows.
+pub(crate) struct Tables {
+    pub versions: Table,
+    pub images: Table,
+    pub deletions: Table,
+    pub skipped: Table,
+    pub crds: Table,
+}
+
+impl Tables {
+    pub(crate) fn of(changes: &Changes) -> Self {
+        let table = |title, head, rows| Table { title, head, rows };
+        let deleted = |fate: &str| match fate {
+            "prune" => Some("pruned"),
+            "uninstall" => Some("uninstalled"),
+            "recreate" => Some("deleted and created anew"),
+            "keep" => Some("left in the cluster"),
+            _ => None,
+        };
+        let skipped = |fate: &str| (fate == "skip").then_some("skipped");
+        let images = changes.images.iter().map(image_row).collect();
+        const FATES: &[&str] = &["Unit", "Object", "Fate", "Why"];
+        Self {
+            versions: table(
+                "Versions",
+                &["Unit", "Before", "After", "Objects"],
+                unit_rows(changes),
+            ),
+            images: table("Images", &["Unit", "Image", "Before", "After"], images),
+            deletions: table("Deletions", FATES, fate_rows(changes, deleted)),
+            skipped: table("Not applied", FATES, fate_rows(changes, skipped)),
+            crds: table("CRDs", &["CRD", "Change"], crd_rows(&changes.crds)),
+        }
+    }
+}
+
+/// CRDs that change alike share a row.
+fn crd_rows(crds: &[CrdChange]) -> Vec<Vec<String>> {
+    let mut alike = BTreeMap::<_, Vec<_>>::new();
+    crds.iter().for_each(|crd| alike.entry(api_change(crd)).or_default().push(&crd.name));
+    let row = |(change, names): (String, Vec<&String>)| match names.len() {
+        1 => vec![format!("`{}`", names[0]), change],
+        number => vec![format!("`{}` and {} more", names[0], number - 1), change],
+    };
+    let mut rows: Vec<_> = alike.into_iter().map(row).collect();
+    rows.sort();
+    rows
+}
+
+/// The workloads whose pods are replaced, by name if they are no more than `most`.
+pub(crate) fn restarts(changes: &Changes, most: usize) -> Option<String> {
+    let restarted: Vec<_> = changes.objects.iter().filter(|change| change.restarts).collect();
+    let names = restarted.iter().map(|change| &change.object);
+    (!restarted.is_empty())
+        .then(|| format!("Restarts: {}", quoted(names, most.min(restarted.len()))))
 }
 
 /// A row for each object, and each unit's own Flux object, for whose fate `word` has a word.

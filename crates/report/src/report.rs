@@ -1,18 +1,22 @@
 //! The reviews of one run, masked and grouped for showing.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::{Finding, Secrets};
-use unitsmith_review::tally;
+use unitsmith_review::{Cause, Verdict, causes, tally};
 
 use crate::section::{Section, distinct};
 use crate::shared;
-use crate::shown::Masked;
+use crate::shown::{Masked, Review};
 
 /// The reviews of one run: one for each overlay, commit or upgrade path.
 #[derive(Debug, Clone)]
 pub struct Report {
     pub(crate) sections: Vec<Section>,
     strict: bool,
-    has_gaps: bool,
+    /// What any of the reviews could not look at.
+    pub(crate) gaps: Vec<String>,
+    /// The new version of each unit, where all reviews agree on it.
+    pub(crate) versions: FxHashMap<String, Option<String>>,
     /// For the excerpts, which are read only when they are shown.
     pub(crate) secrets: Secrets,
 }
@@ -22,46 +26,58 @@ impl Report {
     /// overlays share. With `strict`, a warning blocks.
     pub fn new(Masked(mut reviews): Masked, strict: bool) -> Self {
         let secrets = Secrets::union(reviews.iter().map(|review| &review.secrets));
-        let has_gaps = reviews.iter().any(|review| review.has_gaps);
-        if reviews.iter().all(|review| review.is_of_many) {
+        let are_overlays = reviews.iter().all(|review| review.is_of_many);
+        if are_overlays {
             // The order must not depend on how the work was shared out.
             reviews.sort_by(|a, b| a.title.cmp(&b.title));
-            return Self {
-                sections: shared::regroup(distinct(reviews)),
-                strict,
-                has_gaps,
-                secrets,
-            };
         }
-        Self { sections: distinct(reviews), strict, has_gaps, secrets }
+        let mut seen = FxHashSet::default();
+        let gaps = reviews.iter_mut().flat_map(|review| std::mem::take(&mut review.gaps));
+        let gaps = gaps.filter(|gap| seen.insert(gap.clone())).collect();
+        let versions = agreed_versions(&reviews);
+        let sections = distinct(reviews);
+        let sections = if are_overlays { shared::regroup(sections) } else { sections };
+        Self { sections, strict, gaps, versions, secrets }
     }
 
+    /// Every place of every finding, waived ones too.
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
         self.sections.iter().flat_map(|section| &section.review.findings)
     }
 
-    pub fn blocks(&self) -> bool {
-        self.findings().any(|finding| finding.blocks(self.strict))
+    /// The findings as a reader gets them: one for each cause.
+    pub(crate) fn causes(&self) -> impl Iterator<Item = Cause<'_>> {
+        self.sections.iter().flat_map(|section| causes(&section.review.findings))
     }
 
-    /// What a program should do with the change. What is not known is never routine.
-    pub(crate) fn decision(&self) -> &'static str {
-        match self.blocks() {
-            true => "blocked",
-            false if self.has_gaps || self.findings().any(|finding| finding.blocks(true)) => {
-                "review"
+    /// What should happen to the change.
+    pub fn verdict(&self) -> Verdict {
+        Verdict::of(self.findings(), &self.gaps, self.strict)
+    }
+
+    /// The first line of every report, such as "Blocked: 1 error, 2 notes".
+    pub(crate) fn headline(&self) -> String {
+        let tally = tally(self.causes());
+        match self.verdict() {
+            Verdict::Blocked => format!("Blocked: {tally}"),
+            Verdict::Review if self.findings().any(|finding| finding.blocks(true)) => {
+                format!("Review: {tally}")
             }
-            false => "routine",
+            Verdict::Review => "Review: not everything is known".into(),
+            Verdict::Routine if self.findings().next().is_none() => {
+                "Routine: nothing to decide".into()
+            }
+            Verdict::Routine => format!("Routine: nothing to decide ({tally})"),
         }
     }
+}
 
-    /// Such as "Blocked: 1 error, 2 notes".
-    pub fn verdict(&self) -> String {
-        let word = match self.blocks() {
-            true => "Blocked",
-            false if self.findings().any(|finding| finding.blocks(true)) => "Needs a look",
-            false => "Passed",
-        };
-        format!("{word}: {}", tally(self.findings()))
+fn agreed_versions(reviews: &[Review]) -> FxHashMap<String, Option<String>> {
+    let mut versions = FxHashMap::default();
+    for unit in reviews.iter().flat_map(|review| &review.changes).flat_map(|changes| &changes.units)
+    {
+        let agreed = versions.entry(unit.name.clone()).or_insert_with(|| unit.after.clone());
+        agreed.take_if(|version| Some(&*version) != unit.after.as_ref());
     }
+    versions
 }

@@ -63,7 +63,7 @@ fn masked(reviews: Vec<real::Review>) -> Vec<Review> {
         changes: review.changes.map(|all| changes(&mask, all)),
         remarks: review.remarks.iter().map(|remark| mask.text(remark).into()).collect(),
         is_of_many: review.is_of_many,
-        has_gaps: review.has_gaps,
+        gaps: review.gaps.iter().map(|gap| mask.text(gap).into()).collect(),
         // An excerpt is read only when it is shown.
         secrets: secrets.clone(),
     };
@@ -89,6 +89,7 @@ fn changes(mask: &Mask, all: real::Changes) -> Changes {
         object: mask.id(&object.object),
         action: object.action,
         outcome: object.outcome,
+        restarts: object.restarts,
         renamed_from: object.renamed_from.map(text),
         moved_from: object.moved_from.map(text),
         fields: fields(object.fields),

@@ -12,11 +12,23 @@ use crate::mask::Mask;
 /// Gives the text of a file, by the name that positions have for it.
 type ReadSource<'a> = &'a dyn Fn(&str) -> Option<String>;
 
+/// How much of a report a terminal gets. Each has the verdict, and every error and warning.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    /// As much as one screen holds.
+    #[default]
+    Screen,
+    /// Every finding, table and object, with the first of its changed fields.
+    Objects,
+    /// Every changed field whole, and added objects too.
+    Fields,
+}
+
 /// How to write for a terminal.
 #[derive(Clone, Copy, Default)]
 pub struct Terminal<'a> {
     pub(crate) color: bool,
-    pub(crate) full: bool,
+    pub(crate) detail: Detail,
     read: Option<ReadSource<'a>>,
 }
 
@@ -30,9 +42,9 @@ impl<'a> Terminal<'a> {
         Self { color, ..self }
     }
 
-    /// Shows every changed field whole, and added objects too.
-    pub fn full(self, full: bool) -> Self {
-        Self { full, ..self }
+    /// Sets how much of a report is shown.
+    pub fn detail(self, detail: Detail) -> Self {
+        Self { detail, ..self }
     }
 
     /// Shows the line that each finding points at, if `read` has its file and the line cannot hold
@@ -45,22 +57,26 @@ impl<'a> Terminal<'a> {
     pub fn findings(&self, findings: &[Finding]) -> String {
         let mask = Mask::of_findings(findings);
         self.masked_findings(
-            &Vec::from_iter(findings.iter().map(|finding| mask.finding(finding))),
+            &Vec::from_iter(findings.iter().map(|finding| (mask.finding(finding), None))),
             &mask,
         )
     }
 
-    /// The same for findings that are masked already. `mask` is for their excerpts.
-    pub(crate) fn masked_findings(&self, findings: &[Finding], mask: &Mask) -> String {
+    /// The same for findings that are masked already, each with its waiver. `mask` is for their excerpts.
+    pub(crate) fn masked_findings(
+        &self,
+        findings: &[(Finding, Option<String>)],
+        mask: &Mask,
+    ) -> String {
         let renderer = if self.color { Renderer::styled() } else { Renderer::plain() };
         let mut files = FxHashMap::default();
         let mut text = String::new();
-        for finding in findings {
+        for (finding, waiver) in findings {
             let file = finding.pos.file().filter(|_| !finding.pos.is_upstream());
             let source = file.zip(self.read).and_then(|(file, read)| {
                 files.entry(file).or_insert_with(|| Some(Source::new(&read(file)?))).as_ref()
             });
-            let shown = renderer.render(&[group(finding, source, mask)]);
+            let shown = renderer.render(&[group(finding, waiver.as_deref(), source, mask)]);
             // The margin of an excerpt is drawn even where there is none.
             let margin = shown.lines().nth(1).filter(|_| file_of(finding).is_none());
             text += &margin.map_or(shown.clone(), |it| shown.replacen(&format!("\n{it}"), "", 1));
@@ -74,7 +90,12 @@ fn file_of(finding: &Finding) -> Option<&str> {
     finding.pos.file().filter(|file| !file.is_empty())
 }
 
-fn group(finding: &Finding, source: Option<&Source>, mask: &Mask) -> Group<'static> {
+fn group(
+    finding: &Finding,
+    waiver: Option<&str>,
+    source: Option<&Source>,
+    mask: &Mask,
+) -> Group<'static> {
     let level = match finding.severity {
         _ if finding.waived.is_some() => Level::NOTE.with_name("waived"),
         Severity::Error => Level::ERROR,
@@ -110,6 +131,7 @@ fn group(finding: &Finding, source: Option<&Source>, mask: &Mask) -> Group<'stat
         (Level::NOTE.with_name("object"), object.as_deref()),
         (Level::NOTE.with_name("because"), finding.waived.as_deref()),
         (Level::HELP, finding.hint.as_deref().filter(|_| finding.waived.is_none())),
+        (Level::NOTE.with_name("waiver"), waiver),
     ];
     group.elements(
         notes.into_iter().filter_map(|(level, text)| Some(level.message(printable(text?)))),

@@ -101,20 +101,3 @@ pub fn sorted(mut findings: Vec<Finding>) -> Vec<Finding> {
     });
     findings
 }
-
-/// "2 errors, 1 note, 1 waived", or "no findings".
-pub fn tally<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
-    let (waived, open): (Vec<_>, Vec<_>) =
-        findings.into_iter().partition(|finding| finding.waived.is_some());
-    let mut parts = Vec::new();
-    for severity in [Severity::Error, Severity::Warning, Severity::Note] {
-        match open.iter().filter(|finding| finding.severity == severity).count() {
-            0 => {}
-            number => parts.push(count(number, severity.as_str())),
-        }
-    }
-    if !waived.is_empty() {
-        parts.push(format!("{} waived", waived.len()));
-    }
-    if parts.is_empty() { "no findings".into() } else { parts.join(", ") }
-}

@@ -4,7 +4,7 @@ pub(crate) use unitsmith_delivery::{Index, Key, Placed};
 use unitsmith_model::{Code, FieldPath, Finding, Severity};
 use unitsmith_yaml::Node;
 
-use crate::kube::at;
+use crate::kube::{at, text};
 
 /// Makes findings that have the object's unit, identity and place.
 pub(crate) trait Findings {
@@ -42,5 +42,22 @@ pub(crate) fn placed_at(finding: Finding, node: Option<&Node>) -> Finding {
     match node.map(Node::pos).filter(|pos| pos.file().is_some_and(|file| !file.is_empty())) {
         Some(pos) => finding.at(pos),
         None => finding,
+    }
+}
+
+/// The name by which RBAC and admission rules know the kind of `key`.
+pub(crate) fn resource<'a>(index: &Index<'a>, key: Key<'a>) -> String {
+    let crd = index.crd(key).first();
+    crd.map_or_else(|| plural(key.kind), |crd| text(crd.node(), "spec.names.plural").into())
+}
+
+/// The resource of a kind whose CRD is not at hand, as nearly all are named.
+fn plural(kind: &str) -> String {
+    let kind = kind.to_lowercase();
+    match kind.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o'])) {
+        Some(stem) => format!("{stem}ies"),
+        None if kind == "endpoints" => kind,
+        None if kind.ends_with('s') => kind + "es",
+        None => kind + "s",
     }
 }

@@ -7,11 +7,13 @@
 //!
 //! let mut release = Release::new("edge");
 //! release.findings.push(Finding::error(Code::EmptyOutput, "the unit renders nothing"));
-//! assert_eq!(unitsmith_review::tally(&unitsmith_review::check(&release)), "1 error");
+//! let findings = unitsmith_review::check(&release);
+//! assert_eq!(unitsmith_review::tally(unitsmith_review::causes(&findings)), "1 error");
 //! ```
 
 mod accounts;
 mod baseline;
+mod causes;
 mod diff;
 mod escalation;
 mod findings;
@@ -20,6 +22,7 @@ mod identity;
 mod index;
 mod kube;
 mod loss;
+mod policies;
 mod references;
 mod review;
 mod rules;
@@ -28,16 +31,19 @@ mod schema;
 mod testing;
 pub mod text;
 mod upgrade;
+mod verdict;
 mod waiving;
 mod workloads;
 
 pub use baseline::Baseline;
+pub use causes::{Cause, causes, tally};
 pub use diff::{
     Action, CrdChange, Credit, FieldChange, ImageChange, Noise, ObjectChange, Outcome, UnitChange,
     Values, blame,
 };
-pub use findings::{check, render_findings, sorted, tally};
+pub use findings::{check, render_findings, sorted};
 pub use identity::fingerprints;
 pub use loss::loss;
 pub use review::{Changes, Review};
 pub use rules::{Explanation, explain};
+pub use verdict::Verdict;

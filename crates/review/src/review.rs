@@ -12,6 +12,7 @@ use crate::identity::identity;
 use crate::index::Index;
 use crate::rules;
 use crate::upgrade::Upgrade;
+use crate::verdict::gaps;
 use crate::waiving::waive;
 
 /// `Field` is a changed field with its real values, until a report masks them.
@@ -27,9 +28,8 @@ pub struct Review<Field = FieldChange> {
     pub remarks: Vec<String>,
     /// It is one overlay's, among those of others that may share its changes.
     pub is_of_many: bool,
-    /// A unit or a value of its releases was not rendered, or is not known.
-    #[serde(default)]
-    pub has_gaps: bool,
+    /// What was not rendered, or is not known, in a sentence each. With any, no change is routine.
+    pub gaps: Vec<String>,
     /// The secret values of its releases, which its changes may hold.
     #[serde(skip)]
     pub secrets: Secrets,
@@ -73,7 +73,7 @@ impl<Field> Review<Field> {
             changes: None,
             remarks: Vec::new(),
             is_of_many: false,
-            has_gaps: false,
+            gaps: Vec::new(),
             secrets: Secrets::default(),
         }
     }
@@ -119,7 +119,13 @@ impl Review {
 
     /// The one-release findings.
     pub fn of(release: &Release) -> Self {
-        Self { findings: check(release), has_gaps: has_gaps(release), ..Self::new(&release.name) }
+        let mut review =
+            Self { findings: check(release), gaps: gaps(&[release]), ..Self::new(&release.name) };
+        // A gap may quote a finding, and then needs that finding's secrets.
+        if !review.gaps.is_empty() {
+            review = review.knowing_secrets_of(release);
+        }
+        review
     }
 
     /// What changes, the upgrade findings, and the one-release findings that `before` did not have.
@@ -166,7 +172,7 @@ impl Review {
 
     fn of_sides(before: &Release, after: &Release) -> Self {
         let mut review = Self::new(format!("{} → {}", before.name, after.name));
-        review.has_gaps = has_gaps(before) || has_gaps(after);
+        review.gaps = gaps(&[before, after]);
         review.knowing_secrets_of(before).knowing_secrets_of(after)
     }
 
@@ -183,14 +189,6 @@ impl Review {
     pub fn among_many(self) -> Self {
         Self { is_of_many: true, ..self }
     }
-}
-
-fn has_gaps(release: &Release) -> bool {
-    release.units.iter().any(|unit| unit.failed || !unit.missing_values.is_empty())
-        || release.objects().any(|(_, object)| {
-            !object.marks().unknown.is_empty() || object.id().kind == "ResourceSet"
-        })
-        || release.findings.iter().any(|finding| finding.code == Code::UnknownValue)
 }
 
 /// What a waiver is for, whatever its reason and its place.

@@ -4,7 +4,7 @@ use unitsmith_delivery::Fate;
 use unitsmith_yaml::Node;
 
 use crate::index::{Index, Key, Placed};
-use crate::kube::{at, containers, is_true, pod_template, text};
+use crate::kube::{among, at, containers, is_true, pod_template, text};
 use crate::upgrade::{Pair, Upgrade};
 
 /// Each object that runs pods, with their template.
@@ -42,6 +42,16 @@ impl<'a, 'u> Rollout<'a, 'u> {
         let olds: Vec<_> = written_claims(&self.pair.old, old).collect();
         written_claims(&self.pair.new, new).filter(|claim| olds.contains(claim)).collect()
     }
+}
+
+/// The upgrade replaces the workload's running pods.
+pub(crate) fn restarts(pair: &Pair) -> bool {
+    let [old, new] = [pair.old, pair.new].map(|side| pod_template(side.object));
+    let rolls = old != new && text(pair.new.node(), "spec.updateStrategy.type") != "OnDelete";
+    among("Deployment DaemonSet StatefulSet Rollout", pair.new.key.kind)
+        && new.is_some()
+        && text(pair.new.node(), "spec.replicas") != "0"
+        && (pair.fate.deletes() || pair.fate == Fate::Update && rolls)
 }
 
 /// The claims and claim templates that a container of the workload mounts for writing.
@@ -105,9 +115,9 @@ pub(crate) fn share(value: &Node, total: i64, round: fn(f64) -> f64) -> Option<i
     })
 }
 
-/// A label selector takes the pods of `template`.
-pub(crate) fn selects(selector: &Node, template: &Node) -> bool {
-    let label = |key: &str| template.at(&["metadata", "labels", key]).and_then(Node::text);
+/// A label selector takes an object, or the pods of a template.
+pub(crate) fn selects(selector: &Node, labelled: &Node) -> bool {
+    let label = |key: &str| labelled.at(&["metadata", "labels", key]).and_then(Node::text);
     let holds = |expression: &Node| {
         let own = label(text(expression, "key"));
         let is_among =

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use unitsmith_model::{Error, Finding, Result, normalize};
-use unitsmith_report::{MARKDOWN_LIMIT, Masked, Part, Report, Terminal};
+use unitsmith_report::{Detail, MARKDOWN_LIMIT, Masked, Part, Report, Terminal};
 use unitsmith_review::{Baseline, Review};
 use unitsmith_source::repository_root;
 
@@ -22,7 +22,10 @@ pub(crate) struct Reports {
     /// Also write the report to a file, in any format; may be repeated
     #[arg(long, value_name = "FORMAT=FILE", value_parser = parse_file)]
     report: Vec<(Format, PathBuf)>,
-    /// In text, show every changed field whole, with added objects and CRD schemas
+    /// In text, go beyond one screen: show every note, table and changed object
+    #[arg(long)]
+    details: bool,
+    /// As --details, with every changed field whole, added objects and CRD schemas
     #[arg(long)]
     full: bool,
     /// The size that Markdown is kept under, by cutting detail but no finding
@@ -52,6 +55,8 @@ enum Format {
     Gitlab,
     /// One page that loads nothing
     Html,
+    /// One word: routine, review or blocked
+    Verdict,
     /// One shard's share, for `merge`
     Part,
 }
@@ -63,6 +68,11 @@ fn parse_file(text: &str) -> Result<(Format, PathBuf), String> {
 }
 
 impl Reports {
+    /// For a command whose reader has come for the changes themselves.
+    pub(crate) fn in_detail(self) -> Self {
+        Self { details: true, ..self }
+    }
+
     /// Writes the reviews of the side called `subject`, or why there are none.
     pub(crate) fn write(
         &self,
@@ -130,13 +140,20 @@ impl Reports {
         match format {
             Format::Text => {
                 let read = |file: &str| app.source(file);
-                Terminal::plain().color(color).full(self.full).sources(&read).report(report)
+                let detail = match (self.full, self.details) {
+                    (true, _) => Detail::Fields,
+                    (_, true) => Detail::Objects,
+                    _ => Detail::Screen,
+                };
+                let terminal = Terminal::plain().color(color).detail(detail).sources(&read);
+                terminal.report(report, "Use --details.")
             }
             Format::Markdown => report.markdown(self.max_bytes),
             Format::Json => format!("{:#}\n", report.json()),
             Format::Sarif => format!("{:#}\n", report.sarif(&place)),
             Format::Gitlab => format!("{:#}\n", report.code_quality(&place)),
             Format::Html => report.html(),
+            Format::Verdict => format!("{}\n", report.verdict().as_str()),
             Format::Part => part.iter().map(Part::to_json).collect(),
         }
     }

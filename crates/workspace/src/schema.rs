@@ -142,7 +142,11 @@ fn waivers(with_unit: bool) -> Value {
             "The finding's code",
         ),
         ("because!", text(), "Why it is accepted"),
-        ("object", text(), "Kind/name or Kind/namespace/name. An upgrade finding needs it"),
+        (
+            "object",
+            json!({"anyOf": [text(), list(text())]}),
+            "Kind/name or Kind/namespace/name, or a list of them. An upgrade finding needs it",
+        ),
         ("field", text(), "Only this field, or one below it"),
         ("toVersion", text(), "Only while the unit is at this version"),
     ];

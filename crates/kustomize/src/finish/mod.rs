@@ -7,6 +7,7 @@ mod referents;
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::Node;
 
+use crate::base_flags::BaseFlags;
 use crate::config::Text;
 use crate::kustomization::Kustomization;
 use crate::level::Gathered;
@@ -18,7 +19,13 @@ use crate::specs::{Table, Tables};
 use crate::transform::{Labels, Transformer};
 use crate::{edit, generate, ledger, parsed, vars};
 
-pub(crate) fn finish(run: &Run, top: &Kustomization, gathered: Gathered) -> Result<Vec<Node>> {
+/// An object as the build gives it.
+pub(crate) struct Finished {
+    pub(crate) node: Node,
+    pub(crate) base_flags: BaseFlags,
+}
+
+pub(crate) fn finish(run: &Run, top: &Kustomization, gathered: Gathered) -> Result<Vec<Finished>> {
     let Gathered { mut set, tables, vars } = gathered;
     let tables = tables.unwrap_or_else(Tables::defaults);
     generate::add_hashes(run, &mut set)?;
@@ -65,7 +72,7 @@ fn refuse_commas(resource: &Resource) -> Result<()> {
     }
 }
 
-fn without_bookkeeping(run: &Run, mut resource: Resource) -> Node {
+fn without_bookkeeping(run: &Run, mut resource: Resource) -> Finished {
     let recorded = run.recorded();
     let is_bookkeeping = |key: &str| match key {
         ORIGIN => !recorded.origins,
@@ -83,5 +90,5 @@ fn without_bookkeeping(run: &Run, mut resource: Resource) -> Node {
         let kept = edit::string_map(kept).placed(annotations.pos());
         edit::set_metadata(&mut resource.node, "annotations", kept);
     }
-    resource.node
+    Finished { node: resource.node, base_flags: resource.base_flags }
 }

@@ -70,7 +70,9 @@ fn reviewed(files: Files, load: impl Fn(Arc<MemoryFs>, &Sources) -> Result<Relea
             Err(error) => vec![Review::failed("damaged", error)],
         };
         let report = Report::new(Masked::new(reviews), false);
-        assert!(!Terminal::plain().report(&report).is_empty() && !report.markdown(2000).is_empty());
+        assert!(
+            !Terminal::plain().report(&report, "").is_empty() && !report.markdown(2000).is_empty()
+        );
     });
 }
 

@@ -4,24 +4,25 @@ mod graph;
 
 use std::collections::BTreeSet;
 
-use unitsmith_model::Finding;
-
-use unitsmith_review::explain;
 use unitsmith_review::text::{count, escape_html as escape};
+use unitsmith_review::{Cause, Verdict, causes, explain, tally};
 
-use crate::phrases::{Table, overview, remarks, spans, tables, weight};
+use crate::phrases::{Table, Tables, overview, remarks, restarts, spans, weight};
 use crate::report::Report;
 use crate::section::Section;
 use crate::shown::{Changes, FieldChange};
 
 impl Report {
+    /// The verdict and the decisions are in view, and all else is a click away.
     pub fn html(&self) -> String {
-        let verdict = self.verdict();
-        let mood = match self.findings().any(|finding| finding.blocks(true)) {
-            _ if self.blocks() => "error",
-            true => "warning",
-            false => "added",
+        let mood = match self.verdict() {
+            Verdict::Blocked => "error",
+            Verdict::Review => "warning",
+            Verdict::Routine => "added",
         };
+        let gaps: String = self.gaps.iter().map(|gap| format!("<li>{}", inline(gap))).collect();
+        let gaps =
+            if gaps.is_empty() { gaps } else { format!("<p>Not known:</p><ul>{gaps}</ul>\n") };
         let changes = self.sections.iter().filter_map(|section| section.review.changes.as_ref());
         let units = changes
             .flat_map(|it| &it.units)
@@ -37,10 +38,11 @@ impl Report {
         let toggles = ["error", "warning", "note", "waived", "added", "changed", "removed"]
             .map(toggle)
             .concat();
-        let sections: String = self.sections.iter().map(section).collect();
+        let sections: String = self.sections.iter().map(|each| section(self, each)).collect();
         format!(
             include_str!("page.html"),
-            verdict = verdict,
+            verdict = self.headline(),
+            gaps = gaps,
             mood = mood,
             options = options,
             toggles = toggles,
@@ -51,45 +53,74 @@ impl Report {
     }
 }
 
-fn section(section: &Section) -> String {
+fn section(report: &Report, section: &Section) -> String {
     let review = &section.review;
     let mut html = format!("<section><h2>{}</h2>\n", escape(&section.titles.join(", ")));
+    let mut more = String::new();
     if let Some(changes) = &review.changes {
+        let Tables { versions, images, deletions, skipped, crds } = Tables::of(changes);
+        let titled = |each: &Table| {
+            (!each.rows.is_empty()).then(|| format!("<h3>{}</h3>\n{}", each.title, table(each)))
+        };
         html += &format!("<p>{}</p>\n", overview(changes));
+        html.extend(titled(&versions));
+        html.extend(
+            restarts(changes, usize::MAX).map(|line| format!("<p>{}</p>\n", inline(&line))),
+        );
+        html.extend([&deletions, &skipped].into_iter().filter_map(titled));
+        more += &folded("Units", &graph::svg(&changes.units, &review.findings));
+        more.extend(
+            [&images, &crds]
+                .into_iter()
+                .filter(|each| !each.rows.is_empty())
+                .map(|each| folded(each.title, &table(each))),
+        );
+        more += &folded(&count(changes.objects.len(), "object"), &objects(changes));
     }
     html.extend(review.remarks.iter().map(|remark| format!("<p>{}</p>\n", inline(remark))));
-    if !review.findings.is_empty() {
-        html += "<h3>Findings</h3>\n";
-        html.extend(review.findings.iter().map(finding));
+    let (decisions, notes): (Vec<_>, Vec<_>) =
+        causes(&review.findings).into_iter().partition(|cause| cause.first.blocks(true));
+    let list =
+        |causes: &[Cause]| String::from_iter(causes.iter().map(|cause| finding(report, cause)));
+    if !decisions.is_empty() {
+        html += &format!("<h3>To decide</h3>\n{}", list(&decisions));
     }
-    if let Some(changes) = &review.changes {
-        html += &graph::svg(&changes.units, &review.findings);
-        html.extend(tables(changes).iter().filter(|it| !it.rows.is_empty()).map(table));
-        html += &objects(changes);
-    }
-    html + "</section>\n"
+    html += &folded(&tally(notes.clone()), &list(&notes));
+    html + &more + "</section>\n"
 }
 
-fn finding(finding: &Finding) -> String {
-    let (weight, text) = (weight(finding), explain(finding.code));
+fn folded(summary: &str, body: &str) -> String {
+    match body {
+        "" => String::new(),
+        body => format!("<details class=group><summary>{summary}</summary>\n{body}</details>\n"),
+    }
+}
+
+fn finding(report: &Report, cause: &Cause) -> String {
+    let finding = cause.summary();
+    let (weight, text) = (weight(&finding), explain(finding.code));
     let unit = escape(finding.unit.as_deref().unwrap_or_default());
-    let place = finding
-        .pos
-        .file()
-        .map(|_| format!("<p class=dim>{}</p>", escape(&finding.pos.to_string())))
-        .unwrap_or_default();
     let advice = match &finding.waived {
         Some(reason) => format!("<b>Because:</b> {}", escape(reason)),
         None => format!("<b>Fix:</b> {}", inline(finding.hint.as_deref().unwrap_or(text.fix))),
     };
+    let waiver = report
+        .waiver(cause)
+        .map(|waiver| format!("<pre class=waiver title=\"A waiver\">{}</pre>", escape(&waiver)));
+    let places = cause.all().map(|each| {
+        let place = each.pos.file().map(|_| escape(&each.pos.to_string())).unwrap_or_default();
+        format!("<li>{} <span class=dim>{place}</span>", inline(&each.message))
+    });
     format!(
         "<details class=\"item finding {weight}\" data-kind={weight} data-unit=\"{unit}\"{}><summary>\
          <span class=badge>{weight}</span> <b>{}</b> <span class=dim>{unit}</span><br>{}</summary>\
-         <p>{advice}</p><p class=dim>{}</p>{place}</details>\n",
-        if finding.blocks(false) { " open" } else { "" },
+         <p>{advice}</p>{}<details><summary class=dim>Why, and where</summary><p>{}</p><ul>{}</ul></details></details>\n",
+        if finding.blocks(true) { " open" } else { "" },
         finding.code,
         inline(&finding.message),
+        waiver.unwrap_or_default(),
         inline(text.reason),
+        String::from_iter(places),
     )
 }
 
@@ -101,11 +132,7 @@ fn table(table: &Table) -> String {
             row.iter().map(|cell| format!("<td>{}", inline(cell))).collect::<String>()
         )
     };
-    format!(
-        "<h3>{}</h3>\n<table><tr>{head}\n{}</table>\n",
-        table.title,
-        table.rows.iter().map(row).collect::<String>()
-    )
+    format!("<table><tr>{head}\n{}</table>\n", table.rows.iter().map(row).collect::<String>())
 }
 
 fn objects(changes: &Changes) -> String {
@@ -145,7 +172,7 @@ fn objects(changes: &Changes) -> String {
             &change.fields,
         );
     }
-    if html.is_empty() { html } else { format!("<h3>Objects</h3>\n{html}") }
+    html
 }
 
 fn field(field: &FieldChange) -> String {

@@ -15,17 +15,23 @@
     shown.value = `${items.filter(item => !item.element.hidden).length} of ${items.length} shown`;
   };
 
-  form.oninput = filter;
+  // What a filter finds must not stay behind a closed group.
+  const openGroups = open => all(".group").forEach(group => (group.open = open));
+  form.oninput = () => {
+    openGroups(true);
+    filter();
+  };
   form.onsubmit = event => event.preventDefault();
   expand.onclick = () => {
     const open = expand.textContent === "Expand all";
+    openGroups(open);
     items.forEach(item => (item.element.open = open));
     expand.textContent = open ? "Collapse all" : "Expand all";
   };
   for (const box of all(".unit")) {
     box.onclick = () => {
       unit.value = unit.value === box.dataset.unit ? "" : box.dataset.unit;
-      filter();
+      form.oninput();
     };
     box.onkeydown = event => event.key === "Enter" && box.onclick();
   }

@@ -112,6 +112,7 @@ impl Mask {
         };
         (masked.hint, masked.subject) = (text(&finding.hint), text(&finding.subject));
         (masked.unit, masked.waived) = (text(&finding.unit), text(&finding.waived));
+        masked.cause = text(&finding.cause);
         masked.object = finding.object.as_ref().map(|id| self.id(id));
         if let Some(Cow::Owned(field)) =
             finding.field.as_ref().map(ToString::to_string).as_deref().map(|field| self.text(field))

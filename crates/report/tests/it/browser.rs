@@ -11,7 +11,8 @@ const seen = [];
 const look = name => seen.push(`${name}=${visible(".finding")}+${visible(".object")}`);
 const type = text => { $('#search').value = text; $('#search').dispatchEvent(new Event("input", {bubbles: true})); };
 const choose = () => $('g[data-unit="till"]').dispatchEvent(new Event("click"));
-look("all");
+look("first");
+type(""); look("all");
 choose(); look("unit"); choose();
 $('input[value="removed"]').click(); look("kind"); $('input[value="removed"]').click();
 type("NAMESPACE/old"); look("text"); type("");
@@ -38,6 +39,7 @@ fn the_page_filters_expands_and_keeps_text_as_text() {
     let before = side("{apiVersion: v1, kind: Namespace, metadata: {name: old}}", "a");
     let page = crate::report([Review::between(&before, &side("", "</pre><img src=x>"))]).html();
     let Some(dom) = browse(&(page + VISIT)) else { return };
-    let seen = "all=2+2 unit=0+1 kind=2+1 text=1+1 closed=0 open=true edges=1 images=0 loaded=0";
+    let seen =
+        "first=2+0 all=2+2 unit=0+1 kind=2+1 text=1+1 closed=0 open=true edges=1 images=0 loaded=0";
     assert!(dom.contains(seen), "{dom}");
 }

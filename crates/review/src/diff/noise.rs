@@ -12,6 +12,8 @@ use crate::kube::among;
 pub enum Noise {
     CrdDescription,
     VersionLabel,
+    /// A change of a label that another object of the unit shows.
+    RepeatedLabel,
     Checksum,
     /// A reference that follows a generated ConfigMap or Secret to its new hash.
     HashedName,
@@ -27,6 +29,7 @@ impl Noise {
         match self {
             Self::CrdDescription => "CRD description",
             Self::VersionLabel => "version label",
+            Self::RepeatedLabel => "repeated label",
             Self::Checksum => "checksum",
             Self::HashedName => "hashed name",
             Self::Volatile => "random value",

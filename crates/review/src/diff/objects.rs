@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use unitsmith_delivery::{Cause, Fate};
 use unitsmith_model::ObjectId;
@@ -12,6 +12,7 @@ use super::noise::{Folding, Noise};
 use crate::index::Placed;
 use crate::loss::loss;
 use crate::upgrade::{Upgrade, is_moved, is_renamed};
+use crate::workloads::restarts;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -68,6 +69,8 @@ pub struct ObjectChange<Field = FieldChange> {
     /// What the cluster does about it.
     #[serde(flatten)]
     pub outcome: Outcome,
+    /// Its running pods are replaced.
+    pub restarts: bool,
     /// Its name under the old hash.
     pub renamed_from: Option<String>,
     /// The unit that had it.
@@ -85,6 +88,7 @@ impl ObjectChange {
             object,
             action,
             outcome: fate.into(),
+            restarts: false,
             renamed_from: None,
             moved_from: None,
             fields: Vec::new(),
@@ -138,6 +142,7 @@ pub(crate) fn objects(upgrade: &Upgrade) -> Vec<ObjectChange> {
         }
         differ.folded.extend((pair.varying > 0).then_some((Noise::Volatile, pair.varying)));
         changes.push(ObjectChange {
+            restarts: restarts(pair),
             renamed_from: is_renamed(pair).then(|| pair.old.key.name.into()),
             moved_from: is_moved(pair).then(|| pair.old.unit.name.clone()),
             fields: differ.changes,
@@ -146,7 +151,35 @@ pub(crate) fn objects(upgrade: &Upgrade) -> Vec<ObjectChange> {
         });
     }
     changes.sort_by(|a, b| (&a.unit, a.action, &a.object).cmp(&(&b.unit, b.action, &b.object)));
+    changes.chunk_by_mut(|a, b| a.unit == b.unit).for_each(fold_labels);
     changes
+}
+
+/// A label that changes alike on this many objects of a unit is shown on the first of them only.
+const LEAST_RELABELLED: usize = 3;
+
+fn fold_labels(unit: &mut [ObjectChange]) {
+    let key = |field: &FieldChange| {
+        field
+            .path
+            .starts_with("metadata.labels")
+            .then(|| format!("{} {:?}", field.path, field.values))
+    };
+    let mut counts = FxHashMap::<_, usize>::default();
+    for label in unit.iter().flat_map(|change| &change.fields).filter_map(key) {
+        *counts.entry(label).or_default() += 1;
+    }
+    let mut shown = FxHashSet::default();
+    for ObjectChange { fields, folded, .. } in unit {
+        fields.retain(|field| {
+            let is_repeat = key(field)
+                .is_some_and(|label| counts[&label] >= LEAST_RELABELLED && !shown.insert(label));
+            if is_repeat {
+                *folded.entry(Noise::RepeatedLabel).or_default() += 1;
+            }
+            !is_repeat
+        });
+    }
 }
 
 #[cfg(test)]
@@ -185,6 +218,21 @@ mod tests {
             Vec::from_iter(till.folded.keys()),
             [&Noise::VersionLabel, &Noise::Checksum, &Noise::HashedName]
         );
+    }
+
+    #[test]
+    fn a_label_that_every_object_gains_is_shown_once() {
+        let side = |team: &str| {
+            let labelled = format!("metadata: {{labels: {{team: {team}}}, ");
+            release(
+                &["a", "b", "c"]
+                    .map(|name| object("v1", "ConfigMap", name, ""))
+                    .concat()
+                    .replace("metadata: {", &labelled),
+            )
+        };
+        let changes = objects(&Upgrade::new(&side("old"), &side("new")));
+        assert_eq!(Vec::from_iter(changes.iter().map(ObjectChange::is_noise)), [false, true, true]);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use unitsmith_model::{ClusterId, Code, Finding, Severity};
 use super::rule::{Explanation, Rule, Run};
 use crate::accounts::{Account, Accounts, Binding};
 use crate::grants::Grant;
-use crate::index::{Findings, Index, Placed};
+use crate::index::{Findings, Index, Placed, resource};
 use crate::kube::{RBAC, among, text};
 use crate::text::list;
 use crate::upgrade::Upgrade;
@@ -65,8 +65,7 @@ fn is_forbidden<'a>(index: &Index<'a>, accounts: &Accounts<'a>, placed: &Placed<
     if !is_global && (key.namespace.is_empty() || key.namespace.contains("${")) {
         return false;
     }
-    let resource =
-        crd.map_or_else(|| plural(key.kind), |it| text(it.node(), "spec.names.plural").into());
+    let resource = resource(index, key);
     let allows = |binding: &Binding<'a>| {
         // A role in a namespace also reaches that namespace itself.
         let place = if placed.object.is("", "Namespace") { key.name } else { key.namespace };
@@ -82,17 +81,6 @@ fn is_forbidden<'a>(index: &Index<'a>, accounts: &Accounts<'a>, placed: &Placed<
             })
     };
     accounts.bindings(account).next().is_some() && !accounts.bindings(account).any(allows)
-}
-
-/// The resource of a kind whose CRD is not at hand, as nearly all are named.
-fn plural(kind: &str) -> String {
-    let kind = kind.to_lowercase();
-    match kind.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o'])) {
-        Some(stem) => format!("{stem}ies"),
-        None if kind == "endpoints" => kind,
-        None if kind.ends_with('s') => kind + "es",
-        None => kind + "s",
-    }
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use unitsmith_yaml::Node;
 use super::rule::{Explanation, Rule, Run};
 use crate::index::Findings;
 use crate::kube::{at, is_true, join, strings, text};
-use crate::schema::{Field, is_open, properties, report_fields};
+use crate::schema::{Field, Reach, is_open, properties, report_fields, resources};
 use crate::text::{quoted, shorten};
 use crate::upgrade::{Pair, Upgrade};
 
@@ -17,9 +17,11 @@ pub(super) const RULE: Rule = Rule {
         summary: "A served version of a CRD no longer accepts what it accepted.",
         reason: "The values of a removed field are dropped, and a manifest that sets it is refused. \
             A field that is newly required or narrowed can make existing objects invalid. Those are \
-            warnings. A changed type is an error, since stored objects no longer decode. Notes are \
-            changes below `status`, which the controller writes, and changed patterns and new CEL \
-            rules, which may or may not be narrower. More than five new limits in one CRD are one finding.",
+            warnings. A changed type is an error, since stored objects no longer decode. That holds for the \
+            version in which objects are stored, and for one in which an object of the release has the \
+            field. Notes are changes to other versions; changes below `status`, which the controller \
+            writes; and changed patterns and new CEL rules, which may or may not be narrower. All new \
+            limits of size or value in a unit are one finding.",
         fix: "Check that no object in your clusters or repositories relies on the old schema, then \
             waive the finding for that CRD and field.",
     },
@@ -31,27 +33,31 @@ const MOST_LIMITS: usize = 5;
 
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
     let crds = upgrade.updated().filter(|pair| pair.new.object.is_crd());
-    let findings = crds
-        .flat_map(|crd| [report_fields(crd, Code::CrdBreakingChange, judge), limits(crd)])
-        .flatten();
+    let resources = resources(&upgrade.after);
+    let findings = crds.flat_map(|crd| {
+        let reach = Reach::new(crd, &resources);
+        let limits = limits(crd, &reach).into_iter().map(|limit| limit.caused_by("limits"));
+        report_fields(crd, &reach, Code::CrdBreakingChange, judge).into_iter().chain(limits)
+    });
     findings
         .map(|finding| finding.hint("check that no existing object relies on the old schema"))
         .collect()
 }
 
 /// Upstreams give hundreds of fields a limit in one sweep, and that is one thing to decide.
-fn limits(crd: &Pair) -> Vec<Finding> {
-    let mut each = report_fields(crd, Code::CrdBreakingChange, judge_limits);
+fn limits(crd: &Pair, reach: &Reach) -> Vec<Finding> {
+    let mut each = report_fields(crd, reach, Code::CrdBreakingChange, judge_limits);
     if each.len() <= MOST_LIMITS {
         return each;
     }
     each.sort_by_key(|finding| Reverse(finding.severity));
-    let fields = each.iter().filter_map(|finding| finding.field.as_ref());
+    let mut fields: Vec<_> = each.iter().filter_map(|finding| finding.field.as_ref()).collect();
+    fields.dedup();
     let message = format!(
         "{} has {} new or tighter limits of size or value, on {}",
         crd.new.key.name,
         each.len(),
-        quoted(fields, 3)
+        quoted(fields, 1)
     );
     vec![
         crd.new
@@ -244,6 +250,21 @@ mod tests {
             )
         };
         field(&side(""), &side("maxLength: 9"), &["warning: 9 new or tighter limits"]);
+    }
+
+    #[test]
+    fn a_version_that_is_not_stored_counts_only_if_the_release_uses_it() {
+        let side = |fields: &str| {
+            let schema = format!("{{properties: {{spec: {{properties: {{{fields}}}}}}}}}");
+            crd_with(&format!(
+                "{{name: v2, served: true, storage: true}}, {{name: v1, served: true, schema: {{openAPIV3Schema: {schema}}}}}"
+            ))
+        };
+        expect(RULE.between_yaml(&side("a: {}"), &side("")), &["note: is removed"]);
+        expect(
+            RULE.between_yaml(&side("a: {}"), &(side("") + &oven("a: 1"))),
+            &["warning: is removed"],
+        );
     }
 
     #[test]

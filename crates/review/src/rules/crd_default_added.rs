@@ -4,7 +4,7 @@ use unitsmith_yaml::Node;
 
 use super::rule::{Explanation, Rule, Run};
 use crate::kube::{at, is_cluster_api, join, strings, text};
-use crate::schema::{Field, properties, report_fields};
+use crate::schema::{Field, Reach, properties, report_fields, resources};
 use crate::text::shorten;
 use crate::upgrade::Upgrade;
 
@@ -14,7 +14,8 @@ pub(super) const RULE: Rule = Rule {
         summary: "A field of a CRD gets a default, or a different one.",
         reason: "The API server fills a default in whenever it reads an object, so existing objects \
             change with no edit. A Cluster API controller that compares a machine with its template \
-            may then replace every node; for those groups it is a warning, for others a note. A \
+            may then replace every node; for those groups it is a warning, if objects are stored or \
+            given in that version, and for others a note. A \
             default beneath a new optional field reaches no existing object and is not reported, nor \
             is one below `status`, on a field that was required, or of an empty string.",
         fix: "Look in the release notes for whether the controller ignores the field. If it does \
@@ -24,7 +25,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let (mut findings, resources) = (Vec::new(), resources(&upgrade.after));
     for crd in upgrade.updated().filter(|pair| pair.new.object.is_crd()) {
         let (severity, hint) = if is_cluster_api(text(crd.new.node(), "spec.group")) {
             (
@@ -34,7 +35,9 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
         } else {
             (Severity::Note, "check that the default suits the objects that leave the field out")
         };
-        let found = report_fields(crd, Code::CrdDefaultAdded, |field| judge(field, severity));
+        let reach = Reach::new(crd, &resources);
+        let found =
+            report_fields(crd, &reach, Code::CrdDefaultAdded, |field| judge(field, severity));
         findings.extend(found.into_iter().map(|finding| finding.hint(hint)));
     }
     findings

@@ -71,7 +71,7 @@ fn check(pair: &Pair, old: &Node) -> Option<Finding> {
         severity,
         message,
     );
-    Some(placed_at(finding, pair.new.node().at(&["spec", "versions"])).hint(hint))
+    Some(placed_at(finding, pair.new.node().at(&["spec", "versions"])).hint(hint).caused_by(name))
 }
 
 #[cfg(test)]

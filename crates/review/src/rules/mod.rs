@@ -29,6 +29,7 @@ mod pod_security;
 mod rbac_narrowed;
 mod rbac_widened;
 mod removed_api;
+mod removed_flag;
 mod rendering;
 mod rollout_deadlock;
 mod rule;
@@ -81,6 +82,7 @@ const RULES: &[Rule] = &[
     rbac_narrowed::RULE,
     rbac_widened::RULE,
     removed_api::RULE,
+    removed_flag::RULE,
     rollout_deadlock::RULE,
     schema_violation::RULE,
     selector_gap::RULE,

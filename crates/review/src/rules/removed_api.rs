@@ -10,7 +10,7 @@ pub(super) const RULE: Rule = Rule {
         summary: "An object uses an API that the release's Kubernetes version no longer serves.",
         reason: "The API server does not know the kind, and Flux applies nothing of the unit. The \
             version is the overlay's `kubernetes`, or `--kube-version`. With neither, every removed \
-            API is a warning.",
+            API is a warning. So is an alpha version of a built-in API, which is off unless a cluster switches it on.",
         fix: "Move the object to the API that the message names, or bump the unit that ships it.",
     },
     run: Run::Release(run),
@@ -32,7 +32,7 @@ const REMOVED: &[(&str, &str, u64, &str)] = &[
     ("certificates.k8s.io/v1beta1", "CertificateSigningRequest", 22, "certificates.k8s.io/v1"),
     ("coordination.k8s.io/v1beta1", "Lease", 22, "coordination.k8s.io/v1"),
     ("networking.k8s.io/v1beta1", "Ingress IngressClass", 22, "networking.k8s.io/v1"),
-    ("rbac.authorization.k8s.io/v1alpha1", "", 22, "rbac.authorization.k8s.io/v1"),
+    ("rbac.authorization.k8s.io/v1alpha1", "", 23, "rbac.authorization.k8s.io/v1"),
     ("rbac.authorization.k8s.io/v1beta1", "", 22, "rbac.authorization.k8s.io/v1"),
     ("scheduling.k8s.io/v1beta1", "PriorityClass", 22, "scheduling.k8s.io/v1"),
     ("storage.k8s.io/v1beta1", "CSIDriver CSINode StorageClass VolumeAttachment", 22, "storage.k8s.io/v1"),
@@ -48,7 +48,35 @@ const REMOVED: &[(&str, &str, u64, &str)] = &[
     ("storage.k8s.io/v1beta1", "CSIStorageCapacity", 27, "storage.k8s.io/v1"),
     ("flowcontrol.apiserver.k8s.io/v1beta2", "", 29, "flowcontrol.apiserver.k8s.io/v1"),
     ("flowcontrol.apiserver.k8s.io/v1beta3", "", 32, "flowcontrol.apiserver.k8s.io/v1"),
+    ("discovery.k8s.io/v1alpha1", "", 21, "discovery.k8s.io/v1"),
+    ("flowcontrol.apiserver.k8s.io/v1alpha1", "", 21, "flowcontrol.apiserver.k8s.io/v1"),
+    ("scheduling.k8s.io/v1alpha1", "PriorityClass", 23, "scheduling.k8s.io/v1"),
+    ("storage.k8s.io/v1alpha1", "VolumeAttachment CSIStorageCapacity", 24, "storage.k8s.io/v1"),
+    ("node.k8s.io/v1alpha1", "", 24, "node.k8s.io/v1"),
+    ("resource.k8s.io/v1alpha1", "", 27, "resource.k8s.io/v1"),
+    ("resource.k8s.io/v1alpha2", "", 31, "resource.k8s.io/v1"),
+    ("admissionregistration.k8s.io/v1alpha1", POLICIES, 32, "admissionregistration.k8s.io/v1"),
+    ("admissionregistration.k8s.io/v1beta1", POLICIES, 34, "admissionregistration.k8s.io/v1"),
 ];
+
+const POLICIES: &str = "ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding";
+
+/// Kubernetes' own groups that have alpha versions. Other groups under `k8s.io` are CRDs.
+const BUILT_IN: &str = "admissionregistration authentication certificates coordination internal.apiserver \
+    networking resource scheduling storage storagemigration";
+
+/// A cluster serves no alpha version unless its API server is told to.
+fn alpha(placed: &Placed) -> Option<Finding> {
+    let api = placed.object.api_version();
+    let is_built_in =
+        placed.key.group.strip_suffix(".k8s.io").is_some_and(|group| among(BUILT_IN, group));
+    let message =
+        format!("{} uses `{api}`, which a cluster serves only if it is switched on", placed.id());
+    (is_built_in && api.contains("alpha")).then(|| {
+        let finding = placed.finding_at("apiVersion", Code::RemovedApi, Severity::Warning, message);
+        finding.hint("check the API server's `--runtime-config`, or use a stable version")
+    })
+}
 
 fn run(index: &Index) -> Vec<Finding> {
     let check = |placed: &Placed| {
@@ -69,7 +97,8 @@ fn run(index: &Index) -> Vec<Finding> {
         };
         Some(placed.finding_at("apiVersion", Code::RemovedApi, severity, message).hint(hint))
     };
-    index.all.iter().filter_map(check).collect()
+    let without_crd = index.all.iter().filter(|placed| index.crd(placed.key).is_empty());
+    without_crd.filter_map(|placed| check(placed).or_else(|| alpha(placed))).collect()
 }
 
 #[cfg(test)]

@@ -139,4 +139,12 @@ pub(super) const TEXTS: &[Explanation] = &[
             that another CRD has.",
         fix: "Remove the placeholder with a patch, or change the name.",
     },
+    Explanation {
+        code: Code::ImageNotFound,
+        summary: "A registry does not have an image that the release newly needs.",
+        reason: "`--verify-images` reports this. A release is often tagged before its images are pushed, \
+            and a mirror may lag. Its pods would wait for ever. It is an error for a container's image, \
+            and a warning for one that an argument or a custom resource names.",
+        fix: "Correct the tag, wait until it is pushed, or copy the image to your mirror.",
+    },
 ];

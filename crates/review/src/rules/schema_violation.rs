@@ -5,6 +5,7 @@ use unitsmith_model::{Code, Finding, Locator, Severity};
 use super::rule::{Explanation, Rule, Run};
 use crate::index::{Findings, Index, Placed, placed_at};
 use crate::kube::{at, is_true, strings, text};
+use crate::policies;
 use crate::schema::{Fault, Validator, correction, crd_schema, crd_version, crd_versions};
 use crate::text::quoted;
 
@@ -17,14 +18,16 @@ pub(super) const RULE: Rule = Rule {
             against Kubernetes 1.37's schemas. The usual ones are also checked for their main required fields \
             and enums, ports, repeated keys, mounts without a volume and requests above their limit. \
             Custom resources are checked against the release's own CRDs, also for required fields, \
-            enums, patterns, bounds and CEL rules, but not for `oneOf` or `anyOf`. Names, labels and \
+            enums, patterns, bounds and CEL rules, but not for `oneOf` or `anyOf`. The release's \
+            ValidatingAdmissionPolicies are evaluated for each creation, update and deletion; where they refuse \
+            a workload's pods, or read a field that the server may fill in, that is a warning. Names, labels and \
             annotations are checked for their length and characters. A missing field or a broken rule that a \
             mutating webhook may see to is a warning. So are a name with a `$(VAR)` left in it, and \
             a repeated key in a list that Helm or kubectl may apply, an object that Flux is given without \
             a namespace, and an encrypted Secret under a Kustomization that has no `decryption`.",
         fix: "Correct the field. Quote a number or a boolean that is meant as a string.",
     },
-    run: Run::Release(run),
+    run: Run::Both(run, policies::refused_changes),
 };
 
 fn run(index: &Index) -> Vec<Finding> {
@@ -60,6 +63,7 @@ fn run(index: &Index) -> Vec<Finding> {
     }
     findings
         .extend(index.all.chunk_by(|a, b| a.unit.name == b.unit.name).flat_map(refused_by_flux));
+    findings.extend(policies::refused_creations(index));
     findings
 }
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
-use unitsmith_model::{Code, Finding, Severity};
+use unitsmith_model::{Code, Finding, Object, Severity};
 use unitsmith_yaml::Node;
 
 use super::{crd_schema, crd_version, crd_versions, properties};
-use crate::index::{Findings, placed_at};
+use crate::index::{Findings, Index, placed_at};
 use crate::kube::{is_true, join, text};
 use crate::text::{list, quoted};
 use crate::upgrade::Pair;
@@ -60,17 +60,77 @@ fn walk<'a>(field: Field<'a>, found: &mut Vec<Field<'a>>) {
 /// What a rule says of a field: the weight, the field's path and schema, and what happens to it.
 type Verdict<'a> = (Severity, String, &'a Node, String);
 
-/// The findings of `judge` on an updated CRD. One that several versions share is given once, and so
-/// is a note that several fields share.
+/// Which objects a change of one CRD's schema can reach.
+pub(crate) struct Reach<'a> {
+    stored: Vec<&'a str>,
+    /// The release's objects of its kind.
+    objects: &'a [&'a Object],
+}
+
+/// The custom resources of a release, by the name of their CRD.
+pub(crate) type Resources<'a> = FxHashMap<&'a str, Vec<&'a Object>>;
+
+pub(crate) fn resources<'a>(index: &Index<'a>) -> Resources<'a> {
+    let mut resources = Resources::default();
+    for placed in &index.all {
+        if let Some(crd) = index.crd(placed.key).first() {
+            resources.entry(crd.key.name).or_default().push(placed.object);
+        }
+    }
+    resources
+}
+
+impl<'a> Reach<'a> {
+    pub(crate) fn new(crd: &'a Pair, resources: &'a Resources) -> Self {
+        let versions = crd_versions(&crd.was).iter().chain(crd_versions(crd.new.node()));
+        let stored = versions
+            .filter(|version| is_true(version, "storage"))
+            .map(|version| text(version, "name"));
+        // A CRD that was read from a cluster also says what was stored earlier.
+        let earlier =
+            crd.was.items_at(&["status", "storedVersions"]).iter().filter_map(Node::as_str);
+        let objects = resources.get(crd.new.key.name).map_or(&[][..], Vec::as_slice);
+        Self { stored: stored.chain(earlier).collect(), objects }
+    }
+
+    /// A cluster may store objects with this field, or the release has one.
+    fn has(&self, field: &Field) -> bool {
+        let steps = field.path.replace("[]", ".*");
+        let steps: Vec<_> = steps.split('.').filter(|step| !step.is_empty()).collect();
+        let uses = |object: &&Object| {
+            object.api_version().rsplit('/').next() == Some(field.version)
+                && sets(object.node(), &steps)
+        };
+        self.stored.contains(&field.version) || self.objects.iter().any(uses)
+    }
+}
+
+fn sets(node: &Node, steps: &[&str]) -> bool {
+    match steps {
+        [] => true,
+        ["*", rest @ ..] => {
+            let mut inner = node.items().iter().chain(node.entries().map(|(_, value)| value));
+            inner.any(|inner| sets(inner, rest))
+        }
+        [key, rest @ ..] => node.get(key).is_some_and(|inner| sets(inner, rest)),
+    }
+}
+
+/// The findings of `judge` on an updated CRD. What reaches no object is only a note. One that
+/// several versions share is given once, and so is a note that several fields share.
 pub(crate) fn report_fields<'a>(
     crd: &'a Pair,
+    reach: &Reach,
     code: Code,
     judge: impl Fn(&Field<'a>) -> Vec<Verdict<'a>>,
 ) -> Vec<Finding> {
     let mut groups = Vec::<(Verdict, BTreeSet<String>, BTreeSet<&str>)>::new();
     let mut seen = FxHashMap::default();
     for field in common_fields(&crd.was, crd.new.node()) {
-        for verdict in judge(&field) {
+        for mut verdict in judge(&field) {
+            if !reach.has(&field) {
+                verdict.0 = Severity::Note;
+            }
             let (severity, path, _, what) = verdict.clone();
             let key = ((severity > Severity::Note).then(|| path.clone()), what);
             let at = *seen.entry(key).or_insert(groups.len());
@@ -92,7 +152,9 @@ pub(crate) fn report_fields<'a>(
             let message =
                 format!("`{path}` of {} ({}) {what}{others}", crd.new.key.name, list(versions, 3));
             // The field is one of the CRD's objects, which is how a user thinks of it.
-            let finding = crd.new.finding(code, severity, message).field(path.as_str()).about(what);
+            let finding = crd.new.finding(code, severity, message).field(path.as_str());
+            let finding =
+                finding.about(&what).caused_by(if severity == Severity::Note { "" } else { &what });
             placed_at(finding, Some(node))
         };
     groups.into_iter().map(finding).collect()

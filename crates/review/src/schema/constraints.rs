@@ -17,6 +17,8 @@ type Check = for<'a> fn(&mut Validator<'a>, &str, &'a Node);
 enum Demand {
     Required,
     OneOf(&'static str),
+    /// An optional field that Go holds by pointer, so that an empty text is not the same as none.
+    NotEmpty,
     Between(i64, i64),
     /// The keys by which a server-side apply tells the items of a list apart.
     KeyedBy(&'static [&'static str]),
@@ -99,6 +101,25 @@ const TABLE: &[(&str, &str, Demand)] = &[
     ("MutatingWebhook ValidatingWebhook", "name clientConfig sideEffects admissionReviewVersions", Required),
     ("MutatingWebhook ValidatingWebhook", "failurePolicy", OneOf("Fail Ignore")),
     ("MutatingWebhook ValidatingWebhook", "timeoutSeconds", Between(1, 30)),
+    ("CronJobSpec", "timeZone", Passes(kinds::time_zone)),
+    ("Secret", ".", Passes(kinds::secret)),
+    ("CustomResourceConversion", "strategy", Required),
+    ("CustomResourceConversion", "strategy", OneOf("None Webhook")),
+    ("PersistentVolumeClaimSpec PersistentVolumeSpec", "volumeMode", OneOf("Block Filesystem")),
+    ("ServiceSpec", "internalTrafficPolicy", OneOf("Cluster Local")),
+    ("ServiceSpec", "ipFamilyPolicy", OneOf("SingleStack PreferDualStack RequireDualStack")),
+    ("VolumeMount", "mountPropagation", OneOf("None HostToContainer Bidirectional")),
+    ("CronJobSpec", "timeZone", NotEmpty),
+    ("HTTPIngressPath", "pathType", NotEmpty),
+    ("IngressSpec", "ingressClassName", NotEmpty),
+    ("MutatingWebhook ValidatingWebhook", "failurePolicy sideEffects matchPolicy", NotEmpty),
+    ("NetworkPolicyPort", "protocol", NotEmpty),
+    ("PersistentVolumeClaimSpec PersistentVolumeSpec", "volumeMode", NotEmpty),
+    ("PodSpec", "runtimeClassName preemptionPolicy", NotEmpty),
+    ("PodSecurityContext", "fsGroupChangePolicy", NotEmpty),
+    ("ServiceSpec", "internalTrafficPolicy ipFamilyPolicy", NotEmpty),
+    ("StorageClass", "volumeBindingMode", NotEmpty),
+    ("VolumeMount", "mountPropagation", NotEmpty),
     ("CustomResourceDefinition", ".", Passes(kinds::crd)),
 ];
 
@@ -119,7 +140,12 @@ impl<'a> Validator<'a> {
         for &(field, demand) in demands.into_iter().flatten() {
             let path = || if field == "." { path.into() } else { join(path, field) };
             let value = if field == "." { Some(node) } else { at(node, field) };
-            // To the server, an empty text is a field that is left out.
+            if let Some(empty) =
+                value.filter(|value| matches!(demand, NotEmpty) && value.as_str() == Some(""))
+            {
+                self.refuse(&path(), empty, "is empty", "give it a value, or leave it out");
+            }
+            // For other fields, the server takes an empty text for one that is left out.
             let value = value.filter(|it| it.as_str() != Some(""));
             match (demand, value) {
                 (Required, _) if is_left_out(node, field) => self.require(&path(), node),

@@ -9,7 +9,7 @@ mod names;
 mod pods;
 
 pub(crate) use builtin::correction;
-pub(crate) use compare::{Field, common_fields, report_fields};
+pub(crate) use compare::{Field, Reach, common_fields, report_fields, resources};
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_delivery::SchemaRules;

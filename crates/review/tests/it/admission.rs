@@ -162,6 +162,84 @@ fn tenants(server: &ApiServer) {
     }
 }
 
+fn policies(server: &ApiServer) {
+    let given = r#"---
+{apiVersion: v1, kind: Namespace, metadata: {name: ruled, labels: {tier: prod}}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: free}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: limits, namespace: free}, data: {most: "3"}}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: small}
+spec:
+  paramKind: {apiVersion: v1, kind: ConfigMap}
+  matchConstraints:
+    resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments]}]
+    excludeResourceRules: [{apiGroups: ["*"], apiVersions: ["*"], operations: ["*"], resources: ["*"], resourceNames: [big]}]
+  matchConditions: [{name: ours, expression: "!request.name.startsWith('system')"}]
+  variables:
+    - {name: images, expression: "object.spec.template.spec.containers.map(container, container.image)"}
+    - {name: pinned, expression: "variables.images.all(image, image.contains(':'))"}
+  validations:
+    - {expression: "object.spec.replicas <= int(params.data.most)", messageExpression: "'at most ' + params.data.most"}
+    - {expression: variables.pinned}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: small}
+spec:
+  policyName: small
+  validationActions: [Deny]
+  paramRef: {name: limits, namespace: free, parameterNotFoundAction: Deny}
+  matchResources:
+    namespaceSelector: {matchLabels: {tier: prod}}
+    objectSelector: {matchExpressions: [{key: exempt, operator: DoesNotExist}]}
+"#;
+    let deployment = |(metadata, replicas, image): (&str, &str, &str)| {
+        format!(
+            "---\n{{apiVersion: apps/v1, kind: Deployment, metadata: {{{metadata}}}, spec: {{{replicas} selector: {{matchLabels: {{a: a}}}}, \
+             template: {{metadata: {{labels: {{a: a}}}}, spec: {{containers: [{{name: a, image: '{image}'}}]}}}}}}}}"
+        )
+    };
+    let cases = [
+        ("name: a, namespace: ruled", "replicas: 4,", "a:1"),
+        ("name: a, namespace: ruled", "replicas: 3,", "a:1"),
+        ("name: a, namespace: ruled", "", "a:1"),
+        ("name: a, namespace: ruled", "replicas: 1,", "a"),
+        ("name: a, namespace: free", "replicas: 4,", "a:1"),
+        ("name: big, namespace: ruled", "replicas: 4,", "a:1"),
+        ("name: system-a, namespace: ruled", "replicas: 4,", "a:1"),
+        ("name: a, namespace: ruled, labels: {exempt: a}", "replicas: 4,", "a:1"),
+    ]
+    .map(deployment);
+    server.apply(given).unwrap();
+    // The server takes a policy up a moment after it has stored it.
+    let is_in_force =
+        || server.kubectl(&TRY, &cases[0]).is_err_and(|said| said.contains("at most 3"));
+    assert!((0..300).any(|_| is_in_force()));
+    assert_agree(server, Code::SchemaViolation, given, &cases);
+}
+
+fn apis(server: &ApiServer) {
+    let cases = [
+        "scheduling.k8s.io/v1, kind: PriorityClass, value: 1",
+        "scheduling.k8s.io/v1alpha1, kind: PriorityClass, value: 1",
+        "node.k8s.io/v1alpha1, kind: RuntimeClass",
+        "admissionregistration.k8s.io/v1alpha1, kind: MutatingAdmissionPolicy",
+        "admissionregistration.k8s.io/v1beta1, kind: ValidatingAdmissionPolicy",
+        "certificates.k8s.io/v1alpha1, kind: ClusterTrustBundle",
+    ];
+    let given = "---\n{apiVersion: v1, kind: Namespace, metadata: {name: default}}";
+    assert_agree(
+        server,
+        Code::RemovedApi,
+        given,
+        &cases.map(|api| format!("---\n{{metadata: {{name: a}}, apiVersion: {api}}}")),
+    );
+}
+
 #[test]
 fn the_server_refuses_what_the_rules_say_and_no_more() {
     let Some(server) = ApiServer::start() else { return };
@@ -170,4 +248,6 @@ fn the_server_refuses_what_the_rules_say_and_no_more() {
     sizes(&server);
     cel_rules(&server);
     tenants(&server);
+    policies(&server);
+    apis(&server);
 }

@@ -75,6 +75,8 @@ spec:
       names: {kind: KNAME, plural: NAME, singular: oneNAME, listKind: LNAME}
       versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
   updates:
+    - {spec.conversion: {}}
+    - {spec.conversion: {strategy: None}}
     - {spec.scope: Cluster}
     - {spec.names.kind: OtherNAME}
     - {spec.versions.0.name: v2}
@@ -203,6 +205,10 @@ spec:
     - {spec.type: NodePort}
     - {from: {spec.clusterIP: None}, spec.clusterIP: null, spec.type: LoadBalancer}
     - {spec.type: Nodeport}
+    - {spec.type: ""}
+    - {spec.internalTrafficPolicy: ""}
+    - {spec.internalTrafficPolicy: local}
+    - {spec.ipFamilyPolicy: ""}
     - {spec.ports: null}
     - {from: {spec.clusterIP: None}, spec.ports: null}
     - {from: {spec.clusterIP: None}, spec.type: LoadBalancer}
@@ -222,6 +228,8 @@ spec:
   updates:
     - {data.a: c, immutable: true}
     - {data.a: 1}
+    - {binaryData: {a: Yg==}}
+    - {binaryData: {b: Yg==}}
     - {data: {..a: c}}
     - {data: {a/b: c}}
     - {from: {immutable: true}, data.a: c}
@@ -276,6 +284,14 @@ spec:
     kind: ClusterRoleBinding
     roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}
   updates: [{roleRef.name: edit}, {roleRef.apiGroup: null}]
+- object: {apiVersion: v1, kind: Secret, type: kubernetes.io/tls, data: {tls.crt: Yg==, tls.key: Yg==}}
+  updates: [{data: {tls.crt: Yg==}}, {data: {tls.crt: "", tls.key: ""}}, {data: null}]
+- object: {apiVersion: v1, kind: Secret, type: kubernetes.io/basic-auth, data: {username: Yg==, password: Yg==}}
+  updates: [{data: {username: Yg==}}, {data: {password: Yg==}}, {data: {token: Yg==}}]
+- object: {apiVersion: v1, kind: Secret, type: kubernetes.io/dockerconfigjson, data: {.dockerconfigjson: e30=}}
+  updates: [{data: {config.json: e30=}}]
+- object: {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, spec: {podSelector: {}, ingress: [{ports: [{port: 80}]}]}}
+  updates: [{spec.ingress.0.ports.0.protocol: ""}, {spec.ingress.0.ports.0.protocol: UDP}]
 - object: {apiVersion: v1, kind: ServiceAccount}
   updates: [{secrets: [{name: a}, {name: a}]}]
 - object: {apiVersion: rbac.authorization.k8s.io/v1, kind: Role}
@@ -293,6 +309,8 @@ spec:
     spec: {rules: [{http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: a, port: {number: 80}}}}]}}]}
   updates:
     - {spec.rules.0.http.paths.0.pathType: null}
+    - {spec.rules.0.http.paths.0.pathType: ""}
+    - {spec.ingressClassName: ""}
     - {spec.rules.0.http.paths.0.pathType: prefix}
     - {spec.rules.0.http.paths.0.backend.service.port: null}
 - object:
@@ -300,7 +318,8 @@ spec:
     kind: ValidatingWebhookConfiguration
     webhooks:
       - {name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {service: {namespace: a, name: a}}}
-  updates: [{webhooks.0.sideEffects: null}, {webhooks.0.timeoutSeconds: 31}, {webhooks.0.failurePolicy: Ignore}]
+  updates: [{webhooks.0.sideEffects: null}, {webhooks.0.timeoutSeconds: 31}, {webhooks.0.failurePolicy: Ignore},
+    {webhooks.0.failurePolicy: ""}, {webhooks.0.sideEffects: ""}, {webhooks.0.matchPolicy: ""}]
 - object: {apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, addressType: IPv4}
   updates: [{addressType: IPv6}]
 - object: {apiVersion: networking.k8s.io/v1, kind: IngressClass, spec: {controller: example.com/a}}
@@ -335,6 +354,21 @@ spec:
     - {spec.jobTemplate.spec.template.spec.containers.0.image: "a:2"}
     - {spec.jobTemplate.spec.template.spec.restartPolicy: Always}
     - {spec.schedule: null}
+    - {spec.timeZone: Europe/Paris}
+    - {spec.timeZone: Etc/UTC}
+    - {spec.timeZone: europe/paris}
+    - {spec.timeZone: Europe/Pari}
+    - {spec.timeZone: Local}
+    - {spec.timeZone: ""}
+    - {spec.concurrencyPolicy: ""}
+    - {spec.jobTemplate.spec.template.spec.runtimeClassName: ""}
+    - {spec.jobTemplate.spec.template.spec.preemptionPolicy: ""}
+    - {spec.jobTemplate.spec.template.spec.priorityClassName: ""}
+    - {spec.jobTemplate.spec.template.spec.securityContext: {fsGroupChangePolicy: ""}}
+    - {spec.jobTemplate.spec.template.spec.containers.0.imagePullPolicy: ""}
+    - {spec.jobTemplate.spec.template.spec.containers.0.resources: {limits: {cpu: null}, requests: {cpu: 1}}}
+    - spec.jobTemplate.spec.template.spec.volumes: [{name: v, emptyDir: {}}]
+      spec.jobTemplate.spec.template.spec.containers.0.volumeMounts: [{name: v, mountPath: /v, mountPropagation: ""}]
     - {spec.schedule: "0 0 * * 7"}
     - {spec.schedule: "*/90 0-23 1,31 * 0-6"}
     - {spec.schedule: "0 0 1 * * *"}

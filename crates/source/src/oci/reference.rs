@@ -17,6 +17,20 @@ pub struct Reference {
 }
 
 impl Reference {
+    /// The reference of a container's `image`. As for a container runtime, the first part of a name is
+    /// its registry only if it looks like a host, and otherwise that is Docker Hub.
+    pub fn of_image(image: &str) -> Result<Self> {
+        let first = image.split_once('/').map(|(first, _)| first);
+        let has_host =
+            first.is_some_and(|first| first.contains(['.', ':']) || first == "localhost");
+        format!("oci://{}{image}", if has_host { "" } else { "docker.io/" }).parse()
+    }
+
+    /// The registry's host, with its port.
+    pub fn host(&self) -> &str {
+        self.repository.host()
+    }
+
     /// What to ask the registry for. A digest outranks a tag.
     pub(crate) fn version(&self) -> String {
         let digest = self.digest.map(|digest| digest.to_string());

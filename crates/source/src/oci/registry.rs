@@ -214,6 +214,13 @@ impl Registry {
         Ok(Some(manifest))
     }
 
+    /// Whether the registry has the manifest. Unlike a download, asking counts against no quota of pulls.
+    pub fn has(&self, reference: &Reference) -> Result<bool> {
+        let url = self.api.join(&format!("./manifests/{}", reference.version()))?;
+        let request = Request::new("HEAD", url).accepting(MANIFESTS);
+        Ok(retry(self.fetcher.settings(), || self.send(&request))?.status != 404)
+    }
+
     /// From the cache if it is there.
     pub fn blob(&self, digest: &Digest) -> Result<Vec<u8>> {
         if let Some(bytes) = self.fetcher.cache().get(digest) {

@@ -6,6 +6,7 @@ use unitsmith_artifact::{Artifact, Shelf, check_destination, folder_name};
 use unitsmith_model::{Error, Finding, Release, Result};
 use unitsmith_ops::Shard;
 use unitsmith_report::findings_json;
+use unitsmith_review::{causes, tally};
 
 use crate::app::{App, Sharding, Upgrade};
 use crate::exit::Exit;
@@ -132,7 +133,7 @@ fn build(app: &App, args: &Args, outcome: &mut Outcome) -> Result<()> {
 fn tell(app: &App, outcome: &Outcome) {
     app.warn(outcome.findings());
     for Built { release, findings, folder } in &outcome.built {
-        let (name, tally) = (folder_name(release), unitsmith_review::tally(findings));
+        let (name, tally) = (folder_name(release), tally(causes(findings)));
         let size = format!(
             "{}, {}",
             count(release.units.len(), "unit"),

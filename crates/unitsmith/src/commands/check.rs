@@ -12,6 +12,9 @@ use crate::sides::{Sides, pinned};
 pub(crate) struct Args {
     /// What to check [default: the workspace's `default`]
     side: Option<String>,
+    /// Ask the registries whether they have the images
+    #[arg(long)]
+    verify_images: bool,
     #[command(flatten)]
     sides: Sides,
     #[command(flatten)]
@@ -23,6 +26,7 @@ pub(crate) struct Args {
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     args.sharding.apply(app);
     let reviews = args.sides.any_loader(app).and_then(|loader| {
+        let loader = loader.verifying_images(args.verify_images);
         loader.check(&app.side(&loader, args.side.as_deref())?, args.sides.kube_version.as_ref())
     });
     let side = args.side.as_deref().unwrap_or(".");

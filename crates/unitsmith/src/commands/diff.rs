@@ -25,6 +25,9 @@ pub(crate) struct Args {
     /// Build AFTER as an upgrade from BEFORE, with its migrations and its conditional `dependsOn`
     #[arg(long)]
     as_upgrade: bool,
+    /// Ask the registries whether they have the images that are new
+    #[arg(long)]
+    verify_images: bool,
     #[command(flatten)]
     sides: Sides,
     #[command(flatten)]
@@ -44,7 +47,7 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
 }
 
 fn reviews(app: &App, args: &Args) -> Result<Vec<Review>> {
-    let loader = args.sides.loader(app)?;
+    let loader = args.sides.loader(app)?.verifying_images(args.verify_images);
     let (before, after) = (loader.side(&args.before)?, app.side(&loader, Some(&args.after))?);
     let built = if args.as_upgrade { Built::AsUpgrade } else { Built::Alone };
     if args.per_commit {

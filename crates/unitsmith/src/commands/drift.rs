@@ -31,8 +31,9 @@ pub(crate) struct Args {
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     let review = review(app, &args);
     let differs = review.iter().flat_map(|it| &it.changes).any(|changes| !changes.is_empty());
+    let reports = args.reports.in_detail();
     let exit =
-        args.reports.write(app, args.side.as_deref().unwrap_or("."), review.map(|it| vec![it]))?;
+        reports.write(app, args.side.as_deref().unwrap_or("."), review.map(|it| vec![it]))?;
     Ok(if differs && args.exit_code { exit.max(Exit::InputAtFault) } else { exit })
 }
 

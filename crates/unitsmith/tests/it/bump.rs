@@ -81,16 +81,10 @@ fn a_coupled_unit_follows_and_the_layout_stays() {
     assert_snapshot!(sandbox.run("bump plugin@2.0.0"), @r"
     exit 0
     --- stdout
-    == edge
+    Routine: nothing to decide
 
-    ~ Deployment/core (core)
-        spec.template.spec.containers[a].image
-          - core:v1.0.0
-          + core:v1.1.2
-    ~ Deployment/plugin (plugin)
-        spec.template.spec.containers[a].image
-          - plugin:v1.0.0
-          + plugin:v2.0.0
+    == edge
+    Objects: 2 changed. Not shown: 2 findings that both sides have.
 
     Versions
       Unit    Before  After   Objects
@@ -102,9 +96,16 @@ fn a_coupled_unit_follows_and_the_layout_stays() {
       core    core    v1.0.0  v1.1.2
       plugin  plugin  v1.0.0  v2.0.0
 
-    Objects: 2 changed. Not shown: 2 findings that both sides have.
+    Restarts: Deployment/core and Deployment/plugin
 
-    Passed: no findings
+    ~ Deployment/core (core)
+        spec.template.spec.containers[a].image
+          - core:v1.0.0
+          + core:v1.1.2
+    ~ Deployment/plugin (plugin)
+        spec.template.spec.containers[a].image
+          - plugin:v1.0.0
+          + plugin:v2.0.0
     --- stderr
     plugin: v1.0.0 → v2.0.0
     core: v1.0.0 → v1.1.2, as `plugin` v2.0.0 requires `core` >=1.1, but it is at v1.0.0: a new hook

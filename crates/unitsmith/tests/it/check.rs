@@ -9,9 +9,11 @@ const OVERLAY: &str = "overlays/starter/overlay.yaml";
 fn a_finding_is_shown_at_its_line_and_can_be_waived() {
     let sandbox = Sandbox::starter();
     sandbox.replace("units/app/unit.yaml", "version: 6.7.1", "version: main");
-    assert_snapshot!(sandbox.run("check --strict"), @r"
+    assert_snapshot!(sandbox.run("check --strict"), @r#"
     exit 1
     --- stdout
+    Blocked: 1 warning
+
     warning[floating-image]: Deployment/demo/app runs `ghcr.io/stefanprodan/podinfo:main`, whose tag moves
       --> units/app/unit.yaml:10:7
        |
@@ -20,9 +22,8 @@ fn a_finding_is_shown_at_its_line_and_can_be_waived() {
        |
        = unit: app
        = help: pin it: `images: [{name: ghcr.io/stefanprodan/podinfo, newTag: VERSION}]`
-
-    Blocked: 1 warning
-    ");
+       = waiver: - {finding: floating-image, unit: app, object: Deployment/demo/app, field: "spec.template.spec.containers[app].image", because: SAY WHY}
+    "#);
     let waiver = "allow: [{finding: floating-image, because: a preview}]\nvalues:";
     sandbox.replace("units/app/unit.yaml", "values:", waiver);
     let json = sandbox.run("check --strict --format json").ok().json();
@@ -51,13 +52,18 @@ fn each_promised_upgrade_is_verified_at_the_overlays_own_revision() {
 
     **old → starter**
 
-    ### Hazards
+    ### To decide
 
     - **error** `destructive-prune` in namespace: Namespace/shop leaves the release, so Flux will delete it and all that is in it (`units/namespace/unit.yaml:2`). *Fix:* to keep it, first ship it with the annotation `kustomize.toolkit.fluxcd.io/prune: disabled`
+      ```yaml
+      - {finding: destructive-prune, unit: namespace, object: Namespace/shop, because: SAY WHY}
+      ```
 
-    ### Notes
+    <details><summary>1 note</summary>
 
     - **note** `new-workload` in app: Deployment/demo/app is new, and runs `ghcr.io/stefanprodan/podinfo:6.7.1` (`units/app/app.yaml:1`)
+
+    </details>
     ");
     sandbox.write("overlays/old/overlay.yaml", "extends: starter");
     sandbox.run("check @.").ok();

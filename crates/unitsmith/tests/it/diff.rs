@@ -25,12 +25,10 @@ fn a_revision_is_compared_with_the_working_tree() {
     assert_snapshot!(sandbox.run("diff starter@HEAD starter"), @r"
     exit 0
     --- stdout
-    == starter@HEAD → starter
+    Routine: nothing to decide
 
-    ~ Deployment/demo/app (app)
-        spec.template.spec.containers[app].image
-          - ghcr.io/stefanprodan/podinfo:6.7.1
-          + ghcr.io/stefanprodan/podinfo:6.8.0
+    == starter@HEAD → starter
+    Objects: 1 changed.
 
     Versions
       Unit  Before  After  Objects
@@ -40,9 +38,12 @@ fn a_revision_is_compared_with_the_working_tree() {
       Unit  Image                         Before  After
       app   ghcr.io/stefanprodan/podinfo  6.7.1   6.8.0
 
-    Objects: 1 changed.
+    Restarts: Deployment/demo/app
 
-    Passed: no findings
+    ~ Deployment/demo/app (app)
+        spec.template.spec.containers[app].image
+          - ghcr.io/stefanprodan/podinfo:6.7.1
+          + ghcr.io/stefanprodan/podinfo:6.8.0
     ");
     sandbox.replace(MANIFEST, "app.kubernetes.io/name: app", "app: shop");
     assert_snapshot!(sandbox.run("diff @HEAD starter --format markdown --max-bytes 1200"), @r"
@@ -58,26 +59,29 @@ fn a_revision_is_compared_with_the_working_tree() {
     |---|---|---|---|
     | app | 6.7.1 | 6.8.0 | 2 changed |
 
-    ### Images
+    ### To decide
 
-    | Unit | Image | Before | After |
-    |---|---|---|---|
-    | app | `ghcr.io/stefanprodan/podinfo` | `6.7.1` | `6.8.0` |
+    - **error** `immutable-field` in app: `spec.selector` of Deployment/demo/app is immutable, but changes in `matchLabels.app` and `matchLabels.app.kubernetes.io/name` (`units/app/app.yaml:7`)
+    - **warning** `selector-gap` in app: Service/demo/app now selects on `app=shop`, which the running pods of Deployment/demo/app lack, so it has no endpoints until new pods are ready (`units/app/app.yaml:27`)
 
-    ### Hazards
-
-    - **error** `immutable-field` in app: `spec.selector` of Deployment/demo/app is immutable, but changes in `matchLabels.app` and `matchLabels.app.kubernetes.io/name` (`units/app/app.yaml:7`). *Fix:* keep the old value with a patch, or let Flux recreate the object: annotate it with `kustomize.toolkit.fluxcd.io/force: enabled`
-    - **warning** `selector-gap` in app: Service/demo/app now selects on `app=shop`, which the running pods of Deployment/demo/app lack, so it has no endpoints until new pods are ready (`units/app/app.yaml:27`). *Fix:* add the labels to the pods in one release, and select on them in the next
+    Images: 1 (not shown).
 
     <details><summary>Changes to 2 objects</summary>
 
-    `Service/demo/app` (changed in app)
+    `Deployment/demo/app` (changed in app)
 
     ```diff
-    @@ spec.selector.app @@
+    @@ spec.selector.matchLabels.app @@
     + shop
-    @@ spec.selector.app.kubernetes.io/name @@
+    @@ spec.selector.matchLabels.app.kubernetes.io/name @@
     - app
+    @@ spec.template.metadata.labels.app @@
+    + shop
+    @@ spec.template.metadata.labels.app.kubernetes.io/name @@
+    - app
+    @@ spec.template.spec.containers[app].image @@
+    - ghcr.io/stefanprodan/podinfo:6.7.1
+    + ghcr.io/stefanprodan/podinfo:6.8.0
     ```
 
     1 more did not fit; the HTML report has them all.
@@ -136,7 +140,7 @@ fn a_side_that_does_not_build_deletes_nothing() {
     | namespace | – | – | unknown: it was not rendered |
     | app | 6.7.1 | – | unknown: it was not rendered |
 
-    ### Hazards
+    ### To decide
 
     - **error** `build-failed`: the closing `]` is missing (`overlays/starter/overlay.yaml:1`)
     ");
@@ -161,6 +165,10 @@ fn a_range_is_reviewed_one_commit_at_a_time() {
     assert_snapshot!(summary("@base @HEAD"), @r"
     ## Blocked: 1 error
 
+    Not known:
+
+    - not rendered: `app`
+
     **commit ONE: Bump (starter)**: Objects: 1 changed.
 
     ### Versions
@@ -169,29 +177,7 @@ fn a_range_is_reviewed_one_commit_at_a_time() {
     |---|---|---|---|
     | app | 6.7.1 | 6.8.0 | 1 changed |
 
-    ### Images
-
-    | Unit | Image | Before | After |
-    |---|---|---|---|
-    | app | `ghcr.io/stefanprodan/podinfo` | `6.7.1` | `6.8.0` |
-
-    ---
-
-    **commit TWO: Break (starter)**: Not compared in full.
-
-    ### Versions
-
-    | Unit | Before | After | Objects |
-    |---|---|---|---|
-    | app | 6.8.0 | 6.8.0 | unknown: it was not rendered |
-
-    ### Hazards
-
-    - **error** `build-failed` in app: commit TWO does not build: cannot read `missing.yaml`: the commit has no such file or folder (`units/app/unit.yaml:8`)
-
-    ---
-
-    **commit THREE: Repair, against ONE**: No change.
+    Restarts: `Deployment/demo/app`
     ");
     assert!(!summary("starter@base starter").contains("the working tree"));
     sandbox.replace(UNIT, "6.8.0", "6.9.0");
@@ -235,9 +221,9 @@ fn the_catalogs_upgrades_are_summed_up_in_two_screens() {
     let Some(sandbox) = Sandbox::catalog() else { return };
     let run = sandbox.run("diff management-previous management --format markdown").exits(1);
     assert_snapshot!(run.stdout.split("<details>").next().unwrap(), @r"
-    ## Blocked: 2 errors, 5 notes
+    ## Blocked: 2 errors, 4 notes
 
-    **management-previous → management**: Objects: 62 changed. Folded: 16 CRD descriptions, 68 version labels and 2 checksums.
+    **management-previous → management**: Objects: 62 changed. Folded: 16 CRD descriptions, 68 version labels, 64 repeated labels and 2 checksums.
 
     ### Versions
 
@@ -251,56 +237,6 @@ fn the_catalogs_upgrades_are_summed_up_in_two_screens() {
     | kubeadm-bootstrap-provider | v1.7.4 | v1.8.3 | 4 changed |
     | rke2-provider | v0.6.0 | v0.7.1 | 1 changed |
     | kubeadm-control-plane-provider | v1.7.4 | v1.8.3 | 4 changed |
-    | rke2-bootstrap-provider | v0.6.0 | v0.7.1 | 1 changed |
-
-    ### Images
-
-    | Unit | Image | Before | After |
-    |---|---|---|---|
-    | cluster-api | `registry.k8s.io/cluster-api/cluster-api-controller` | `v1.7.4` | `v1.8.3` |
-    | clusterctl | `registry.k8s.io/cluster-api/clusterctl` | `v1.7.4` | `v1.8.3` |
-    | kubeadm-bootstrap-provider | `registry.k8s.io/cluster-api/kubeadm-bootstrap-controller` | `v1.7.4` | `v1.8.3` |
-    | kubeadm-control-plane-provider | `registry.k8s.io/cluster-api/kubeadm-control-plane-controller` | `v1.7.4` | `v1.8.3` |
-    | rke2-bootstrap-provider | `ghcr.io/rancher/cluster-api-provider-rke2-bootstrap` | `v0.6.0` | `v0.7.1` |
-    | rke2-coredns | `rancher/hardened-cluster-autoscaler` | `v1.8.11-build20240910` | `v1.8.11-build20241014` |
-    | rke2-coredns | `rancher/hardened-coredns` | `v1.11.1-build20240910` | `v1.11.3-build20241018` |
-    | rke2-ingress-nginx | `rancher/mirrored-ingress-nginx-kube-webhook-certgen` | `v20230312-helm-chart-4.5.2-28-g66a760794` | `v1.4.1` |
-    | rke2-ingress-nginx | `rancher/nginx-ingress-controller` | `v1.10.1-hardened2` | `v1.10.4-hardened3` |
-    | rke2-metrics-server | `rancher/hardened-k8s-metrics-server` | `v0.6.3-build20231009` | `v0.7.1-build20240910` |
-    | rke2-provider | `ghcr.io/rancher/cluster-api-provider-rke2-controlplane` | `v0.6.0` | `v0.7.1` |
-
-    ### Deletions
-
-    | Unit | Object | Fate | Why |
-    |---|---|---|---|
-    | clusterctl | `Job/capi-system/clusterctl-describe` | deleted and created anew | the API server refuses the update, and `force` is set |
-    | rke2-ingress-nginx | `Job/kube-system/rke2-ingress-nginx-admission-create` | deleted and created anew | the API server refuses the update, and `force` is set |
-    | rke2-ingress-nginx | `Job/kube-system/rke2-ingress-nginx-admission-patch` | deleted and created anew | the API server refuses the update, and `force` is set |
-
-    ### Hazards
-
-    - **error** `immutable-field` in rke2-metrics-server: `spec.selector` of Deployment/kube-system/rke2-metrics-server is immutable, but changes in `matchLabels.app.kubernetes.io/instance`, `matchLabels.app.kubernetes.io/name` and `matchLabels.release`. *Fix:* keep the old value with a patch, or let Flux recreate the object: annotate it with `kustomize.toolkit.fluxcd.io/force: enabled`
-    - **error** `selector-gap` in rke2-metrics-server: Service/kube-system/rke2-metrics-server now selects on `app.kubernetes.io/instance=rke2-metrics-server` and `app.kubernetes.io/name=rke2-metrics-server`, which the running pods of Deployment/kube-system/rke2-metrics-server lack, so it has no endpoints until new pods are ready, and the API server calls it. *Fix:* add the labels to the pods in one release, and select on them in the next
-
-    ### CRDs
-
-    | CRD | Change |
-    |---|---|
-    | `clusterclasses.cluster.x-k8s.io` | adds `spec.variables[].schema.openAPIV3Schema.maxProperties` and 7 more |
-    | `ipaddressclaims.ipam.cluster.x-k8s.io` | adds `spec.clusterName` |
-    | `kubeadmconfigs.bootstrap.cluster.x-k8s.io` | adds `spec.clusterConfiguration.apiServer.extraEnvs` and 5 more |
-    | `kubeadmconfigtemplates.bootstrap.cluster.x-k8s.io` | adds `spec.template.spec.clusterConfiguration.apiServer.extraEnvs` and 5 more |
-    | `kubeadmcontrolplanes.controlplane.cluster.x-k8s.io` | adds `spec.kubeadmConfigSpec.clusterConfiguration.apiServer.extraEnvs` and 5 more |
-    | `kubeadmcontrolplanetemplates.controlplane.cluster.x-k8s.io` | adds `spec.template.spec.kubeadmConfigSpec.clusterConfiguration.apiServer.extraEnvs` and 5 more |
-
-    ### Notes
-
-    - **note** `crd-breaking-change` in cluster-api:
-      - `spec.workers.machineDeployments` of clusterclasses.cluster.x-k8s.io (v1beta1) may no longer have duplicate entries; likewise `spec.workers.machinePools`
-      - `spec.topology.controlPlane.variables.overrides` of clusters.cluster.x-k8s.io (v1beta1) may no longer have duplicate entries; likewise `spec.topology.variables`, `spec.topology.workers.machineDeployments` and 3 more
-    - **note** `rbac-widened` in cluster-api: ClusterRole/capi-manager-role now grants `configmaps` (update) and `secrets` (update)
-    - **note** `rbac-widened` in kubeadm-control-plane-provider: ClusterRole/capi-kubeadm-control-plane-manager-role now grants `machinepools.cluster.x-k8s.io` (get, watch)
-    - **note** `rbac-widened` in rke2-metrics-server: ClusterRole/system:rke2-metrics-server now grants `configmaps` (get, list, watch)
     ");
     (sandbox.run("diff management-legacy management").ok())
         .says("rke2configs.bootstrap.cluster.x-k8s.io")

@@ -76,14 +76,10 @@ fn a_release_is_compared_with_what_the_cluster_really_has() {
     assert_snapshot!(sandbox.run("drift"), @r#"
     exit 1
     --- stdout
-    == the cluster → starter
+    Blocked: 3 errors
 
-    - Namespace/left-over (app)
-    ~ Deployment/demo/app (app)
-        spec.replicas
-          - 5
-          + 2
-    ~ CustomResourceDefinition/ovens.example.com (namespace; 1 schema change)
+    == the cluster → starter
+    Objects: 1 removed, 2 changed.
 
     Versions
       Unit       Before  After  Objects
@@ -102,6 +98,7 @@ fn a_release_is_compared_with_what_the_cluster_really_has() {
       |
       = unit: namespace
       = help: keep the version until the objects are migrated and `status.storedVersions` no longer lists it
+      = waiver: - {finding: crd-version-removed, unit: namespace, object: CustomResourceDefinition/ovens.example.com, field: "spec.versions[v1alpha1]", because: SAY WHY}
 
     error[destructive-prune]: Namespace/left-over leaves the release, so Flux will delete it and all that is in it
      --> units/app/unit.yaml:1:1
@@ -111,6 +108,7 @@ fn a_release_is_compared_with_what_the_cluster_really_has() {
       |
       = unit: app
       = help: to keep it, first ship it with the annotation `kustomize.toolkit.fluxcd.io/prune: disabled`
+      = waiver: - {finding: destructive-prune, unit: app, object: Namespace/left-over, toVersion: "6.7.1", because: SAY WHY}
 
     error[server-rejected]: the API server rejects CustomResourceDefinition/ovens.example.com: status.storedVersions[0]: Invalid value: "v1alpha1": missing from spec.versions; v1alpha1 was previously a storage version, and must remain in spec.versions until a storage migration ensures no data remains persisted in v1alpha1 and removes v1alpha1 from status.storedVersions
      --> units/namespace/crd.yaml:1:1
@@ -119,8 +117,14 @@ fn a_release_is_compared_with_what_the_cluster_really_has() {
       | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
       |
       = unit: namespace
+      = waiver: - {finding: server-rejected, unit: namespace, object: CustomResourceDefinition/ovens.example.com, field: "status.storedVersions[0]", because: SAY WHY}
 
-    Objects: 1 removed, 2 changed.
+    - Namespace/left-over (app)
+    ~ Deployment/demo/app (app)
+        spec.replicas
+          - 5
+          + 2
+    ~ CustomResourceDefinition/ovens.example.com (namespace; 1 schema change)
 
     Compared 5 objects by server-side dry run.
 
@@ -171,7 +175,17 @@ fn what_was_added_with_kubectl_goes_as_it_does_when_flux_takes_it_over() {
     let predicted = sandbox.run("drift --exit-code --format json").exits(1).json();
     assert_eq!(kubectl(kinds, ""), before);
     assert_snapshot!(sandbox.run("drift").stdout, @r#"
+    Routine: nothing to decide
+
     == the cluster → starter
+    Objects: 3 changed.
+
+    Versions
+      Unit       Before  After  Objects
+      namespace  –       –      1 changed
+      app        6.7.1   6.7.1  2 changed
+
+    Restarts: Deployment/demo/app
 
     ~ Deployment/demo/app (app)
         spec.revisionHistoryLimit
@@ -187,16 +201,9 @@ fn what_was_added_with_kubectl_goes_as_it_does_when_flux_takes_it_over() {
         data.by-hand
           - "1"
 
-    Versions
-      Unit       Before  After  Objects
-      namespace  –       –      1 changed
-      app        6.7.1   6.7.1  2 changed
-
-    Objects: 3 changed.
-
     Compared 6 objects by server-side dry run.
 
-    Passed: no findings
+    Routine: nothing to decide
     "#);
 
     // The server's own answer: with kubectl's fields made Flux's, one dry run takes them off.

@@ -81,13 +81,11 @@ fn a_change_is_shown_once_with_its_overlays_and_shards_merge_into_the_same_revie
     let whole = sandbox.run("diff @HEAD @. --strict").exits(1).stdout;
     assert!(whole.contains("c198, c199\n") && whole.contains("c196, c198\n"));
     let short: Vec<_> = whole.lines().filter(|line| line.len() < 200).collect();
-    assert_snapshot!(short.join("\n"), @r"
-    == c000, c001, c002, c003, c004, c005 and 194 more
+    assert_snapshot!(short.join("\n"), @r#"
+    Blocked: 1 warning
 
-    ~ Deployment/demo/app (app)
-        spec.template.spec.containers[app].image
-          - ghcr.io/stefanprodan/podinfo:6.7.1
-          + ghcr.io/stefanprodan/podinfo:main
+    == c000, c001, c002, c003, c004, c005 and 194 more
+    Objects: 1 changed.
 
     Versions
       Unit  Before  After  Objects
@@ -97,6 +95,8 @@ fn a_change_is_shown_once_with_its_overlays_and_shards_merge_into_the_same_revie
       Unit  Image                         Before  After
       app   ghcr.io/stefanprodan/podinfo  6.7.1   main
 
+    Restarts: Deployment/demo/app
+
     warning[floating-image]: Deployment/demo/app runs `ghcr.io/stefanprodan/podinfo:main`, whose tag moves
       --> units/app/unit.yaml:10:7
        |
@@ -105,25 +105,26 @@ fn a_change_is_shown_once_with_its_overlays_and_shards_merge_into_the_same_revie
        |
        = unit: app
        = help: pin it: `images: [{name: ghcr.io/stefanprodan/podinfo, newTag: VERSION}]`
+       = waiver: - {finding: floating-image, unit: app, object: Deployment/demo/app, field: "spec.template.spec.containers[app].image", because: SAY WHY}
 
-    Objects: 1 changed.
+    ~ Deployment/demo/app (app)
+        spec.template.spec.containers[app].image
+          - ghcr.io/stefanprodan/podinfo:6.7.1
+          + ghcr.io/stefanprodan/podinfo:main
 
     == c000, c002, c004, c006, c008, c010 and 94 more
-
-    ~ ConfigMap/default/extra (extra)
-        data
-          + a: b
+    Objects: 1 changed.
 
     Versions
       Unit   Before  After  Objects
       extra  –       –      1 changed
 
-    Objects: 1 changed.
+    ~ ConfigMap/default/extra (extra)
+        data
+          + a: b
 
     == c007
-
-    - ConfigMap/default/s7 (site)
-    + ConfigMap/default/seven (site)
+    Objects: 1 removed, 1 added.
 
     Versions
       Unit  Before  After  Objects
@@ -133,10 +134,9 @@ fn a_change_is_shown_once_with_its_overlays_and_shards_merge_into_the_same_revie
       Unit  Object                Fate    Why
       site  ConfigMap/default/s7  pruned  it leaves a Kustomization that prunes
 
-    Objects: 1 removed, 1 added.
-
-    Blocked: 1 warning
-    ");
+    - ConfigMap/default/s7 (site)
+    + ConfigMap/default/seven (site)
+    "#);
 
     for index in 1..=3 {
         sandbox.run(&format!("diff @HEAD @. --shard {index}/3 --report part={index}.json")).ok();
@@ -170,7 +170,10 @@ fn what_overlays_share_is_shown_once_even_where_their_objects_differ() {
     patch("c001", "op: add, path: /spec/minReadySeconds, value: 5");
     sandbox.replace("units/app/unit.yaml", "6.7.1", "6.7.2");
     assert_snapshot!(sandbox.run("diff @HEAD @.").ok().stdout, @r"
+    Routine: nothing to decide
+
     == c000, c001 and c002
+    The objects are listed by overlay.
 
     Versions
       Unit  Before  After  Objects
@@ -180,34 +183,33 @@ fn what_overlays_share_is_shown_once_even_where_their_objects_differ() {
       Unit  Image                         Before  After
       app   ghcr.io/stefanprodan/podinfo  6.7.1   6.7.2
 
-    The objects are listed by overlay.
-
     == c000 and c001
+    Objects: 1 changed.
+
+    Restarts: Deployment/demo/app
 
     ~ Deployment/demo/app (app)
         spec.template.spec.containers[app].image
           - ghcr.io/stefanprodan/podinfo:6.7.1
           + ghcr.io/stefanprodan/podinfo:6.7.2
 
+    == c001
     Objects: 1 changed.
 
-    == c001
+    Restarts: Deployment/demo/app
 
     ~ Deployment/demo/app (app)
         spec.minReadySeconds
           + 5
 
+    == c002
     Objects: 1 changed.
 
-    == c002
+    Restarts: Deployment/demo/own
 
     ~ Deployment/demo/own (app)
         spec.template.spec.containers[app].image
           - ghcr.io/stefanprodan/podinfo:6.7.1
           + ghcr.io/stefanprodan/podinfo:6.7.2
-
-    Objects: 1 changed.
-
-    Passed: no findings
     ");
 }

@@ -18,7 +18,7 @@ fn the_list_of_findings_is_current() {
     let (mut index, mut texts) = (String::new(), String::new());
     let group = |code: &Code| match code {
         _ if code.is_upgrade() => "Of an upgrade",
-        _ if code.needs_server() => "From an API server",
+        _ if code.needs_server() => "From an API server or a registry",
         _ => "Of one release",
     };
     for codes in Code::ALL.chunk_by(|a, b| group(a) == group(b)) {

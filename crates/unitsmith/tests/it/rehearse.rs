@@ -28,16 +28,17 @@ fn the_catalogs_only_rejection_is_the_metrics_server_selector() {
     assert_snapshot!(sandbox.run("rehearse management-previous management"), @r#"
     exit 1
     --- stdout
+    Blocked: 1 error
+
     error[server-rejected]: the API server rejects Deployment/kube-system/rke2-metrics-server: spec.selector: Invalid value: {"matchLabels":{"app":"rke2-metrics-server","app.kubernetes.io/instance":"rke2-metrics-server","app.kubernetes.io/name":"rke2-metrics-server"}}: field is immutable
     --> rke2-metrics-server/templates/deployment.yaml
      = unit: rke2-metrics-server
+     = waiver: - {finding: server-rejected, unit: rke2-metrics-server, object: Deployment/kube-system/rke2-metrics-server, field: spec.selector, because: SAY WHY}
 
     kube-apiserver v1.34.3 accepted 199 objects. The release is for v1.29.8+rke2r1, which may answer otherwise.
     Deleted and created anew by `force`: Job/kube-system/rke2-ingress-nginx-admission-create, Job/kube-system/rke2-ingress-nginx-admission-patch and Job/capi-system/clusterctl-describe.
     Not exercised: admission webhooks, CRD conversion, pods, and all that controllers do, such as emptying a pruned namespace.
     Of the rules of `diff`, only `destructive-prune`, `ownership-moved` and `missing-dependency` are run.
-
-    Blocked: 1 error
     --- stderr
     starting etcd and kube-apiserver
     installing management-previous
@@ -142,13 +143,24 @@ fn force_pruning_addresses_and_definitions_go_as_in_flux() {
 
     **before.yaml → after.yaml**
 
-    ### Hazards
+    ### To decide
 
-    - **error** `server-rejected` in after:
-      - the API server rejects ConfigMap/shop/refused: data: Forbidden: field is immutable when `immutable` is set (`after.yaml:39`)
-      - the API server rejects Secret/bad: it cannot be decoded; each value must be a string, and in `data` base64 (`after.yaml:75`)
-      - the API server rejects PodSecurityPolicy/gone: it serves no kind PodSecurityPolicy in policy/v1beta1 (`after.yaml:81`)
+    - **error** `server-rejected` in after: the API server rejects ConfigMap/shop/refused: data: Forbidden: field is immutable when `immutable` is set (`after.yaml:39`)
+      ```yaml
+      - {finding: server-rejected, unit: after, object: ConfigMap/shop/refused, field: data, because: SAY WHY}
+      ```
+    - **error** `server-rejected` in after: the API server rejects Secret/bad: it cannot be decoded; each value must be a string, and in `data` base64 (`after.yaml:75`)
+      ```yaml
+      - {finding: server-rejected, unit: after, object: Secret/bad, because: SAY WHY}
+      ```
+    - **error** `server-rejected` in after: the API server rejects PodSecurityPolicy/gone: it serves no kind PodSecurityPolicy in policy/v1beta1 (`after.yaml:81`)
+      ```yaml
+      - {finding: server-rejected, unit: after, object: PodSecurityPolicy/gone, because: SAY WHY}
+      ```
     - **error** `crd-not-established` in after: CustomResourceDefinition/tills.example.com does not become established: InvalidCABundle: The conversion webhook CABundle is invalid (`after.yaml:58`)
+      ```yaml
+      - {finding: crd-not-established, unit: after, object: CustomResourceDefinition/tills.example.com, because: SAY WHY}
+      ```
 
     kube-apiserver v1.34.3 accepted 6 objects.
 

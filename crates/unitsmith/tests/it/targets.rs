@@ -27,6 +27,11 @@ fn delivery() {
 }
 
 #[test]
+fn hazards() {
+    holds("hazards");
+}
+
+#[test]
 fn safe() {
     holds("safe");
 }

@@ -254,13 +254,10 @@ fn the_review_shows_what_becomes_of_fluxs_own_objects() {
     assert_snapshot!(sandbox.run("diff old new"), @r"
     exit 1
     --- stdout
-    == old → new
+    Blocked: 1 error
 
-    ~ unit shop
-        flux.name
-          - flux-system/shop
-          + flux-system/eu-shop
-    ~ PersistentVolumeClaim/shop/data (shop)
+    == old → new
+    Objects: 1 changed.
 
     Versions
       Unit  Before  After  Objects
@@ -279,10 +276,13 @@ fn the_review_shows_what_becomes_of_fluxs_own_objects() {
       |
       = unit: shop
       = help: first ship the annotation `kustomize.toolkit.fluxcd.io/prune: disabled` in `shop`
+      = waiver: - {finding: ownership-moved, unit: shop, object: PersistentVolumeClaim/shop/data, because: SAY WHY}
 
-    Objects: 1 changed.
-
-    Blocked: 1 error
+    ~ unit shop
+        flux.name
+          - flux-system/shop
+          + flux-system/eu-shop
+    ~ PersistentVolumeClaim/shop/data (shop)
     ");
     sandbox.write("overlays/new/overlay.yaml", "extends: old\nflux: {namespace: gitops}");
     let run = sandbox.run("diff old new --format json").exits(1).says("Kustomization/gitops/root");

@@ -1,0 +1,59 @@
+//! The waiver that accepts one cause, as a line that a reviewer pastes under `allow`.
+
+use unitsmith_model::Code;
+use unitsmith_review::Cause;
+use unitsmith_review::text::printable;
+
+use crate::report::Report;
+
+impl Report {
+    /// It covers every place of `cause` and as little else as it can. None if no waiver can cover
+    /// it, or none is needed.
+    pub(crate) fn waiver(&self, cause: &Cause) -> Option<String> {
+        let (first, code) = (cause.first, cause.first.code);
+        let is_final =
+            matches!(code, Code::BuildFailed | Code::DependencyCycle | Code::UnusedWaiver);
+        if is_final || !first.blocks(true) {
+            return None;
+        }
+        let needs_object = code.is_upgrade() || code.needs_server();
+        let mut objects: Vec<_> =
+            cause.all().filter_map(|finding| Some(finding.object.as_ref()?.to_string())).collect();
+        objects.sort();
+        objects.dedup();
+        if objects.is_empty() && needs_object {
+            objects.push(first.unit.clone()?);
+        }
+        let objects: Vec<_> = objects.iter().map(|object| scalar(object)).collect();
+        let object = match &objects[..] {
+            [] => None,
+            [one] => Some(one.clone()),
+            several => Some(format!("[{}]", several.join(", "))),
+        };
+        let field = first
+            .field
+            .as_ref()
+            .filter(|_| cause.all().all(|finding| finding.field == first.field));
+        let version = first.unit.as_ref().and_then(|unit| self.versions.get(unit)?.as_deref());
+        let keys = [
+            ("finding", Some(code.to_string())),
+            ("unit", first.unit.as_deref().map(scalar)),
+            ("object", object),
+            ("field", field.map(|field| scalar(&field.to_string()))),
+            ("toVersion", version.filter(|_| needs_object).map(scalar)),
+            ("because", Some("SAY WHY".into())),
+        ];
+        let entries =
+            keys.into_iter().filter_map(|(key, value)| Some(format!("{key}: {}", value?)));
+        Some(format!("- {{{}}}", Vec::from_iter(entries).join(", ")))
+    }
+}
+
+/// `text` as YAML that stays one string in a flow map.
+fn scalar(text: &str) -> String {
+    let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "/._-+".contains(letter))
+        && !["null", "true", "false", "yes", "no", "on", "off", "y", "n"]
+            .contains(&&*text.to_lowercase());
+    if is_plain { text.into() } else { serde_json::json!(printable(text)).to_string() }
+}

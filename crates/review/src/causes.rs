@@ -1,0 +1,115 @@
+//! Groups findings by their cause, so that a reviewer has each thing to decide once.
+//!
+//! Rules report every place by itself, and waivers, baselines and code hosts match places. Only
+//! after those have had their say does a report fold what is left.
+
+use rustc_hash::FxHashMap;
+use unitsmith_model::{Code, Finding, Severity};
+
+use crate::text::{count, list};
+
+/// Findings that have one cause. They share their code, severity, unit and waiver.
+#[derive(Debug, Clone)]
+pub struct Cause<'a> {
+    /// The one that speaks for all.
+    pub first: &'a Finding,
+    /// The other places that the cause reaches.
+    pub likewise: Vec<&'a Finding>,
+}
+
+impl<'a> Cause<'a> {
+    /// Each of its findings.
+    pub fn all(&self) -> impl Iterator<Item = &'a Finding> {
+        [self.first].into_iter().chain(self.likewise.iter().copied())
+    }
+
+    /// The first finding, with a message that also names the other places.
+    pub fn summary(&self) -> Finding {
+        let mut summary = self.first.clone();
+        if self.likewise.is_empty() {
+            return summary;
+        }
+        let mut objects: Vec<_> =
+            self.likewise.iter().filter_map(|other| other.object.as_ref()).collect();
+        objects.sort();
+        objects.dedup();
+        objects.retain(|object| Some(*object) != self.first.object.as_ref());
+        let fields =
+            self.likewise.iter().filter_map(|other| Some(format!("`{}`", other.field.as_ref()?)));
+        let others = match objects.is_empty() {
+            true => list(fields, 2),
+            false => list(objects.iter().map(|object| &object.name), 2),
+        };
+        let others =
+            if others.is_empty() { count(self.likewise.len(), "more place") } else { others };
+        let end = summary.message.find('\n').unwrap_or(summary.message.len());
+        summary.message.insert_str(end, &format!("; likewise {others}"));
+        summary
+    }
+}
+
+/// The causes of `findings`, in the order of their first findings.
+pub fn causes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Cause<'a>> {
+    let (mut causes, mut places) = (Vec::<Cause>::new(), FxHashMap::default());
+    for finding in findings {
+        let key = (finding.code, finding.severity, &finding.unit, &finding.waived, gist(finding));
+        let at = *places.entry(key).or_insert(causes.len());
+        match causes.get_mut(at) {
+            Some(cause) => cause.likewise.push(finding),
+            None => causes.push(Cause { first: finding, likewise: Vec::new() }),
+        }
+    }
+    causes
+}
+
+/// What a finding says, less the place of which it says it.
+fn gist(finding: &Finding) -> String {
+    let Finding { message, hint, pos, .. } = finding;
+    let object = finding.object.as_ref().filter(|_| finding.code != Code::BuildFailed);
+    let (None, Some(object)) = (&finding.cause, object) else {
+        return finding.cause.clone().unwrap_or_else(|| format!("{pos} {message}"));
+    };
+    let mut wording = message.replace(&object.to_string(), &object.kind);
+    if let Some(field) = &finding.field {
+        let last = field.tails().last().map(|tail| tail.to_string()).unwrap_or_default();
+        wording = wording.replace(&field.to_string(), &last);
+    }
+    format!("{wording} {hint:?}")
+}
+
+/// "2 errors, 1 note, 1 waived", or "no findings". A cause counts once.
+pub fn tally<'a>(causes: impl IntoIterator<Item = Cause<'a>>) -> String {
+    let firsts = causes.into_iter().map(|cause| cause.first);
+    let (waived, open): (Vec<_>, Vec<_>) = firsts.partition(|finding| finding.waived.is_some());
+    let mut parts = Vec::new();
+    for severity in [Severity::Error, Severity::Warning, Severity::Note] {
+        match open.iter().filter(|finding| finding.severity == severity).count() {
+            0 => {}
+            number => parts.push(count(number, severity.as_str())),
+        }
+    }
+    if !waived.is_empty() {
+        parts.push(format!("{} waived", waived.len()));
+    }
+    if parts.is_empty() { "no findings".into() } else { parts.join(", ") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn one_mistake_in_many_objects_is_one_cause_and_two_mistakes_are_two() {
+        let typo = |name: &str, key: &str| {
+            deployment(name, "", "a:1").replace("name: main", &format!("name: {name}, {key}: a"))
+        };
+        let yaml =
+            [typo("a", "comand"), typo("b", "comand"), typo("c", "comand"), typo("d", "imag")];
+        let findings = crate::check(&release(&yaml.concat()));
+        let causes = causes(&findings);
+        let summaries = causes.iter().map(Cause::summary).collect();
+        expect(summaries, &["error: is an unknown field; likewise b and c", "error: imag"]);
+        assert_eq!(tally(causes), "2 errors");
+    }
+}
