@@ -37,7 +37,7 @@ unitsmith-diff:
   script:
     # A merged-results pipeline has the target branch's head merged in, and only there is that set.
     - >-
-      unitsmith diff "@${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" @. --as-upgrade
+      unitsmith diff "@${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" @. --as-upgrade --verify-images
       --shard "${CI_NODE_INDEX:-1}/${CI_NODE_TOTAL:-1}" --report "part=parts/${CI_NODE_INDEX:-1}.json"
   after_script:
     - unitsmith cache prune --days 14
@@ -56,12 +56,38 @@ unitsmith-review:
     - >-
       unitsmith merge parts/*.json
       --report markdown=review.md --report html=review.html --report gitlab=code-quality.json
+      --report verdict=verdict.txt
   after_script:
     - unitsmith comment review.md
   artifacts:
     when: always
-    paths: [review.html]
+    paths: [review.html, verdict.txt]
     reports: {codequality: code-quality.json}
+
+# Labels the merge request. One that is routine, and from the user UNITSMITH_AUTO_MERGE, merges
+# once the pipeline has passed. GitLab withdraws that by itself when a new commit comes.
+unitsmith-verdict:
+  image: buildpack-deps:bookworm-scm
+  stage: test
+  needs: [unitsmith-review]
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $UNITSMITH_COMMENT_TOKEN
+      when: always
+  variables:
+    GIT_STRATEGY: none
+  script:
+    - |
+      verdict=$(cat verdict.txt || echo blocked)
+      request=$CI_API_V4_URL/projects/$CI_MERGE_REQUEST_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID
+      put() { curl -fsS -X PUT -o /dev/null -H "Authorization: Bearer $UNITSMITH_COMMENT_TOKEN" "$@"; }
+      stale=
+      for other in routine review blocked; do
+        [ "$other" = "$verdict" ] || stale=${stale:+$stale,}unitsmith:$other
+      done
+      put "$request" -d "add_labels=unitsmith:$verdict&remove_labels=$stale"
+      if [ "$verdict" = routine ] && [ -n "$UNITSMITH_AUTO_MERGE" ] && [ "$GITLAB_USER_LOGIN" = "$UNITSMITH_AUTO_MERGE" ]; then
+        put "$request/merge" -d "auto_merge=true&sha=${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA}"
+      fi
 
 # A release takes nothing from a cache that merge requests can write to.
 unitsmith-publish:

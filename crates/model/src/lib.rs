@@ -57,4 +57,4 @@ pub use secrets::Secrets;
 pub use suggest::nearest;
 pub use varying::{Varying, field_at, field_at_mut};
 pub use version::{Version, VersionRange};
-pub use waiver::{Waiver, read_waivers};
+pub use waiver::{Waiver, read_allow_file, read_waivers};

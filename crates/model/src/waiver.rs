@@ -1,9 +1,11 @@
 //! Waivers: how they are written, and which findings one covers.
 
+use std::path::Path;
+
 use unitsmith_yaml::{Node, Pos};
 
 use crate::fields::{Fields, list, parsed};
-use crate::{Code, Error, FieldPath, Finding, Result, Version};
+use crate::{Code, Error, FieldPath, Finding, Fs, Result, Version};
 
 /// In format 1, a waiver of these may name its field by the end of the path, such as `image`.
 const TAKE_A_TAIL: [Code; 4] =
@@ -59,6 +61,38 @@ impl Waiver {
 pub fn read_waivers(allow: &Node, unit: Option<&str>) -> Result<Vec<Waiver>> {
     let entries = list(allow, "allow")?.iter().flat_map(one_for_each_object);
     entries.map(|node| read(&node, unit)).collect()
+}
+
+/// Reads the `.unitsmith-allow` of `folder`, if it has one: its `allow`, and the lists of those
+/// `entryPoints` that `is_own` takes.
+pub fn read_allow_file(
+    fs: &dyn Fs,
+    folder: &Path,
+    is_own: impl Fn(&str) -> bool,
+) -> Result<Vec<Waiver>> {
+    // Flux would take a name that ends in `.yaml` for a manifest.
+    let path = folder.join(".unitsmith-allow");
+    if fs.kind(&path).is_none() {
+        return Ok(Vec::new());
+    }
+    let Some(file) = fs.read_yaml(&path)?.pop() else { return Ok(Vec::new()) };
+    let keys = ["format", "allow", "entryPoints"];
+    if let Some(repeated) = file.duplicate_keys().pop() {
+        return Err(repeated.into());
+    } else if let Some((key, _)) =
+        file.pairs().iter().find(|(key, _)| !keys.contains(&key.text().unwrap_or_default()))
+    {
+        let name = key.text().unwrap_or_default();
+        return Err(Error::input(format!("unknown key `{name}`"))
+            .suggest(name, keys)
+            .at(key.pos()));
+    } else if file.get("format").and_then(Node::text) != Some("1") {
+        return Err(Error::input("this file needs `format: 1`").at(file.pos()));
+    }
+    let each = file.get("entryPoints").into_iter().flat_map(Node::entries);
+    let own = each.filter(|(entry, _)| is_own(entry)).map(|(_, list)| list);
+    let lists = file.get("allow").into_iter().chain(own);
+    Ok(lists.map(|list| read_waivers(list, None)).collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// An entry whose `object` is a list stands for one waiver for each item.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use unitsmith_flux::{FluxOptions, FluxRenderer};
-use unitsmith_model::{Error, Release, Result};
+use unitsmith_model::{Error, Release, Result, read_allow_file};
 use unitsmith_source::{DiskFs, Memo, repository_root};
 use unitsmith_workspace::{Plan, Previous};
 
@@ -220,6 +220,9 @@ impl Loader {
         }
         let name = if path.is_dir() { path.file_name() } else { path.file_stem() };
         let name = name.map_or("root".into(), |name| name.to_string_lossy());
-        Ok(self.context.unlocked(Arc::new(fs)).path(path, &name, self.charts))
+        let waivers = read_allow_file(&fs, path, |_| false)?;
+        let mut release = self.context.unlocked(Arc::new(fs)).path(path, &name, self.charts);
+        release.waivers = waivers;
+        Ok(release)
     }
 }

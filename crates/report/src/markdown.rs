@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use unitsmith_review::text::{count, printable, shorten};
-use unitsmith_review::{Action, Cause, causes, tally};
+use unitsmith_review::{Action, Cause, causes, needs_decision, tally};
 
 use crate::phrases::{Table, Tables, overview, remarks, restarts, spans, weight};
 use crate::report::Report;
@@ -16,7 +16,7 @@ pub const MARKDOWN_LIMIT: usize = 65_000;
 const MOST_LINES: usize = 40;
 
 /// The rows of a table, or the items of a list, that are in view. The rest are a click away.
-const ROWS_IN_VIEW: usize = 8;
+const ROWS_IN_VIEW: usize = 10;
 
 /// How much of the summary is written. Each has every finding.
 #[derive(Clone, Copy, PartialEq)]
@@ -149,7 +149,7 @@ impl Report {
                 &folded(&format!("All {}", section.titles.len()), &format!("\n{}\n", inline(&all)));
         }
         let (decisions, notes): (Vec<_>, Vec<_>) =
-            causes(&review.findings).into_iter().partition(|cause| cause.first.blocks(true));
+            causes(&review.findings).into_iter().partition(|cause| needs_decision(cause.first));
         if !decisions.is_empty() {
             text += &format!("\n### To decide\n\n{}", self.list(&decisions, detail));
         }
@@ -195,7 +195,7 @@ impl Report {
         }
         match (&finding.waived, &finding.hint) {
             (Some(reason), _) => text += &format!(". *Because:* {}", inline(reason)),
-            (_, Some(hint)) if detail == Detail::Full && finding.blocks(true) => {
+            (_, Some(hint)) if detail == Detail::Full && needs_decision(&finding) => {
                 text += &format!(". *Fix:* {}", inline(hint))
             }
             _ => {}

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::{Finding, Secrets};
-use unitsmith_review::{Cause, Verdict, causes, tally};
+use unitsmith_review::{Cause, Verdict, causes, needs_decision, tally};
 
 use crate::section::{Section, distinct};
 use crate::shared;
@@ -60,7 +60,7 @@ impl Report {
         let tally = tally(self.causes());
         match self.verdict() {
             Verdict::Blocked => format!("Blocked: {tally}"),
-            Verdict::Review if self.findings().any(|finding| finding.blocks(true)) => {
+            Verdict::Review if self.findings().any(needs_decision) => {
                 format!("Review: {tally}")
             }
             Verdict::Review => "Review: not everything is known".into(),

@@ -5,7 +5,7 @@
 
 use unitsmith_model::Finding;
 use unitsmith_review::text::{count, shorten};
-use unitsmith_review::{Cause, Verdict, causes};
+use unitsmith_review::{Cause, Verdict, causes, needs_decision};
 
 use crate::mask::Mask;
 use crate::phrases::{Tables, overview, restarts, weight};
@@ -115,8 +115,8 @@ impl Terminal<'_> {
                     .map(|all| self.line(DIM, &all)),
             );
             text.extend(review.changes.iter().map(|changes| self.line("", &overview(changes))));
-            if review.changes.is_none() && review.findings.is_empty() {
-                text += "No findings.\n";
+            if review.changes.is_none() && review.findings.iter().all(is_note) {
+                text += "Nothing to decide.\n";
             }
             text += "\n";
         }
@@ -204,5 +204,5 @@ impl Terminal<'_> {
 
 /// It needs no decision, and no person has made one.
 fn is_note(finding: &Finding) -> bool {
-    finding.waived.is_none() && !finding.blocks(true)
+    finding.waived.is_none() && !needs_decision(finding)
 }

@@ -1,8 +1,8 @@
 //! The waiver that accepts one cause, as a line that a reviewer pastes under `allow`.
 
 use unitsmith_model::Code;
-use unitsmith_review::Cause;
 use unitsmith_review::text::printable;
+use unitsmith_review::{Cause, needs_decision};
 
 use crate::report::Report;
 
@@ -13,7 +13,7 @@ impl Report {
         let (first, code) = (cause.first, cause.first.code);
         let is_final =
             matches!(code, Code::BuildFailed | Code::DependencyCycle | Code::UnusedWaiver);
-        if is_final || !first.blocks(true) {
+        if is_final || !needs_decision(first) {
             return None;
         }
         let needs_object = code.is_upgrade() || code.needs_server();

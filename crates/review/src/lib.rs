@@ -27,6 +27,7 @@ mod references;
 mod review;
 mod rules;
 mod schema;
+mod selection;
 #[cfg(test)]
 mod testing;
 pub mod text;
@@ -46,4 +47,4 @@ pub use identity::fingerprints;
 pub use loss::loss;
 pub use review::{Changes, Review};
 pub use rules::{Explanation, explain};
-pub use verdict::Verdict;
+pub use verdict::{Verdict, needs_decision};

@@ -143,6 +143,50 @@ pub(crate) fn called_services<'a>(placed: &Placed<'a>) -> Vec<Key<'a>> {
         .collect()
 }
 
+/// The Services that a route of the Gateway API sends to, each with its reference.
+pub(crate) fn route_backends<'a>(placed: &Placed<'a>) -> Vec<(Key<'a>, &'a Node)> {
+    let rules = placed
+        .node()
+        .items_at(&["spec", "rules"])
+        .iter()
+        .filter(|_| placed.key.group == "gateway.networking.k8s.io");
+    let backends = rules.flat_map(|rule| rule.items_at(&["backendRefs"]));
+    let service = |backend: &'a Node| {
+        let namespace = backend.str_at(&["namespace"]).unwrap_or(placed.key.namespace);
+        (Key { namespace, ..core(placed, "Service", text(backend, "name")) }, backend)
+    };
+    backends
+        .filter(|backend| ["", "Service"].contains(&text(backend, "kind")))
+        .map(service)
+        .collect()
+}
+
+/// What an object goes on without, and then fails at its one job: what an autoscaler scales, the
+/// Service that names a StatefulSet's pods, an Ingress's certificates, and logins for pulling images.
+fn aids<'a>(placed: &Placed<'a>) -> impl Iterator<Item = Key<'a>> {
+    let node = placed.node();
+    let scaled = at(node, "spec.scaleTargetRef").map(|target| {
+        let kind = target.str_at(&["kind"]).unwrap_or("Deployment");
+        Key { group: "apps", kind, name: text(target, "name"), ..placed.key }
+    });
+    let governing = (placed.key.kind == "StatefulSet")
+        .then(|| core(placed, "Service", text(node, "spec.serviceName")));
+    // cert-manager makes those of an Ingress that names an issuer.
+    let is_issued = ["cert-manager.io/issuer", "cert-manager.io/cluster-issuer"]
+        .iter()
+        .any(|key| placed.object.annotation(key).is_some());
+    let certificates = node
+        .items_at(&["spec", "tls"])
+        .iter()
+        .filter(move |_| !is_issued)
+        .map(|entry| text(entry, "secretName"));
+    let logins = pod_template(placed.object)
+        .into_iter()
+        .flat_map(|template| template.items_at(&["spec", "imagePullSecrets"]));
+    let secrets = certificates.chain(logins.map(|login| text(login, "name")));
+    secrets.map(|name| core(placed, "Secret", name)).chain(scaled).chain(governing)
+}
+
 /// The templates from which Cluster API makes machines.
 fn of_machines<'a>(placed: &Placed<'a>) -> impl Iterator<Item = Key<'a>> {
     const PATHS: [&str; 5] = [
@@ -179,6 +223,8 @@ pub(crate) fn all<'a>(placed: &Placed<'a>) -> impl Iterator<Item = Key<'a>> {
     listed
         .chain(classes(placed))
         .chain(backends)
+        .chain(route_backends(placed).into_iter().map(|(service, _)| service))
+        .chain(aids(placed))
         .chain(of_machines(placed))
         .chain(issuer(placed))
         .chain([role(placed)])

@@ -22,7 +22,7 @@ impl Verdict {
         gaps: &[String],
         strict: bool,
     ) -> Self {
-        let of_finding = |finding: &Finding| match finding.blocks(true) {
+        let of_finding = |finding: &Finding| match needs_decision(finding) {
             _ if finding.blocks(strict) => Self::Blocked,
             true => Self::Review,
             false => Self::Routine,
@@ -41,6 +41,12 @@ impl Verdict {
     }
 }
 
+/// A person must look at it: an error or a warning, or the note that machines are replaced, which is
+/// no mistake and still nothing to set off unattended.
+pub fn needs_decision(finding: &Finding) -> bool {
+    finding.blocks(true) || finding.waived.is_none() && finding.code == Code::NodeRollout
+}
+
 /// A sentence for each kind of thing in `releases` that was not rendered, or is not known. A waiver
 /// closes no gap: it accepts a finding, and says nothing of what could not be seen.
 pub(crate) fn gaps(releases: &[&Release]) -> Vec<String> {
@@ -54,7 +60,10 @@ pub(crate) fn gaps(releases: &[&Release]) -> Vec<String> {
     let variables = distinct(objects().flat_map(|object| &object.marks().unknown));
     let unknown = findings.filter(|finding| finding.code == Code::UnknownValue);
     let unknown = distinct(unknown.filter_map(|finding| finding.message.lines().next()));
+    let unsure =
+        distinct(units().filter(|unit| unit.upgrade_failure.is_some()).map(|unit| &unit.name));
     let gaps = [
+        (!unsure.is_empty()).then(|| format!("not rendered as an upgrade: {}", quoted(unsure, 3))),
         (!failed.is_empty()).then(|| format!("not rendered: {}", quoted(failed, 3))),
         (!sets.is_empty()).then(|| format!("not expanded: {}", list(sets, 3))),
         (!values.is_empty()).then(|| format!("charts were rendered without {}", list(values, 3))),

@@ -59,18 +59,24 @@ pub(crate) fn written_claims<'a>(
     workload: &Placed<'a>,
     container: &'a Node,
 ) -> impl Iterator<Item = &'a str> + use<'a> {
+    let (workload, mounts) = (*workload, container.items_at(&["volumeMounts"]).iter());
+    mounts
+        .filter(|mount| !is_true(mount, "readOnly"))
+        .filter_map(move |mount| claim_of(&workload, mount))
+}
+
+/// The claim or the claim template that an entry of `volumeMounts` mounts.
+pub(crate) fn claim_of<'a>(workload: &Placed<'a>, mount: &'a Node) -> Option<&'a str> {
+    let name = text(mount, "name");
     let templates = workload.node().items_at(&["spec", "volumeClaimTemplates"]);
-    let volumes =
-        pod_template(workload.object).map_or(&[][..], |it| it.items_at(&["spec", "volumes"]));
-    let mounts = container.items_at(&["volumeMounts"]).iter();
-    mounts.filter(|mount| !is_true(mount, "readOnly")).filter_map(move |mount| {
-        let name = text(mount, "name");
-        let claim = || {
-            let volume = volumes.iter().find(|volume| text(volume, "name") == name)?;
-            volume.str_at(&["persistentVolumeClaim", "claimName"])
-        };
-        templates.iter().any(|it| text(it, "metadata.name") == name).then_some(name).or_else(claim)
-    })
+    if templates.iter().any(|template| text(template, "metadata.name") == name) {
+        return Some(name);
+    }
+    let volumes = pod_template(workload.object)?.items_at(&["spec", "volumes"]);
+    volumes
+        .iter()
+        .find(|volume| text(volume, "name") == name)?
+        .str_at(&["persistentVolumeClaim", "claimName"])
 }
 
 /// A setting of a container's `securityContext`, or else of its pod's.
@@ -113,23 +119,4 @@ pub(crate) fn share(value: &Node, total: i64, round: fn(f64) -> f64) -> Option<i
         let percent: f64 = value.as_str()?.strip_suffix('%')?.parse().ok()?;
         Some(round(percent * total as f64 / 100.0) as i64)
     })
-}
-
-/// A label selector takes an object, or the pods of a template.
-pub(crate) fn selects(selector: &Node, labelled: &Node) -> bool {
-    let label = |key: &str| labelled.at(&["metadata", "labels", key]).and_then(Node::text);
-    let holds = |expression: &Node| {
-        let own = label(text(expression, "key"));
-        let is_among =
-            own.is_some() && expression.items_at(&["values"]).iter().any(|it| it.text() == own);
-        match text(expression, "operator") {
-            "In" => is_among,
-            "NotIn" => !is_among,
-            "Exists" => own.is_some(),
-            _ => own.is_none(),
-        }
-    };
-    let mut labels = selector.get("matchLabels").into_iter().flat_map(Node::entries);
-    labels.all(|(key, value)| label(key) == value.text())
-        && selector.items_at(&["matchExpressions"]).iter().all(holds)
 }

@@ -1,49 +1,25 @@
 //! A Flux repository's waivers: in an annotation, or in a file at its root.
 
-use unitsmith_model::{Error, Object, Release, Result, Waiver, read_waivers};
+use unitsmith_model::{Error, Object, Release, Result, Waiver, read_allow_file, read_waivers};
 use unitsmith_yaml::{Node, Origin};
 
 use super::options::{FluxOptions, FluxRepository};
 use crate::spec::{is_helm_release, is_kustomization, relative, text};
 
 const ANNOTATION: &str = "unitsmith/allow";
-/// Flux would take a name that ends in `.yaml` for a manifest.
-const FILE: &str = ".unitsmith-allow";
 
 pub(super) fn read(repository: &FluxRepository, options: &FluxOptions, release: &mut Release) {
     let annotated = release.objects().filter(|(_, object)| object.annotation(ANNOTATION).is_some());
     let lists = annotated.map(|(unit, object)| of_object(release, &unit.name, object));
-    let lists: Vec<_> = [of_file(repository, options)].into_iter().chain(lists).collect();
+    let is_own = |entry: &str| relative(entry) == relative(&options.entry);
+    let of_file = read_allow_file(&*repository.fs, &repository.root, is_own);
+    let lists: Vec<_> = [of_file].into_iter().chain(lists).collect();
     for list in lists {
         match list {
             Ok(waivers) => release.waivers.extend(waivers),
             Err(error) => release.findings.push(error.into_finding()),
         }
     }
-}
-
-fn of_file(repository: &FluxRepository, options: &FluxOptions) -> Result<Vec<Waiver>> {
-    let path = repository.root.join(FILE);
-    if repository.fs.kind(&path).is_none() {
-        return Ok(Vec::new());
-    }
-    let Some(file) = repository.fs.read_yaml(&path)?.pop() else { return Ok(Vec::new()) };
-    let keys = ["format", "allow", "entryPoints"];
-    if let Some(repeated) = file.duplicate_keys().pop() {
-        return Err(repeated.into());
-    } else if let Some((key, _)) = file.pairs().iter().find(|it| !keys.contains(&text(&it.0, &[])))
-    {
-        let name = text(key, &[]);
-        return Err(Error::input(format!("unknown key `{name}`"))
-            .suggest(name, keys)
-            .at(key.pos()));
-    } else if text(&file, &["format"]) != "1" {
-        return Err(Error::input("this file needs `format: 1`").at(file.pos()));
-    }
-    let each = file.get("entryPoints").into_iter().flat_map(Node::entries);
-    let own = each.filter(|(entry, _)| relative(entry) == relative(&options.entry));
-    let lists = file.get("allow").into_iter().chain(own.map(|(_, list)| list));
-    Ok(lists.map(|list| read_waivers(list, None)).collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// On a Kustomization or a HelmRelease it covers that unit, and on any other object that object.

@@ -5,7 +5,7 @@ mod graph;
 use std::collections::BTreeSet;
 
 use unitsmith_review::text::{count, escape_html as escape};
-use unitsmith_review::{Cause, Verdict, causes, explain, tally};
+use unitsmith_review::{Cause, Verdict, causes, explain, needs_decision, tally};
 
 use crate::phrases::{Table, Tables, overview, remarks, restarts, spans, weight};
 use crate::report::Report;
@@ -79,7 +79,7 @@ fn section(report: &Report, section: &Section) -> String {
     }
     html.extend(review.remarks.iter().map(|remark| format!("<p>{}</p>\n", inline(remark))));
     let (decisions, notes): (Vec<_>, Vec<_>) =
-        causes(&review.findings).into_iter().partition(|cause| cause.first.blocks(true));
+        causes(&review.findings).into_iter().partition(|cause| needs_decision(cause.first));
     let list =
         |causes: &[Cause]| String::from_iter(causes.iter().map(|cause| finding(report, cause)));
     if !decisions.is_empty() {
@@ -115,7 +115,7 @@ fn finding(report: &Report, cause: &Cause) -> String {
         "<details class=\"item finding {weight}\" data-kind={weight} data-unit=\"{unit}\"{}><summary>\
          <span class=badge>{weight}</span> <b>{}</b> <span class=dim>{unit}</span><br>{}</summary>\
          <p>{advice}</p>{}<details><summary class=dim>Why, and where</summary><p>{}</p><ul>{}</ul></details></details>\n",
-        if finding.blocks(true) { " open" } else { "" },
+        if needs_decision(&finding) { " open" } else { "" },
         finding.code,
         inline(&finding.message),
         waiver.unwrap_or_default(),

@@ -12,8 +12,8 @@ use unitsmith_yaml::Node;
 use self::expressions::{Expressions, Inputs};
 use crate::index::{Findings, Index, Key, Placed, resource};
 use crate::kube::{at, is_placeholder, pod_template, strings, text};
+use crate::selection::{namespace_of, selects, selects_namespace};
 use crate::upgrade::Upgrade;
-use crate::workloads::selects;
 
 const GROUP: &str = "admissionregistration.k8s.io";
 
@@ -113,25 +113,9 @@ impl<'a> Request<'a> {
     }
 
     /// A policy's `matchConstraints`, or a binding's `matchResources`, surely take it.
-    fn is_matched_by(&self, constraints: &Node, namespace: Option<&Node>) -> bool {
+    fn is_matched_by(&self, index: &Index<'a>, constraints: &Node) -> bool {
         let rules = constraints.items_at(&["resourceRules"]);
-        let takes_namespace = |selector: &Node| match namespace {
-            _ if self.key.namespace.is_empty() && self.key.kind != "Namespace" => true,
-            Some(namespace) => selects(selector, namespace),
-            // Of a namespace from elsewhere, only the label with its name is known.
-            None => {
-                let labels = selector
-                    .get("matchLabels")
-                    .into_iter()
-                    .flat_map(Node::entries)
-                    .map(|(key, _)| key);
-                let mut keys = labels.chain(
-                    selector.items_at(&["matchExpressions"]).iter().map(|entry| text(entry, "key")),
-                );
-                keys.all(|key| key == NAME_LABEL)
-                    && selects(selector, &named(Node::empty_map(), self.key.namespace))
-            }
-        };
+        let takes_namespace = |selector: &Node| selects_namespace(index, selector, self.key);
         let takes_object = |selector: &Node| {
             [&self.object, &self.old_object]
                 .into_iter()
@@ -145,14 +129,6 @@ impl<'a> Request<'a> {
             && at(constraints, "namespaceSelector").is_none_or(takes_namespace)
             && at(constraints, "objectSelector").is_none_or(takes_object)
     }
-}
-
-const NAME_LABEL: &str = "kubernetes.io/metadata.name";
-
-/// A namespace with the label that the API server gives each one.
-fn named(mut namespace: Node, name: &str) -> Node {
-    namespace.set_at(&["metadata", "labels", NAME_LABEL], name);
-    namespace
 }
 
 /// A binding that denies, with its policy.
@@ -236,16 +212,13 @@ fn refusals<'a>(
     {
         return Vec::new();
     }
-    let name = if key.kind == "Namespace" { key.name } else { key.namespace };
-    let namespace =
-        index.get(Key { group: "", kind: "Namespace", namespace: "", name, ..*key }).first();
-    let namespace = namespace.map(|namespace| named(namespace.node().clone(), name));
+    let namespace = namespace_of(index, *key);
     let mut findings = Vec::new();
     for each in bindings.iter().filter(|each| each.binding.key.cluster == key.cluster) {
         let is_matched = at(each.policy.node(), "spec.matchConstraints")
-            .is_some_and(|all| request.is_matched_by(all, namespace.as_ref()))
+            .is_some_and(|all| request.is_matched_by(index, all))
             && at(each.binding.node(), "spec.matchResources")
-                .is_none_or(|all| request.is_matched_by(all, namespace.as_ref()));
+                .is_none_or(|all| request.is_matched_by(index, all));
         if !is_matched {
             continue;
         }

@@ -1,11 +1,13 @@
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
 use unitsmith_delivery::Fate;
 use unitsmith_model::{ClusterId, Code, Finding, Severity};
+use unitsmith_yaml::Node;
 
 use super::rule::{Explanation, Rule, Run};
 use crate::accounts::{Account, Accounts, Binding};
-use crate::grants::Grant;
+use crate::grants::{Grant, Granted, grants};
 use crate::index::{Findings, Index, Placed, resource};
 use crate::kube::{RBAC, among, text};
 use crate::text::list;
@@ -18,7 +20,8 @@ pub(super) const RULE: Rule = Rule {
         reason: "A Kustomization or a HelmRelease with `serviceAccountName` has only the rights of that account, \
             and one object that it may not apply stops all of them. It is reported for an object that is \
             new or whose applier loses the right, and only if the release binds the account to some role. A \
-            role from elsewhere is taken to allow anything within its binding.",
+            role from elsewhere is taken to allow anything within its binding. A role that grants what the \
+            account itself lacks is refused too.",
         fix: "Bind the account to a role that allows it, or move the object to a unit of the platform.",
     },
     run: Run::Upgrade(run),
@@ -47,7 +50,40 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
         );
         Some(objects[0].finding(Code::ApplierForbidden, Severity::Error, message))
     };
-    refused.into_iter().filter_map(finding).collect()
+    let forbidden = FxHashSet::from_iter(refused.values().flatten().map(|placed| placed.key));
+    let updated = upgrade.updated().map(|pair| (&pair.new, Some(&pair.was)));
+    let roles = updated
+        .chain(upgrade.added.iter().map(|new| (&new.placed, None)))
+        .filter(|(role, _)| !forbidden.contains(&role.key));
+    let escalations: Vec<_> =
+        roles.filter_map(|(role, was)| escalation(&news, role, was)).collect();
+    refused.into_iter().filter_map(finding).chain(escalations).collect()
+}
+
+/// The API server lets nobody grant what they do not hold themselves, unless they may `escalate`.
+fn escalation<'a>(
+    accounts: &Accounts<'a>,
+    role: &Placed<'a>,
+    was: Option<&Node>,
+) -> Option<Finding> {
+    let account =
+        account(role).filter(|_| role.key.group == RBAC && role.key.kind.ends_with("Role"))?;
+    accounts.bindings(account).next()?;
+    let resource = if role.key.kind == "Role" { "roles" } else { "clusterroles" };
+    let mut had = Granted::default();
+    was.into_iter().for_each(|was| had.add(was));
+    let lacking = grants(role.node())
+        .find(|grant| !had.covers(grant) && !accounts.perhaps_may(account, grant))?;
+    let message = format!(
+        "{} applies as the account `{}`, which may not `{}` `{}`, and so cannot grant that in {}",
+        role.owner.id()?,
+        account.2,
+        lacking.verb,
+        lacking.target(),
+        role.id()
+    );
+    (!accounts.perhaps_may(account, &Grant::on(RBAC, resource, "escalate")))
+        .then(|| role.finding(Code::ApplierForbidden, Severity::Error, message).about("escalate"))
 }
 
 /// In another cluster, the account is not one that this release speaks of.

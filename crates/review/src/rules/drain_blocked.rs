@@ -4,9 +4,10 @@ use unitsmith_model::{Code, Finding, Severity};
 use super::rule::{Explanation, Rule, Run};
 use crate::index::{Findings, Index, Placed};
 use crate::kube::{among, at};
+use crate::selection::selects;
 use crate::text::count;
 use crate::upgrade::Upgrade;
-use crate::workloads::{replicas, scalers, selects, share, workloads};
+use crate::workloads::{replicas, scalers, share, workloads};
 
 pub(super) const RULE: Rule = Rule {
     text: Explanation {

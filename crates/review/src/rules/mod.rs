@@ -1,16 +1,19 @@
 //! The rules. One rule is one file, with its text and its tests, and one line in [`RULES`].
 
 mod applier_forbidden;
+mod container_confined;
 mod crd_breaking_change;
 mod crd_default_added;
 mod crd_not_upgraded;
 mod crd_version_removed;
+mod data_unmounted;
 mod data_version_jump;
 mod destructive_prune;
 mod drain_blocked;
 mod duplicate_object;
 mod empty_value;
 mod floating_image;
+mod hook_too_early;
 mod immutable_field;
 mod invalid_ca_bundle;
 mod limit_lowered;
@@ -26,6 +29,7 @@ mod output_shrunk;
 mod ownership_moved;
 mod plaintext_secret;
 mod pod_security;
+mod port_conflict;
 mod rbac_narrowed;
 mod rbac_widened;
 mod removed_api;
@@ -34,16 +38,19 @@ mod rendering;
 mod rollout_deadlock;
 mod rule;
 mod schema_violation;
+mod secret_regenerated;
 mod selector_gap;
 mod stale_override;
 mod stateful_set_claims;
 mod still_referenced;
+mod traffic_cut;
 mod unknown_value;
 mod unresolved_variable;
 mod unused_value;
 mod upgrade_render_failed;
 mod version_downgrade;
 mod volume_owner_changed;
+mod webhook_deadlock;
 
 use unitsmith_model::{Code, Finding};
 
@@ -54,16 +61,19 @@ use crate::upgrade::Upgrade;
 
 const RULES: &[Rule] = &[
     applier_forbidden::RULE,
+    container_confined::RULE,
     crd_breaking_change::RULE,
     crd_default_added::RULE,
     crd_not_upgraded::RULE,
     crd_version_removed::RULE,
+    data_unmounted::RULE,
     data_version_jump::RULE,
     destructive_prune::RULE,
     drain_blocked::RULE,
     duplicate_object::RULE,
     empty_value::RULE,
     floating_image::RULE,
+    hook_too_early::RULE,
     immutable_field::RULE,
     invalid_ca_bundle::RULE,
     limit_lowered::RULE,
@@ -79,21 +89,25 @@ const RULES: &[Rule] = &[
     ownership_moved::RULE,
     plaintext_secret::RULE,
     pod_security::RULE,
+    port_conflict::RULE,
     rbac_narrowed::RULE,
     rbac_widened::RULE,
     removed_api::RULE,
     removed_flag::RULE,
     rollout_deadlock::RULE,
     schema_violation::RULE,
+    secret_regenerated::RULE,
     selector_gap::RULE,
     stale_override::RULE,
     still_referenced::RULE,
+    traffic_cut::RULE,
     unknown_value::RULE,
     unresolved_variable::RULE,
     unused_value::RULE,
     upgrade_render_failed::RULE,
     version_downgrade::RULE,
     volume_owner_changed::RULE,
+    webhook_deadlock::RULE,
 ];
 
 pub fn explain(code: Code) -> &'static Explanation {

@@ -4,8 +4,9 @@ use unitsmith_yaml::Node;
 use super::rule::{Explanation, Rule, Run};
 use crate::index::{Findings, Index, Key, Placed};
 use crate::kube::{at, containers, is_true, strings, text};
+use crate::selection::selects;
 use crate::upgrade::Upgrade;
-use crate::workloads::{Rollout, is_host_port, replicas, scalers, selects, share};
+use crate::workloads::{Rollout, is_host_port, replicas, scalers, share};
 
 pub(super) const RULE: Rule = Rule {
     text: Explanation {
@@ -14,7 +15,8 @@ pub(super) const RULE: Rule = Rule {
         reason: "By default a Deployment of up to three pods stops none before a new one is ready. That one \
             cannot attach a ReadWriteOnce volume on another node, nor a ReadWriteOncePod one on any. A \
             DaemonSet that surges cannot have one host port twice. Those are reported with each rollout. A \
-            host port or anti-affinity that needs a spare node is reported when the change brings it about.",
+            host port or anti-affinity that needs a spare node is reported when the change brings it about, \
+            or if the pods are bound to one node.",
         fix: "Let an old pod go first, with `maxSurge: 0` and `maxUnavailable: 1`, or `strategy: {type: \
             Recreate}`.",
     },
@@ -34,6 +36,9 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
             Some(why) => why,
             None if is_daemon && has_host_port(old) && has_host_port(new) => {
                 "the two need one host port".into()
+            }
+            None if !is_daemon && is_pinned(new) && needs_own_node(old).is_some() => {
+                format!("by its {} that cannot start on their one node", needs_own_node(new)?)
             }
             None if is_daemon || was_so => return None,
             None => format!("by its {} that needs a spare node", needs_own_node(new)?),
@@ -76,8 +81,6 @@ fn single_writer<'a>(
     workload: &Placed<'a>,
     template: &'a Node,
 ) -> Option<String> {
-    let is_pinned = template.at(&["spec", "nodeSelector", "kubernetes.io/hostname"]).is_some()
-        || at(template, "spec.nodeName").is_some();
     template.items_at(&["spec", "volumes"]).iter().find_map(|volume| {
         let name = volume.str_at(&["persistentVolumeClaim", "claimName"])?;
         let claim = index
@@ -85,12 +88,17 @@ fn single_writer<'a>(
             .first()?;
         match Vec::from_iter(strings(claim.node().get("spec")?, "accessModes"))[..] {
             ["ReadWriteOncePod"] => Some(format!("only one pod can have the claim `{name}`")),
-            ["ReadWriteOnce"] if !is_pinned => {
+            ["ReadWriteOnce"] if !is_pinned(template) => {
                 Some(format!("on another node that cannot attach the ReadWriteOnce claim `{name}`"))
             }
             _ => None,
         }
     })
+}
+
+fn is_pinned(template: &Node) -> bool {
+    template.at(&["spec", "nodeSelector", "kubernetes.io/hostname"]).is_some()
+        || at(template, "spec.nodeName").is_some()
 }
 
 fn has_host_port(template: &Node) -> bool {
@@ -145,6 +153,11 @@ mod tests {
         let bound = pods("", "ports: [{containerPort: 80, hostPort: 80}]");
         expect(RULE.between_yaml(&pods("", ""), &bound), &["warning: by its host port"]);
         expect(RULE.between_yaml(&bound, &bound.replace("app:1", "app:2")), &[]);
+        let pinned = bound.replace("containers:", "nodeName: a, containers:");
+        expect(
+            RULE.between_yaml(&pinned, &pinned.replace("app:1", "app:2")),
+            &["warning: their one node"],
+        );
         let surging = bound.replace("Deployment", "DaemonSet").replace(
             "selector:",
             "updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}, selector:",

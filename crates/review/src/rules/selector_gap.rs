@@ -1,11 +1,12 @@
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
 use super::rule::{Explanation, Rule, Run};
-use crate::index::{Findings, Index, Placed};
-use crate::kube::{among, at, containers, pod_template, text};
+use crate::index::{Findings, Placed};
+use crate::kube::text;
 use crate::references::called_services;
+use crate::selection::{Pods, container_ports, lacking, selector, target_port};
 use crate::text::quoted;
 use crate::upgrade::{Pair, Upgrade};
 
@@ -17,65 +18,15 @@ pub(super) const RULE: Rule = Rule {
             replaced. Until then the Service has no endpoints, which is a warning. It is an error if \
             the new pods do not match either, or if the API server itself calls the Service, for a \
             webhook or an APIService. It is reported too when the Service stays and its workload goes, \
-            or the pods lose a port that it names.",
+            or the pods lose a port that it sends to.",
         fix: "Take two releases: add the labels to the pods in the first, and select on them in the \
             second. Or keep the old selector with a patch.",
     },
     run: Run::Upgrade(run),
 };
 
-/// Controllers put these on pods, so no template has them.
-const ADDED_LABELS: &str = "statefulset.kubernetes.io/pod-name apps.kubernetes.io/pod-index \
-    controller-revision-hash pod-template-hash rollouts-pod-template-hash";
-
-/// A side's workloads, by namespace and each label of their pods.
-struct Pods<'a>(FxHashMap<(&'a str, &'a str, &'a str), Vec<Placed<'a>>>);
-
-impl<'a> Pods<'a> {
-    fn new(index: &Index<'a>) -> Self {
-        let mut pods = FxHashMap::<_, Vec<_>>::default();
-        for placed in index.all.iter().filter(|placed| placed.key.group != "batch") {
-            for (key, value) in labels(placed).into_iter().flat_map(Node::entries) {
-                pods.entry((placed.key.namespace, key, value.text().unwrap_or_default()))
-                    .or_default()
-                    .push(*placed);
-            }
-        }
-        Self(pods)
-    }
-
-    fn selected_by(&self, service: &Placed<'a>) -> Vec<Placed<'a>> {
-        let with_label = |(key, value)| {
-            self.0.get(&(service.key.namespace, key, value)).map_or(&[][..], Vec::as_slice)
-        };
-        let fewest =
-            selector(service).map(with_label).min_by_key(|pods| pods.len()).unwrap_or_default();
-        fewest.iter().copied().filter(|workload| lacking(service, workload).is_empty()).collect()
-    }
-}
-
-fn labels<'a>(workload: &Placed<'a>) -> Option<&'a Node> {
-    at(pod_template(workload.object)?, "metadata.labels")
-}
-
-fn selector<'a>(service: &Placed<'a>) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
-    let entries = at(service.node(), "spec.selector").into_iter().flat_map(Node::entries);
-    entries
-        .filter(|(key, value)| !value.is_null() && !among(ADDED_LABELS, key))
-        .map(|(key, value)| (key, value.text().unwrap_or_default()))
-}
-
-/// The labels that `service` selects on and the pods of `workload` do not have.
-fn lacking(service: &Placed, workload: &Placed) -> Vec<String> {
-    let has = |key, value| labels(workload).and_then(|it| it.get(key)?.text()) == Some(value);
-    selector(service)
-        .filter(|(key, value)| !has(key, *value))
-        .map(|(key, value)| format!("{key}={value}"))
-        .collect()
-}
-
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
-    let (old_pods, new_pods) = (Pods::new(&upgrade.before), Pods::new(&upgrade.after));
+    let (old_pods, new_pods) = (Pods::serving(&upgrade.before), Pods::serving(&upgrade.after));
     let called: FxHashSet<_> = upgrade.after.all.iter().flat_map(called_services).collect();
     let mut findings = Vec::new();
     for pair in upgrade
@@ -141,18 +92,27 @@ fn lost_for_good<'a>(
         return is_pruned
             .then(|| format!("will select no pod, as {} leaves the release", workload.id()));
     }
-    let has = |workload: &Placed, name: &str| {
-        let all = pod_template(workload.object).into_iter().flat_map(containers);
-        all.flat_map(|it| it.items_at(&["ports"])).any(|port| text(port, "name") == name)
+    let has = |workload: &Placed, wanted: &str| {
+        container_ports(workload)
+            .any(|port| [text(port, "name"), text(port, "containerPort")].contains(&wanted))
     };
-    let named = |side: &Node| {
-        let ports = side.items_at(&["spec", "ports"]).iter();
-        ports.filter_map(|it| it.str_at(&["targetPort"]).map(String::from)).collect::<Vec<_>>()
+    let targets = |side: &Node| {
+        Vec::from_iter(
+            side.items_at(&["spec", "ports"]).iter().map(|port| target_port(port).to_string()),
+        )
     };
-    let worked = |name: &String| has(workload, name) || !named(&service.was).contains(name);
-    let lost = named(service.new.node())
+    // A program may listen on a number that it does not declare, so only one that it gave up counts.
+    let worked = |target: &String| match target.parse::<u16>() {
+        Ok(_) => {
+            has(workload, target)
+                && targets(&service.was).contains(target)
+                && container_ports(&now[0]).next().is_some()
+        }
+        Err(_) => has(workload, target) || !targets(&service.was).contains(target),
+    };
+    let lost = targets(service.new.node())
         .into_iter()
-        .find(|name| worked(name) && !now.iter().any(|it| has(it, name)))?;
+        .find(|target| worked(target) && !now.iter().any(|workload| has(workload, target)))?;
     Some(format!("sends to the port `{lost}`, which the new pods of {} lack", now[0].id()))
 }
 
@@ -203,6 +163,10 @@ mod tests {
         expect(RULE.between_yaml(&with_port("http"), &service), &["warning: leaves the release"]);
         expect(RULE.between_yaml(&with_port("http"), &with_port("web")), &["warning: port `http`"]);
         expect(RULE.between_yaml(&with_port("web"), &with_port("web")), &[]);
+        let by_number = with_port("web").replace("targetPort: http", "targetPort: 80");
+        let moved = by_number.replace("containerPort: 80", "containerPort: 8080");
+        expect(RULE.between_yaml(&by_number, &moved), &["warning: port `80`"]);
+        expect(RULE.between_yaml(&moved, &moved.replace("till:1", "till:2")), &[]);
         let rollout = with_port("http")
             .replace("apps/v1, kind: Deployment", "argoproj.io/v1alpha1, kind: Rollout");
         expect(RULE.between_yaml(&with_port("http"), &rollout), &[]);

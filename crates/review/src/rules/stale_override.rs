@@ -3,6 +3,7 @@ use unitsmith_yaml::Node;
 
 use super::rule::{Explanation, Rule, Run};
 use crate::index::Findings;
+use crate::kube::among;
 use crate::upgrade::{Pair, Upgrade, is_moved};
 
 pub(super) const RULE: Rule = Rule {
@@ -13,7 +14,8 @@ pub(super) const RULE: Rule = Rule {
             image's tag still names the old version, and a note for any other image that your files \
             pin in an upstream object, or at an earlier release of the same major version. Without a unit version, the object's \
             `app.kubernetes.io/version` label stands in for it. Where your values give a chart \
-            an image or a tag, the version is its `appVersion`.",
+            an image or a tag, the version is its `appVersion`. An image whose name gains a second registry \
+            is a warning too: the chart now adds one to your value.",
         fix: "Remove the override if upstream now has what it was for. Otherwise rebuild the image, \
             or write its tag as an expression over `version`.",
     },
@@ -21,7 +23,39 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
-    upgrade.kept.iter().flat_map(|pair| check(pair).unwrap_or_default()).collect()
+    let stale = upgrade.kept.iter().flat_map(|pair| check(pair).unwrap_or_default());
+    stale.chain(upgrade.updated().filter_map(prefixed_twice)).collect()
+}
+
+/// A chart has split its image into a registry and a repository, and the user's value still has both.
+fn prefixed_twice(pair: &Pair) -> Option<Finding> {
+    fn name(node: &Node) -> &str {
+        Image::parse(node.as_str().unwrap_or_default()).name
+    }
+    let olds: Vec<_> = pair.old.object.images().into_iter().map(name).collect();
+    let is_doubled = |new: &str| {
+        let (host, path) = new.split_once('/').unwrap_or_default();
+        // A mirror's path may well start with the registry that it mirrors; a public registry's does not.
+        let is_public = among("docker.io ghcr.io quay.io gcr.io registry.k8s.io", host);
+        let has_old = |old: &&str| {
+            new.ends_with(&format!("/{old}"))
+                && old
+                    .split_once('/')
+                    .is_some_and(|(first, _)| first == host || is_public && first.contains('.'))
+        };
+        !olds.contains(&new) && !path.is_empty() && olds.iter().any(has_old)
+    };
+    let node = pair.new.object.images().into_iter().find(|node| is_doubled(name(node)))?;
+    let message = format!(
+        "{} now runs `{}`, whose name has two registries in it",
+        pair.new.id(),
+        node.as_str()?
+    );
+    Some(
+        pair.new
+            .finding_on(node, Code::StaleOverride, Severity::Warning, message)
+            .hint("give the chart the registry and the repository apart"),
+    )
 }
 
 fn check(pair: &Pair) -> Option<Vec<Finding>> {
@@ -99,6 +133,15 @@ fn names(tag: &str, version: &str) -> bool {
 mod tests {
     use super::RULE;
     use crate::testing::*;
+
+    #[test]
+    fn a_registry_may_not_come_twice_unless_one_is_a_mirror() {
+        let with = |new| {
+            RULE.between_yaml(&deployment("a", "", "quay.io/a/b:1"), &deployment("a", "", new))
+        };
+        expect(with("docker.io/quay.io/a/b:1"), &["warning: two registries"]);
+        expect(with("mirror.example.com/quay.io/a/b:1"), &[]);
+    }
 
     #[test]
     fn a_tag_that_names_the_old_version_is_stale() {

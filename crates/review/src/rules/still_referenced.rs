@@ -2,26 +2,74 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::{Code, Finding, Severity};
 
 use super::rule::{Explanation, Rule, Run};
-use crate::index::Findings;
+use crate::index::{Findings, Key};
+use crate::kube::is_placeholder;
 use crate::references;
 use crate::upgrade::Upgrade;
+use crate::workloads::Rollout;
 
 pub(super) const RULE: Rule = Rule {
     text: Explanation {
         code: Code::StillReferenced,
         summary: "Flux will delete an object that another one still names.",
         reason: "It looks at what a pod needs to start (ConfigMaps, Secrets, claims, its account \
-            and its classes), the class of an Ingress or a claim template, the Service of a webhook, an APIService or an Ingress, a \
+            and its classes), the class of an Ingress or a claim template, the Service of a webhook, an APIService, an Ingress, a route or a StatefulSet, \
+            an autoscaler's target, an Ingress's certificate, a \
             binding's role, a Certificate's issuer, the source and the values of a Flux object, and \
             Cluster API's templates. Running pods go on, so the fault often shows only at their next \
             restart. It is a warning, as something else may make the object again. It is not reported \
-            for a Secret that a Certificate, ExternalSecret or SealedSecret makes.",
+            for a Secret that a Certificate, ExternalSecret or SealedSecret makes. It is reported too when pods give up \
+            an object of the release for one that the release does not have.",
         fix: "Point the reference at the new name, or keep the object.",
     },
     run: Run::Upgrade(run),
 };
 
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
+    [deleted(upgrade), never_made(upgrade)].concat()
+}
+
+/// Pods that used an object of the release now name another of that kind, which the release lacks.
+fn never_made(upgrade: &Upgrade) -> Vec<Finding> {
+    if upgrade.after.release.has_failed_unit() {
+        return Vec::new();
+    }
+    let made: FxHashSet<_> = upgrade.after.all.iter().filter_map(references::made_secret).collect();
+    let mut findings = Vec::new();
+    for Rollout { pair, .. } in Rollout::all(upgrade) {
+        let [olds, news] = [&pair.old, &pair.new].map(references::of_pods);
+        let is_known = |key: &Key| {
+            olds.contains(key)
+                || made.contains(key)
+                || [&upgrade.before, &upgrade.after].iter().any(|side| !side.get(*key).is_empty())
+        };
+        for new in news
+            .iter()
+            .filter(|new| new.group.is_empty() && !is_placeholder(new.name) && !is_known(new))
+        {
+            let is_replaced = |old: &&Key| {
+                old.kind == new.kind && !news.contains(old) && !upgrade.before.get(**old).is_empty()
+            };
+            let Some(old) = olds.iter().find(is_replaced) else { continue };
+            let message = format!(
+                "{} now names the {} `{}` in place of `{}`, and the release does not have it",
+                pair.new.id(),
+                new.kind,
+                new.name,
+                old.name
+            );
+            findings.push(
+                pair.new
+                    .finding(Code::StillReferenced, Severity::Warning, message)
+                    .about(new.name)
+                    .hint("add it to the release, or check that the cluster has it"),
+            );
+        }
+    }
+    findings
+}
+
+fn deleted(upgrade: &Upgrade) -> Vec<Finding> {
     let mut gone: FxHashMap<_, _> = upgrade.pruned().map(|old| (old.key, old)).collect();
     if gone.is_empty() {
         return Vec::new();
@@ -48,6 +96,34 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
 mod tests {
     use super::RULE;
     use crate::testing::*;
+
+    #[test]
+    fn pods_may_not_move_to_an_account_that_nothing_makes() {
+        let side = |own: &str, used: &str| {
+            object("v1", "ServiceAccount", &format!("shop/{own}"), "")
+                + &pods(&format!("serviceAccountName: {used},"), "")
+        };
+        expect(
+            RULE.between_yaml(&side("a", "a"), &side("a", "b")),
+            &["warning: `b` in place of `a`"],
+        );
+        expect(RULE.between_yaml(&side("a", "a"), &side("b", "b")), &[]);
+        expect(RULE.between_yaml(&side("a", "outside"), &side("a", "b")), &[]);
+    }
+
+    #[test]
+    fn an_autoscaler_needs_its_target() {
+        let scaler = object(
+            "autoscaling/v2",
+            "HorizontalPodAutoscaler",
+            "shop/a",
+            "spec: {scaleTargetRef: {kind: Deployment, name: app}}",
+        );
+        expect(
+            RULE.between_yaml(&(pods("", "") + &scaler), &scaler),
+            &["warning: still names Deployment/shop/app"],
+        );
+    }
 
     #[test]
     fn a_class_is_needed_too() {

@@ -100,8 +100,9 @@ impl<'a> Validator<'a> {
     fn distinct(&mut self, path: &str, list: &'a Node, key: impl Fn(&Node) -> Option<String>) {
         let mut seen = FxHashSet::default();
         for (index, item) in list.items().iter().enumerate() {
-            if key(item).is_some_and(|key| !seen.insert(key)) {
-                let problem = "has the same key as an earlier item of its list".into();
+            if let Some(key) = key(item).and_then(|key| seen.replace(key)) {
+                let key = key.replace('\0', "/");
+                let problem = format!("has the same key as an earlier item of its list, `{key}`");
                 let hint =
                     "keep one of them; Flux applies on the server, which refuses both".into();
                 self.report(Fault::Repeated, &format!("{path}[{index}]"), item, problem, hint);

@@ -54,7 +54,10 @@ pub(super) fn probe<'a>(validator: &mut Validator<'a>, path: &str, probe: &'a No
 
 pub(super) fn resources<'a>(validator: &mut Validator<'a>, path: &str, resources: &'a Node) {
     for (name, request) in resources.get("requests").into_iter().flat_map(Node::entries) {
-        let limit = resources.at(&["limits", name]).and_then(quantity);
+        // A null in a map of quantities is decoded as zero.
+        let limit = resources
+            .at(&["limits", name])
+            .and_then(|limit| if limit.is_null() { Some(0.0) } else { quantity(limit) });
         if quantity(request).zip(limit).is_some_and(|(request, limit)| request > limit) {
             let path = format!("{path}.requests.{name}");
             validator.refuse(&path, request, "is above its limit", "raise the limit too");

@@ -128,14 +128,22 @@ fn tenants(server: &ApiServer) {
     let given = bound("local", "RoleBinding", "cluster-admin")
         + &bound("narrow", "ClusterRoleBinding", "settings")
         + &format!(
-            "---\n{{{api}, kind: ClusterRole, metadata: {{name: settings}}, rules: [{{apiGroups: [''], resources: [configmaps], verbs: ['*']}}]}}\n"
+            "---\n{{{api}, kind: ClusterRole, metadata: {{name: settings}}, rules: [{{apiGroups: [''], resources: [configmaps], verbs: ['*']}}, \
+             {{apiGroups: [rbac.authorization.k8s.io], resources: [roles], verbs: [create, get]}}]}}\n"
         );
     server.apply(&given).unwrap();
+    let role = |resource| {
+        format!(
+            "{api}, kind: Role, metadata: {{name: a, namespace: default}}, rules: [{{apiGroups: [''], resources: [{resource}], verbs: [get]}}]"
+        )
+    };
     let objects = [
         "apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: default}",
         "apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: kube-public}",
         "apiVersion: v1, kind: ServiceAccount, metadata: {name: a, namespace: default}",
         &format!("{api}, kind: ClusterRole, metadata: {{name: a}}"),
+        &role("configmaps"),
+        &role("secrets"),
     ];
     for (account, object) in
         ["local", "narrow"].iter().flat_map(|account| objects.map(|it| (account, it)))

@@ -75,7 +75,7 @@ spec:
       names: {kind: KNAME, plural: NAME, singular: oneNAME, listKind: LNAME}
       versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
   updates:
-    - {spec.conversion: {}}
+    - {spec.conversion: {strategy: none}}
     - {spec.conversion: {strategy: None}}
     - {spec.scope: Cluster}
     - {spec.names.kind: OtherNAME}

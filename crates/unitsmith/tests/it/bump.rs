@@ -274,7 +274,7 @@ fn the_rke2_provider_takes_cluster_api_and_clusterctl_with_it() {
     let Some(sandbox) = Sandbox::catalog() else { return };
     let files = sandbox.files(".");
     sandbox.run("bump cluster-api@v1.7.4 rke2-provider@v0.6.0 --force").ok();
-    (sandbox.run("bump rke2-provider@v0.7.1").ok())
+    (sandbox.run("bump rke2-provider@v0.7.1 --details").ok())
         .says("cluster-api: v1.7.4 → v1.8.3")
         .says("+ registry.k8s.io/cluster-api/clusterctl:v1.8.3");
     assert!(sandbox.files(".") == files);

@@ -237,8 +237,8 @@ fn of_a_key_that_a_chart_prints_twice_the_last_wins() {
 #[test]
 fn a_flattened_chart_is_told_that_lookup_finds_nothing() {
     let sandbox = with_data("  a: {{ lookup \"v1\" \"Secret\" \"web\" \"db\" | len | quote }}");
-    sandbox.run("check").ok().says("note[chart-lookup]").says("`lookup` of Secret/db");
-    assert!(!workspace().run("check").ok().to_string().contains("lookup"));
+    sandbox.run("check --details").ok().says("note[chart-lookup]").says("`lookup` of Secret/db");
+    assert!(!workspace().run("check --details").ok().to_string().contains("lookup"));
 }
 
 #[test]

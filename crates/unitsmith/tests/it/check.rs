@@ -122,11 +122,7 @@ fn kubeflow_has_no_error_and_equals_itself() {
     let Some(tree) = shared("data/trees/kubeflow/example") else { return };
     let (sandbox, tree) = (Sandbox::new([]), tree.display());
     sandbox.run(&format!("check {tree}")).ok();
-    sandbox
-        .run(&format!("diff {tree} {tree} --strict"))
-        .ok()
-        .says("No change.")
-        .says("no findings");
+    sandbox.run(&format!("diff {tree} {tree} --strict")).ok().says("No change.").says("Routine");
 }
 
 #[test]
@@ -161,10 +157,10 @@ fn explain_gives_the_reason_the_fix_and_a_waiver() {
 fn a_unit_that_no_overlay_names_is_noted() {
     let sandbox = Sandbox::starter();
     sandbox.write("units/dns/unit.yaml", "");
-    sandbox.run("check @.").ok().says("no overlay names the unit `dns`");
+    sandbox.run("check @. --details").ok().says("no overlay names the unit `dns`");
     sandbox.run("lock").ok().says("add `dns: {}` under an overlay's `units`");
     sandbox.replace("overlays/starter/overlay.yaml", "units:", "units:\n  dns: {enabled: false}");
-    sandbox.run("check @.").ok().says("no findings");
+    sandbox.run("check @.").ok().says("Routine");
 }
 
 #[test]

@@ -13,6 +13,9 @@ fn template(name: &str) -> Node {
     parse(&bytes, &Origin::local(name)).unwrap().remove(0)
 }
 
+/// `--verify-images` must ask no public registry.
+const ONLY_LOCAL: &str = "export UNITSMITH_ALLOWED_SOURCES=oci://localhost,oci://127.0.0.1";
+
 /// Runs the unitsmith commands of a job, in order. Returns their exit codes.
 fn run_job(sandbox: &Sandbox, job: &Node) -> Vec<i32> {
     let steps = job.items_at(&["steps"]).iter().filter_map(|step| step.get("run"));
@@ -26,7 +29,8 @@ fn run_job(sandbox: &Sandbox, job: &Node) -> Vec<i32> {
     for index in 1..=count {
         let given =
             format!("INDEX={index} COUNT={count} CI_NODE_INDEX={index} CI_NODE_TOTAL={count}");
-        for run in lines.iter().map(|line| sandbox.shell(&format!("{given}; {line}"))) {
+        for run in lines.iter().map(|line| sandbox.shell(&format!("{given}; {ONLY_LOCAL}; {line}")))
+        {
             assert_ne!(run.code, 2, "{run}");
             codes.push(run.code);
         }
@@ -120,6 +124,51 @@ fn gitlab_keeps_one_comment_and_publishes_a_tag() {
 }
 
 #[test]
+fn gitlab_labels_each_verdict_and_merges_only_the_bots_routine_change() {
+    let Some(sandbox) =
+        Sandbox::new([]).with_tool("curl").and_then(|sandbox| sandbox.with_tool("cat"))
+    else {
+        return;
+    };
+    let template = template("gitlab.yml");
+    let script = template.items_at(&["unitsmith-verdict", "script"])[0].as_str().unwrap();
+    for (verdict, user, merges) in
+        [("routine", "bot", true), ("routine", "ada", false), ("review", "bot", false)]
+    {
+        let bodies = Arc::new(Mutex::new(Vec::new()));
+        let kept = bodies.clone();
+        let server = Server::start(move |request| {
+            kept.lock().unwrap().push(format!(
+                "{} {}",
+                request.target(),
+                String::from_utf8_lossy(&request.body)
+            ));
+            reply("200 OK", "{}")
+        });
+        sandbox.write("verdict.txt", verdict);
+        let given = format!(
+            "CI_API_V4_URL=http://{} CI_MERGE_REQUEST_PROJECT_ID=5 CI_MERGE_REQUEST_IID=7 CI_COMMIT_SHA=abc \
+             UNITSMITH_AUTO_MERGE=bot GITLAB_USER_LOGIN={user}",
+            server.host
+        );
+        sandbox.shell(&format!("{given}\n{script}")).ok();
+        let bodies = bodies.lock().unwrap();
+        assert!(
+            bodies[0].contains(&format!("add_labels=unitsmith:{verdict}&"))
+                && bodies[0].matches(verdict).count() == 1
+        );
+        assert_eq!(
+            bodies[1..].concat(),
+            if merges {
+                "PUT /projects/5/merge_requests/7/merge auto_merge=true&sha=abc"
+            } else {
+                ""
+            }
+        );
+    }
+}
+
+#[test]
 fn a_merged_results_pipeline_reviews_only_the_merge_requests_own_change() {
     let (sandbox, template) = (Sandbox::starter(), template("gitlab.yml"));
     let folder = sandbox.path(".");
@@ -181,5 +230,5 @@ fn actionlint_accepts_the_github_templates() {
 fn the_change_that_adopts_unitsmith_can_be_reviewed() {
     let sandbox = Sandbox::new([("README.md", "")]);
     commit(&sandbox.path("."));
-    sandbox.shell("unitsmith init; unitsmith diff @HEAD @.").ok().says("Passed");
+    sandbox.shell("unitsmith init; unitsmith diff @HEAD @.").ok().says("Routine");
 }

@@ -146,6 +146,12 @@ fn a_side_that_does_not_build_deletes_nothing() {
     ");
 }
 
+/// The Markdown less what is behind a click.
+fn in_view(markdown: &str) -> String {
+    let parts = markdown.split("\n<details>");
+    parts.map(|part| part.split_once("</details>\n").map_or(part, |(_, after)| after)).collect()
+}
+
 #[test]
 fn a_range_is_reviewed_one_commit_at_a_time() {
     let sandbox = committed();
@@ -159,7 +165,7 @@ fn a_range_is_reviewed_one_commit_at_a_time() {
     let summary = |arguments: &str| {
         let text =
             sandbox.run(&format!("diff {arguments} --per-commit --format md")).exits(1).stdout;
-        let text = text.split("\n<details>").next().unwrap();
+        let text = in_view(&text);
         text.replace(&bump, "ONE").replace(&broken, "TWO").replace(&repair, "THREE")
     };
     assert_snapshot!(summary("@base @HEAD"), @r"
@@ -220,7 +226,7 @@ fn no_report_shows_a_secret() {
 fn the_catalogs_upgrades_are_summed_up_in_two_screens() {
     let Some(sandbox) = Sandbox::catalog() else { return };
     let run = sandbox.run("diff management-previous management --format markdown").exits(1);
-    assert_snapshot!(run.stdout.split("<details>").next().unwrap(), @r"
+    assert_snapshot!(in_view(&run.stdout), @r"
     ## Blocked: 2 errors, 4 notes
 
     **management-previous → management**: Objects: 62 changed. Folded: 16 CRD descriptions, 68 version labels, 64 repeated labels and 2 checksums.
@@ -238,11 +244,11 @@ fn the_catalogs_upgrades_are_summed_up_in_two_screens() {
     | rke2-provider | v0.6.0 | v0.7.1 | 1 changed |
     | kubeadm-control-plane-provider | v1.7.4 | v1.8.3 | 4 changed |
     ");
-    (sandbox.run("diff management-legacy management").ok())
+    (sandbox.run("diff management-legacy management --details").ok())
         .says("rke2configs.bootstrap.cluster.x-k8s.io")
         .says("storage moves from v1alpha1 to v1beta1")
         .says("also runs the migration `rke2-etcd-migration`");
-    (sandbox.run("diff management-legacy management --as-upgrade").ok())
+    (sandbox.run("diff management-legacy management --as-upgrade --details").ok())
         .says("+ Job/kube-system/rke2-etcd-migration");
     sandbox.run("check @. --strict").ok();
 }

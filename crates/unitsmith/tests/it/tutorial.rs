@@ -51,6 +51,6 @@ fn the_tutorials_commands_do_what_it_says() {
     let Some(sandbox) = Sandbox::catalog().and_then(reader) else { return };
     commit(&sandbox.path("."));
     follow(&sandbox, &part("docs/tutorial.md", "# Tutorial", "## Rehearse"));
-    assert!(sandbox.read("review.md").starts_with("## Passed: 4 notes"));
+    assert!(sandbox.read("review.md").starts_with("## Routine"));
     assert!(sandbox.read("review.md").contains("Objects: 25 changed"));
 }

@@ -135,7 +135,7 @@ fn a_tag_in_a_chart_s_values_is_behind_only_if_the_program_moves() {
         let overlay = format!("units: {{shop: {{version: {version}}}}}");
         sandbox.write(&format!("overlays/at-{}/overlay.yaml", version.replace('.', "-")), overlay);
     }
-    sandbox.run("diff prod at-1-0-1").says("Passed: no findings");
+    sandbox.run("diff prod at-1-0-1").says("Routine: nothing to decide\n");
     sandbox
         .run("diff prod at-2-0-0")
         .says("moves from 0.9.2 to 0.11.0, but its image stays at `a:0.9.2`");
@@ -177,7 +177,7 @@ fn a_fingerprint_outlasts_a_moved_line() {
 fn markdown_fits_its_limit_and_counts_the_findings_that_it_leaves_out() {
     let pod = |at| {
         format!(
-            "---\n{{apiVersion: v1, kind: Pod, metadata: {{name: till-{at}, namespace: a}}, spec: {{containers: [{{name: a, image: a}}]}}}}\n"
+            "---\n{{apiVersion: v1, kind: Pod, metadata: {{name: till-{at}, namespace: a}}, spec: {{containers: [{{name: a, image: a{at}}}]}}}}\n"
         )
     };
     let sandbox = Sandbox::new([("a.yaml", &*String::from_iter((0..500).map(pod)))]);

@@ -102,7 +102,7 @@ fn lookup_finds_what_is_assumed() {
 
     // The running release has had the same guard, so the cluster likely has the Secret.
     let sandbox = sides([(&with_size(1), &guarded), (&with_size(2), &guarded)]);
-    sandbox.run(DIFF).ok().says("note[upgrade-render-failed]");
+    sandbox.run(DIFF).ok().says("Review: ").says("not rendered as an upgrade");
 }
 
 #[test]

@@ -152,7 +152,7 @@ fn a_waiver_is_an_annotation_or_an_entry_in_a_file() {
         "namespace: flux-system}",
         &format!("namespace: {annotation}"),
     );
-    assert_eq!(findings(&sandbox), [waived; 2]);
+    assert_eq!(findings(&sandbox), [waived]);
 
     let sandbox = floating();
     let file = "format: 1\nentryPoints:\n  other: [{finding: removed-api, because: not here}]\n  \
