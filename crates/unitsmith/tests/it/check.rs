@@ -137,7 +137,7 @@ fn explain_gives_the_reason_the_fix_and_a_waiver() {
     replaced. Until then the Service has no endpoints, which is a warning. It is an error if
     the new pods do not match either, or if the API server itself calls the Service, for a
     webhook or an APIService. It is reported too when the Service stays and its workload
-    goes, or the pods lose a port that it names.
+    goes, or the pods lose a port that it sends to.
 
     Fix: Take two releases: add the labels to the pods in the first, and select on them in
     the second. Or keep the old selector with a patch.

@@ -184,6 +184,24 @@ fn a_range_is_reviewed_one_commit_at_a_time() {
     | app | 6.7.1 | 6.8.0 | 1 changed |
 
     Restarts: `Deployment/demo/app`
+
+    ---
+
+    **commit TWO: Break (starter)**: Not compared in full.
+
+    ### Versions
+
+    | Unit | Before | After | Objects |
+    |---|---|---|---|
+    | app | 6.8.0 | 6.8.0 | unknown: it was not rendered |
+
+    ### To decide
+
+    - **error** `build-failed` in app: commit TWO does not build: cannot read `missing.yaml`: the commit has no such file or folder (`units/app/unit.yaml:8`)
+
+    ---
+
+    **commit THREE: Repair, against ONE**: No change.
     ");
     assert!(!summary("starter@base starter").contains("the working tree"));
     sandbox.replace(UNIT, "6.8.0", "6.9.0");
@@ -226,7 +244,7 @@ fn no_report_shows_a_secret() {
 fn the_catalogs_upgrades_are_summed_up_in_two_screens() {
     let Some(sandbox) = Sandbox::catalog() else { return };
     let run = sandbox.run("diff management-previous management --format markdown").exits(1);
-    assert_snapshot!(in_view(&run.stdout), @r"
+    assert_snapshot!(in_view(&run.stdout), @r#"
     ## Blocked: 2 errors, 4 notes
 
     **management-previous → management**: Objects: 62 changed. Folded: 16 CRD descriptions, 68 version labels, 64 repeated labels and 2 checksums.
@@ -243,7 +261,29 @@ fn the_catalogs_upgrades_are_summed_up_in_two_screens() {
     | kubeadm-bootstrap-provider | v1.7.4 | v1.8.3 | 4 changed |
     | rke2-provider | v0.6.0 | v0.7.1 | 1 changed |
     | kubeadm-control-plane-provider | v1.7.4 | v1.8.3 | 4 changed |
-    ");
+    | rke2-bootstrap-provider | v0.6.0 | v0.7.1 | 1 changed |
+
+    Restarts: `Deployment/capi-system/capi-controller-manager`, `Deployment/capi-kubeadm-bootstrap-system/capi-kubeadm-bootstrap-controller-manager`, `Deployment/capi-kubeadm-control-plane-system/capi-kubeadm-control-plane-controller-manager`, `Deployment/rke2-bootstrap-system/rke2-bootstrap-controller-manager`, `Deployment/kube-system/rke2-coredns-rke2-coredns`, `Deployment/kube-system/rke2-coredns-rke2-coredns-autoscaler`, `DaemonSet/kube-system/rke2-ingress-nginx-controller` and `Deployment/rke2-control-plane-system/rke2-control-plane-controller-manager`
+
+    ### Deletions
+
+    | Unit | Object | Fate | Why |
+    |---|---|---|---|
+    | clusterctl | `Job/capi-system/clusterctl-describe` | deleted and created anew | the API server refuses the update, and `force` is set |
+    | rke2-ingress-nginx | `Job/kube-system/rke2-ingress-nginx-admission-create` | deleted and created anew | the API server refuses the update, and `force` is set |
+    | rke2-ingress-nginx | `Job/kube-system/rke2-ingress-nginx-admission-patch` | deleted and created anew | the API server refuses the update, and `force` is set |
+
+    ### To decide
+
+    - **error** `immutable-field` in rke2-metrics-server: `spec.selector` of Deployment/kube-system/rke2-metrics-server is immutable, but changes in `matchLabels.app.kubernetes.io/instance`, `matchLabels.app.kubernetes.io/name` and `matchLabels.release`. *Fix:* keep the old value with a patch, or let Flux recreate the object: annotate it with `kustomize.toolkit.fluxcd.io/force: enabled`
+      ```yaml
+      - {finding: immutable-field, unit: rke2-metrics-server, object: Deployment/kube-system/rke2-metrics-server, field: spec.selector, toVersion: "3.12.003", because: SAY WHY}
+      ```
+    - **error** `selector-gap` in rke2-metrics-server: Service/kube-system/rke2-metrics-server now selects on `app.kubernetes.io/instance=rke2-metrics-server` and `app.kubernetes.io/name=rke2-metrics-server`, which the running pods of Deployment/kube-system/rke2-metrics-server lack, so it has no endpoints until new pods are ready, and the API server calls it. *Fix:* add the labels to the pods in one release, and select on them in the next
+      ```yaml
+      - {finding: selector-gap, unit: rke2-metrics-server, object: Service/kube-system/rke2-metrics-server, field: spec.selector, toVersion: "3.12.003", because: SAY WHY}
+      ```
+    "#);
     (sandbox.run("diff management-legacy management --details").ok())
         .says("rke2configs.bootstrap.cluster.x-k8s.io")
         .says("storage moves from v1alpha1 to v1beta1")

@@ -62,18 +62,14 @@ fn a_flag_that_an_overlay_pins_is_reported_when_the_unit_drops_it() {
     let base = |flag: &str| {
         deployments("app: a", "a:1").replace("name: main", &format!("name: main, args: [{flag}]"))
     };
-    let pinned = |unit: &str| {
-        format!(
-            "units:\n  {unit}:\n    kustomize:\n      patches:\n        - target: {{name: a}}\n          patch: |\n            \
-             - {{op: replace, path: /spec/template/spec/containers/0/args, value: [--port=2]}}\n"
-        )
-    };
+    let patch = "[{op: replace, path: /spec/template/spec/containers/0/args, value: [--port=2]}]";
+    let pinned =
+        format!("units: {{shop: {{patches: [{{target: {{name: a}}, patch: '{patch}'}}]}}}}");
     let sandbox = Sandbox::starter();
     sandbox.write("units/shop/unit.yaml", "flux: {postBuild: {substitute: {A: b}}}");
     sandbox.write("units/shop/all.yaml", base("--port=1"));
-    sandbox.write("overlays/shop/overlay.yaml", pinned("shop"));
+    sandbox.write("overlays/shop/overlay.yaml", pinned);
     unitsmith_testkit::commit(&sandbox.path("."));
-    let sandbox = sandbox.with_tool("git").unwrap();
     sandbox.write("units/shop/all.yaml", base("--listen=1"));
     sandbox.run("diff shop@HEAD shop").ok().says("warning[removed-flag]").says("`--port`");
 }
