@@ -62,7 +62,7 @@ pub(crate) fn render(
     let namespace = chart.namespace.as_deref().or(namespace).unwrap_or("default");
     request.release_name = Some(chart.release_name.clone());
     request.namespace = Some(namespace.into());
-    request.api_versions = chart.api_versions.clone();
+    request.set_cluster_apis(&chart.api_versions);
     request.kube_version =
         Some(chart.kubernetes.as_ref().map_or(DEFAULT_KUBERNETES, |it| it.as_str()).into());
     for file in &chart.values_files {

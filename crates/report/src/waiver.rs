@@ -1,6 +1,6 @@
 //! The waiver that accepts one cause, as a line that a reviewer pastes under `allow`.
 
-use unitsmith_model::Code;
+use unitsmith_model::{Code, ObjectId};
 use unitsmith_review::text::printable;
 use unitsmith_review::{Cause, needs_decision};
 
@@ -18,7 +18,7 @@ impl Report {
         }
         let needs_object = code.is_upgrade() || code.needs_server();
         let mut objects: Vec<_> =
-            cause.all().filter_map(|finding| Some(finding.object.as_ref()?.to_string())).collect();
+            cause.all().filter_map(|finding| finding.object.as_ref().map(named)).collect();
         objects.sort();
         objects.dedup();
         if objects.is_empty() && needs_object {
@@ -47,6 +47,11 @@ impl Report {
             keys.into_iter().filter_map(|(key, value)| Some(format!("{key}: {}", value?)));
         Some(format!("- {{{}}}", Vec::from_iter(entries).join(", ")))
     }
+}
+
+/// A CRD's long name says what it is.
+fn named(id: &ObjectId) -> String {
+    if id.kind == "CustomResourceDefinition" { id.name.clone() } else { id.to_string() }
 }
 
 /// `text` as YAML that stays one string in a flow map.

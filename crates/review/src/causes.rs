@@ -3,7 +3,7 @@
 //! Rules report every place by itself, and waivers, baselines and code hosts match places. Only
 //! after those have had their say does a report fold what is left.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::{Code, Finding, Severity};
 
 use crate::text::{count, list};
@@ -29,17 +29,27 @@ impl<'a> Cause<'a> {
         if self.likewise.is_empty() {
             return summary;
         }
-        let mut objects: Vec<_> =
-            self.likewise.iter().filter_map(|other| other.object.as_ref()).collect();
-        objects.sort();
-        objects.dedup();
-        objects.retain(|object| Some(*object) != self.first.object.as_ref());
-        let fields =
-            self.likewise.iter().filter_map(|other| Some(format!("`{}`", other.field.as_ref()?)));
-        let others = match objects.is_empty() {
-            true => list(fields, 2),
-            false => list(objects.iter().map(|object| &object.name), 2),
+        let place = |other: &&Finding| {
+            let name = other
+                .object
+                .as_ref()
+                .filter(|_| other.object != self.first.object)
+                .map(|object| &object.name);
+            let field = other
+                .field
+                .as_ref()
+                .filter(|_| name.is_none() || last_key(other) != last_key(self.first));
+            match (field, name) {
+                (Some(field), Some(name)) => Some(format!("`{field}` of {name}")),
+                (Some(field), None) => Some(format!("`{field}`")),
+                (None, name) => name.cloned(),
+            }
         };
+        let mut seen = FxHashSet::default();
+        let others = list(
+            self.likewise.iter().filter_map(place).filter(|place| seen.insert(place.clone())),
+            2,
+        );
         let others =
             if others.is_empty() { count(self.likewise.len(), "more place") } else { others };
         let end = summary.message.find('\n').unwrap_or(summary.message.len());
@@ -62,6 +72,11 @@ pub fn causes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Cause<
     causes
 }
 
+fn last_key(finding: &Finding) -> String {
+    let tail = finding.field.as_ref().and_then(|field| field.tails().last());
+    tail.map(|tail| tail.to_string()).unwrap_or_default()
+}
+
 /// What a finding says, less the place of which it says it.
 fn gist(finding: &Finding) -> String {
     let Finding { message, hint, pos, .. } = finding;
@@ -71,8 +86,7 @@ fn gist(finding: &Finding) -> String {
     };
     let mut wording = message.replace(&object.to_string(), &object.kind);
     if let Some(field) = &finding.field {
-        let last = field.tails().last().map(|tail| tail.to_string()).unwrap_or_default();
-        wording = wording.replace(&field.to_string(), &last);
+        wording = wording.replace(&field.to_string(), &last_key(finding));
     }
     format!("{wording} {hint:?}")
 }

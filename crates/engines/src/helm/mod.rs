@@ -12,6 +12,7 @@ mod printed;
 mod program;
 mod request;
 mod schemas;
+mod served;
 mod values;
 
 use std::path::PathBuf;

@@ -28,6 +28,7 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
     // Only the built-in engine answers `lookup`, and so knows that a value is drawn in spite of it.
     let upgraded = upgrade.units().filter(|(old, new)| {
         new.applier.helm_release().is_some()
+            && new.upgrade_failure.is_none()
             && old
                 .chart
                 .as_ref()

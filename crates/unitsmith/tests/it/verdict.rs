@@ -62,7 +62,7 @@ fn a_flag_that_an_overlay_pins_is_reported_when_the_unit_drops_it() {
     let base = |flag: &str| {
         deployments("app: a", "a:1").replace("name: main", &format!("name: main, args: [{flag}]"))
     };
-    let patch = "[{op: replace, path: /spec/template/spec/containers/0/args, value: [--port=2]}]";
+    let patch = "- {op: replace, path: /spec/template/spec/containers/0/args, value: [--port=2]}";
     let pinned =
         format!("units: {{shop: {{patches: [{{target: {{name: a}}, patch: '{patch}'}}]}}}}");
     let sandbox = Sandbox::starter();

@@ -57,7 +57,7 @@ pub(super) fn render(
     let mut request = HelmRequest::new(chart.package.clone());
     request.release_name = Some(settings.name.clone());
     request.namespace = Some(settings.namespace.clone());
-    request.api_versions = api_versions.clone();
+    request.set_cluster_apis(&api_versions);
     let kubernetes = scope.options.kubernetes.as_ref();
     request.kube_version = Some(kubernetes.map_or(DEFAULT_KUBERNETES, |it| it.as_str()).into());
     request.values = vec![ValuesFile::of_tree(&values.node)?];
