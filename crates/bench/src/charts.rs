@@ -10,7 +10,7 @@ use crate::measure::{Cost, Table, Target, median, once, two_at_a_time};
 
 /// From small to huge, with the arguments after the release's name. None makes an RSA key, whose
 /// cost is luck and the same for both.
-const CHARTS: [&str; 8] = [
+pub(crate) const CHARTS: [&str; 8] = [
     "helm-cmd/alpine",
     "prometheus/prometheus-node-exporter",
     "ingress-nginx/ingress-nginx",
@@ -21,9 +21,9 @@ const CHARTS: [&str; 8] = [
     "sylva/sylva-units -n sylva-system -f sylva/sylva-units/test-values/workload-cluster/shared-settings-mock.values.yaml -f sylva/sylva-units/test-values/workload-cluster/workload-cluster.values.yaml -f sylva/sylva-units/test-values/workload-cluster/zz-sriov-values.yaml",
 ];
 
-const RELEASES: usize = 130;
+pub(crate) const RELEASES: usize = 130;
 /// The releases take these of `CHARTS` in turn.
-const RELEASED: std::ops::Range<usize> = 1..6;
+pub(crate) const RELEASED: std::ops::Range<usize> = 1..6;
 
 fn template(program: &Path, before: &[&str], folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(program);

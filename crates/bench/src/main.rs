@@ -5,6 +5,7 @@
 mod charts;
 mod fleet;
 mod flux;
+mod flux_diff;
 mod kustomize;
 mod linear;
 mod measure;
@@ -20,6 +21,7 @@ type Suite = fn(&Path, &mut Table) -> Option<()>;
 const SUITES: &[(&str, Suite)] = &[
     ("kustomize", kustomize::run),
     ("flux", flux::run),
+    ("flux-diff", flux_diff::run),
     ("linear", linear::run),
     ("charts", charts::run),
     ("releases", charts::run_releases),

@@ -69,6 +69,10 @@ pub enum Cause {
     CrdDeleted,
     /// It becomes a hook that Helm deletes once it has run.
     HookSucceeds,
+    /// Its ResourceSet or FluxInstance no longer makes it.
+    LeftOperator,
+    /// Its FluxInstance is deleted, and the operator takes Flux away before that can prune.
+    FluxUninstalled,
     /// The chart no longer renders it.
     LeftChart,
     /// It becomes a hook or moves to `crds/`, so Helm finds it gone from the templates.
@@ -123,6 +127,7 @@ pub enum Annotation {
     Ignore,
     IfNotPresent,
     HelmKeep,
+    OperatorPruneDisabled,
 }
 
 impl fmt::Display for Annotation {
@@ -133,6 +138,7 @@ impl fmt::Display for Annotation {
             Self::Ignore => "kustomize.toolkit.fluxcd.io/ssa: Ignore",
             Self::IfNotPresent => "kustomize.toolkit.fluxcd.io/ssa: IfNotPresent",
             Self::HelmKeep => "helm.sh/resource-policy: keep",
+            Self::OperatorPruneDisabled => "fluxcd.controlplane.io/prune: disabled",
         })
     }
 }
@@ -171,6 +177,10 @@ impl fmt::Display for Cause {
             Self::NamespaceDeleted => "its namespace is deleted",
             Self::CrdDeleted => "its CRD is deleted",
             Self::HookSucceeds => "it becomes a hook that Helm deletes once it has run",
+            Self::LeftOperator => "the Flux Operator no longer makes it, and always prunes",
+            Self::FluxUninstalled => {
+                "the operator uninstalls Flux, and leaves what that has applied"
+            }
             Self::LeftChart => "the chart no longer has it",
             Self::LeftTemplates => "it leaves the templates that Helm tracks",
             Self::OwnerDeleted => "the Flux object that applies it is deleted",

@@ -40,7 +40,7 @@ impl<'a> Owners<'a> {
             }
             // The release does not hold the root, so a dependency outside it is taken for that.
             Owner::Root | Owner::Unstated => awaited.iter().any(|id| self.get(id).is_none()),
-            Owner::Helm(_) => true,
+            Owner::Helm(_) | Owner::Operator(_) => true,
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Who applies an object, and what that applier does to it.
 //!
-//! These are the facts of kustomize-controller 1.9, helm-controller 1.6 and Helm 4 that need only
-//! one object and one applier. What follows from two releases is in `fates`.
+//! These are the facts of kustomize-controller 1.9, helm-controller 1.6, Helm 4 and the Flux
+//! Operator that need only one object and one applier. What follows from two releases is in `fates`.
 
 use unitsmith_model::{
     Applier, ClusterId, CrdPolicy, DeletionPolicy, HelmAction, KustomizationSettings, Object,
-    ObjectId, ReleaseSettings, Role, Unit,
+    ObjectId, OperatorSettings, ReleaseSettings, Role, Unit,
 };
 
 use crate::fate::{Annotation, Cause, Fate, ReleaseField};
@@ -19,6 +19,8 @@ pub enum Owner<'a> {
     Root,
     Kustomization(&'a KustomizationSettings),
     Helm(&'a ReleaseSettings),
+    /// A ResourceSet or a FluxInstance. It heeds none of a Kustomization's annotations.
+    Operator(&'a OperatorSettings),
 }
 
 impl<'a> Owner<'a> {
@@ -37,6 +39,7 @@ impl<'a> Owner<'a> {
             Applier::None => Self::Unstated,
             Applier::Kustomization(settings) => Self::Kustomization(settings),
             Applier::HelmRelease(settings) => Self::Helm(settings),
+            Applier::Operator(settings) => Self::Operator(settings),
         }
     }
 
@@ -46,6 +49,7 @@ impl<'a> Owner<'a> {
             Self::Unstated | Self::Root => None,
             Self::Kustomization(settings) => Some(&settings.id),
             Self::Helm(settings) => Some(&settings.id),
+            Self::Operator(settings) => Some(&settings.id),
         }
     }
 
@@ -55,6 +59,7 @@ impl<'a> Owner<'a> {
             Self::Unstated | Self::Root => None,
             Self::Kustomization(settings) => settings.service_account.as_deref(),
             Self::Helm(settings) => settings.service_account.as_deref(),
+            Self::Operator(settings) => settings.service_account.as_deref(),
         }
     }
 
@@ -64,7 +69,15 @@ impl<'a> Owner<'a> {
 
     /// The annotation with which an object asks this owner not to delete it.
     pub fn keeping_annotation(self) -> Annotation {
-        if self.is_helm() { Annotation::HelmKeep } else { Annotation::PruneDisabled }
+        match self {
+            Self::Helm(_) => Annotation::HelmKeep,
+            Self::Operator(_) => Annotation::OperatorPruneDisabled,
+            _ => Annotation::PruneDisabled,
+        }
+    }
+
+    fn is_kustomization(self) -> bool {
+        !matches!(self, Self::Helm(_) | Self::Operator(_))
     }
 
     /// Why it does not apply `wanted`, if it does not. `exists` says that the cluster has the
@@ -74,6 +87,7 @@ impl<'a> Owner<'a> {
             let once = exists && wanted.tells_flux("ssa", "IfNotPresent");
             return unmanaged(wanted)
                 .or(once.then_some(Annotation::IfNotPresent))
+                .filter(|_| self.is_kustomization())
                 .map(Cause::Annotation);
         };
         let (name, HelmAction { crds, runs_hooks }) = match is_upgrade {
@@ -91,7 +105,7 @@ impl<'a> Owner<'a> {
 
     /// Why it leaves the `live` object alone, whatever the release says.
     pub fn leaves_alone(self, live: &Object) -> Option<Cause> {
-        unmanaged(live).filter(|_| !self.is_helm()).map(Cause::Annotation)
+        unmanaged(live).filter(|_| self.is_kustomization()).map(Cause::Annotation)
     }
 
     /// It deletes the `live` object before it applies `wanted`, whether or not they differ.
@@ -111,6 +125,10 @@ impl<'a> Owner<'a> {
         let is_asked = [live, wanted].iter().any(|object| object.tells_flux("force", "enabled"));
         match self {
             Self::Helm(_) => false,
+            Self::Operator(settings) => {
+                settings.force
+                    || [live, wanted].iter().any(|object| object.tells_operator("force", "enabled"))
+            }
             Self::Kustomization(settings) => settings.force || is_asked,
             Self::Unstated | Self::Root => is_asked,
         }
@@ -119,7 +137,7 @@ impl<'a> Owner<'a> {
     /// The annotation by which `object` asks a Kustomization not to delete it, if it has one.
     pub fn asked_to_keep(self, object: &Object) -> Option<Annotation> {
         let asks = object.tells_flux("prune", "disabled").then_some(Annotation::PruneDisabled);
-        asks.or(unmanaged(object)).filter(|_| !self.is_helm())
+        asks.or(unmanaged(object)).filter(|_| self.is_kustomization())
     }
 
     /// It deletes `live` once it no longer has that object.
@@ -139,6 +157,9 @@ impl<'a> Owner<'a> {
                 Fate::Prune(Cause::LeftChart)
             }
             Self::Helm(_) => helm_keeps(live).map_or(Fate::Prune(Cause::LeftChart), Fate::Keep),
+            Self::Operator(_) => {
+                operator_keeps(live).map_or(Fate::Prune(Cause::LeftOperator), Fate::Keep)
+            }
             Self::Kustomization(settings) if !settings.prune => Fate::Keep(Cause::PruneOff),
             _ => flux_keeps(live).map_or(Fate::Prune(Cause::LeftKustomization), Fate::Keep),
         }
@@ -148,6 +169,10 @@ impl<'a> Owner<'a> {
     pub fn orphans(self) -> Option<Cause> {
         match self {
             Self::Helm(settings) => settings.suspended.then_some(Cause::Suspended),
+            Self::Operator(settings) if settings.suspended => Some(Cause::Suspended),
+            Self::Operator(settings) => {
+                (settings.id.kind == "FluxInstance").then_some(Cause::FluxUninstalled)
+            }
             Self::Kustomization(settings) if settings.suspended => Some(Cause::Suspended),
             Self::Kustomization(settings) => match settings.deletion_policy {
                 DeletionPolicy::MirrorPrune => (!settings.prune).then_some(Cause::PruneOff),
@@ -162,6 +187,7 @@ impl<'a> Owner<'a> {
     pub(crate) fn takes_along(self, live: &Object, cause: Cause) -> Fate {
         match self {
             Self::Helm(_) => helm_keeps(live).map_or(Fate::Uninstall(cause), Fate::Keep),
+            Self::Operator(_) => operator_keeps(live).map_or(Fate::Prune(cause), Fate::Keep),
             _ => flux_keeps(live).map_or(Fate::Prune(cause), Fate::Keep),
         }
     }
@@ -188,6 +214,11 @@ fn unmanaged(object: &Object) -> Option<Annotation> {
 fn flux_keeps(live: &Object) -> Option<Cause> {
     let asked = Owner::Unstated.asked_to_keep(live).map(Cause::Annotation);
     live.marks().protected.then_some(Cause::Protected).or(asked)
+}
+
+fn operator_keeps(live: &Object) -> Option<Cause> {
+    let asks = live.tells_operator("prune", "disabled");
+    asks.then_some(Cause::Annotation(Annotation::OperatorPruneDisabled))
 }
 
 fn helm_keeps(live: &Object) -> Option<Cause> {

@@ -26,11 +26,10 @@ pub(crate) struct Owners<'a> {
 
 impl<'a> Owners<'a> {
     pub(crate) fn new(index: &Index<'a>) -> Self {
-        let flux_objects = index
-            .all
-            .iter()
-            .chain(&index.definitions)
-            .filter(|placed| placed.key.group.ends_with(".toolkit.fluxcd.io"));
+        let flux_objects = index.all.iter().chain(&index.definitions).filter(|placed| {
+            let group = placed.key.group;
+            group.ends_with(".toolkit.fluxcd.io") || group == "fluxcd.controlplane.io"
+        });
         let defined: FxHashMap<_, _> = flux_objects
             .map(|placed| ((placed.unit.name.as_str(), placed.id()), *placed))
             .collect();

@@ -166,6 +166,9 @@ impl<'a, 'i> Transfer<'a, 'i> {
             _ if old.owner.is_helm() => Cause::LeftRelease,
             // Flux prunes by its labels, which only another Kustomization's apply replaces.
             Owner::Helm(_) => Cause::OldLabelsStay,
+            // The operator prunes by labels of its own, and its `dependsOn` knows no revision.
+            Owner::Operator(_) if matches!(old.owner, Owner::Operator(_)) => Cause::Race,
+            _ if matches!(old.owner, Owner::Operator(_)) => Cause::OldLabelsStay,
             _ if new.is_only_created() => Cause::OldLabelsStay,
             _ if self.waits_for(old, new) => return None,
             _ => Cause::Race,

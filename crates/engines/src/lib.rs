@@ -36,3 +36,4 @@ pub use helm::{
 pub use host::{Host, Reached};
 pub use reads::{Reads, Recording};
 pub use tools::{Inputs, Tools};
+pub use unitsmith_helm::ResourceTemplate;

@@ -23,6 +23,7 @@ mod install;
 mod once;
 mod post_build;
 mod protection;
+mod repeats;
 mod repository;
 mod schema;
 mod settings;
@@ -32,6 +33,7 @@ mod substitute;
 
 pub use generate::{ChartRelease, Start, flux_object, root_kustomization, unit_kustomization};
 pub use once::{is_created_once, is_run, run_once};
+pub use repeats::mark_repeats;
 pub use repository::{
     FluxOptions, FluxRenderer, FluxRepository, Imported, LeftOut, Proof, SourceMapping,
     flux_entry_points,

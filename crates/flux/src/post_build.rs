@@ -197,7 +197,7 @@ fn reread(object: &Object, text: &str) -> Result<Object> {
     // Flux writes the labels back as text when it adds its own.
     let labels = node.at_mut(&["metadata", "labels"]).map(Node::pairs_mut).unwrap_or_default();
     labels.iter_mut().for_each(|(_, value)| *value = value.text().unwrap_or_default().into());
-    restore_places(&mut node, object.node());
+    restore_places(&mut node, object.node(), "postBuild");
     object.with_node(&node)
 }
 
@@ -213,7 +213,8 @@ fn cut_short<'a>(meant: &Node, read: &'a Node) -> Option<&'a Node> {
     fields.chain(meant.items().iter().zip(read.items())).find_map(|it| cut_short(it.0, it.1))
 }
 
-fn restore_places(new: &mut Node, old: &Node) {
+/// Gives the tree `new`, which `step` has made from the text of `old`, the places of `old`.
+pub(crate) fn restore_places(new: &mut Node, old: &Node, step: &'static str) {
     if new == old {
         *new = old.clone();
     } else if new.is_map() && old.is_map() {
@@ -222,14 +223,17 @@ fn restore_places(new: &mut Node, old: &Node) {
             let (old_key, old_value) =
                 olds.get(&key.text()).map_or((old, old), |it| (&it.0, &it.1));
             *key = key.clone().placed(old_key.pos());
-            restore_places(value, old_value);
+            restore_places(value, old_value, step);
         }
         *new = std::mem::take(new).placed(old.pos());
     } else if new.is_seq() && new.items().len() == old.items().len() {
-        new.items_mut().iter_mut().zip(old.items()).for_each(|(new, old)| restore_places(new, old));
+        new.items_mut()
+            .iter_mut()
+            .zip(old.items())
+            .for_each(|(new, old)| restore_places(new, old, step));
         *new = std::mem::take(new).placed(old.pos());
     } else {
-        let credit = old.pos().through("postBuild");
+        let credit = old.pos().through(step);
         new.relocate(&mut |_| credit.clone());
     }
 }

@@ -7,10 +7,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use unitsmith_model::fields::Fields;
-use unitsmith_model::{Error, Result};
+use unitsmith_model::{Code, Error, Finding, Object, Result, nearest};
 use unitsmith_yaml::{Node, Origin, parse};
 
-use crate::spec::text;
+use crate::spec::{is_flux_group, text};
 
 static TYPES: LazyLock<Node> = LazyLock::new(|| {
     let parsed = parse(include_bytes!("schemas.yaml"), &Origin::local("schemas.yaml"));
@@ -71,6 +71,60 @@ pub fn check_unit_fields(given: &Node) -> Result<()> {
 pub(crate) fn check_given(kind: &str, spec: &Node) -> Result<()> {
     let shape = TYPES.get(kind).filter(|_| spec.is_map());
     shape.map_or(Ok(()), |shape| known_fields("spec", spec, shape))
+}
+
+/// Keys that earlier versions of Flux's kinds had, and that look like today's.
+const FORMER_KEYS: [&str; 4] =
+    ["valuesFile", "patchesStrategicMerge", "patchesJson6902", "validation"];
+
+/// A warning for each key in the spec of a Flux object that its kind lacks, and nearly has. It
+/// holds for every version of the kind, and whether or not the values are known.
+pub(crate) fn misspelt_keys(object: &Object) -> Vec<Finding> {
+    let mut found = Vec::new();
+    let shape = || TYPES.get(&object.id().kind);
+    if is_flux_group(&object.id().group)
+        && let Some((spec, shape)) = object.node().get("spec").zip(shape())
+    {
+        near_misses("spec", spec, shape, &mut found);
+    }
+    let finding = |(path, key, meant): (String, &Node, &str)| {
+        let name = text(key, &[]);
+        let message = format!("{} has the unknown key `{name}` in `{path}`", object.id());
+        let finding = Finding::warning(Code::SchemaViolation, message).on(object.id());
+        finding
+            .about(format!("{path}.{name}"))
+            .at(key.pos())
+            .hint(format!("did you mean `{meant}`?"))
+    };
+    found.into_iter().map(finding).collect()
+}
+
+/// Adds the path of a map, its key, and the key that was meant.
+fn near_misses<'a>(
+    path: &str,
+    node: &'a Node,
+    shape: &'static Node,
+    found: &mut Vec<(String, &'a Node, &'static str)>,
+) {
+    let shape = shape.as_str().and_then(|name| TYPES.get(name)).unwrap_or(shape);
+    if let [each] = shape.items() {
+        for (index, item) in node.items().iter().enumerate() {
+            near_misses(&format!("{path}[{index}]"), item, each, found);
+        }
+    }
+    for (key, value) in node.pairs().iter().filter(|_| shape.is_map()) {
+        let name = text(key, &[]);
+        match shape.entries().find(|(known, _)| known.trim_end_matches('!') == name) {
+            Some((_, inner)) if value.is_map() || value.is_seq() => {
+                near_misses(&format!("{path}.{name}"), value, inner, found);
+            }
+            None if !FORMER_KEYS.contains(&name) => {
+                let meant = nearest(name, field_names(shape));
+                found.extend(meant.map(|meant| (path.into(), key, meant)));
+            }
+            _ => {}
+        }
+    }
 }
 
 /// Checks the whole `spec` of an object of `kind`. Messages call it `key`.

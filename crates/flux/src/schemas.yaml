@@ -166,6 +166,60 @@ OCIRepository:
     secretRef: Local
     trustedRootSecretRef: Local
 
+# Of these kinds only the keys are known, so that a misspelt one is found.
+
+ArtifactGenerator:
+  artifacts: [{copy: [{exclude: any, from: any, strategy: any, to: any}], name: any, originRevision: any, revision: any}]
+  commonMetadata: Metadata
+  pathPattern: any
+  sources: [{alias: any, kind: any, name: any, namespace: any}]
+
+FluxInstance:
+  cluster: any
+  commonMetadata: Metadata
+  components: any
+  distribution: {artifact: any, artifactPullSecret: any, imagePullSecret: any, registry: any, variant: any, version: any}
+  kustomize: {patches: [Patch]}
+  migrateResources: any
+  sharding: {key: any, shards: any, storage: any}
+  storage: {class: any, size: any}
+  sync: {interval: any, kind: any, name: any, path: any, provider: any, pullSecret: any, ref: any, url: any}
+  wait: any
+
+ResourceSet:
+  commonMetadata: Metadata
+  dependsOn: [{apiVersion: any, kind: any, name: any, namespace: any, ready: any, readyExpr: any}]
+  inputStrategy: {includeEmptyProviders: any, name: any}
+  inputs: any
+  inputsFrom: [{apiVersion: any, kind: any, name: any, selector: {matchExpressions: any, matchLabels: any}}]
+  resources: any
+  resourcesTemplate: any
+  serviceAccountName: any
+  steps: [{name: any, resources: any, resourcesTemplate: any, timeout: any}]
+  wait: any
+
+ResourceSetInputProvider:
+  certSecretRef: Local
+  defaultValues: any
+  filter:
+    excludeBranch: any
+    excludeEnvironment: any
+    excludeTag: any
+    includeBranch: any
+    includeEnvironment: any
+    includeTag: any
+    labels: any
+    limit: any
+    semver: any
+  insecure: any
+  schedule: [{cron: any, timeZone: any, window: any}]
+  secretRef: Local
+  selectors: any
+  serviceAccountName: any
+  skip: {labels: any}
+  type: any
+  url: any
+
 ApplyMethod: enabled|disabled|auto
 Cloud: generic|aws|azure|gcp
 CrdPolicy: Skip|Create|CreateReplace

@@ -5,11 +5,14 @@
 
 use unitsmith_model::{
     Applier, ClusterId, CrdPolicy, DeletionPolicy, Digest, HelmAction, KustomizationSettings,
-    Object, ObjectId, ReleaseSettings, Wait,
+    Object, ObjectId, OperatorSettings, ReleaseSettings, Wait,
 };
 use unitsmith_yaml::Node;
 
-use crate::spec::{SOURCE_GROUP, is_helm_release, is_kustomization, is_set, spec_of, text};
+use crate::spec::{
+    SOURCE_GROUP, is_helm_release, is_instance, is_kustomization, is_resource_set, is_set, spec_of,
+    text,
+};
 
 /// Helm takes no longer name for a release.
 const MAX_RELEASE_NAME: usize = 53;
@@ -25,7 +28,7 @@ fn or(given: &str, default: &str) -> String {
     if given.is_empty() { default } else { given }.into()
 }
 
-/// Marks each Kustomization and HelmRelease among `objects` with its settings.
+/// Marks each Kustomization, HelmRelease, ResourceSet and FluxInstance among `objects` with its settings.
 pub fn mark_appliers(objects: &mut [Object]) {
     for object in objects {
         if is_kustomization(object) {
@@ -34,6 +37,8 @@ pub fn mark_appliers(objects: &mut [Object]) {
         } else if is_helm_release(object) {
             object.marks_mut().defines =
                 Some(Applier::HelmRelease(helm_release(object, "").into()));
+        } else if is_resource_set(object) || is_instance(object) {
+            object.marks_mut().defines = Some(Applier::Operator(operator(object, "").into()));
         }
     }
 }
@@ -139,6 +144,19 @@ pub(crate) fn helm_release(object: &Object, namespace: &str) -> ReleaseSettings 
         service_account: service_account(spec),
         carrier: None,
         id,
+    }
+}
+
+/// The settings of a ResourceSet or a FluxInstance.
+pub(crate) fn operator(object: &Object, namespace: &str) -> OperatorSettings {
+    // The operator reads these two from annotations alone.
+    let has =
+        |key, value| object.annotation(key).is_some_and(|set| set.eq_ignore_ascii_case(value));
+    OperatorSettings {
+        id: identity(object, namespace),
+        force: has("fluxcd.controlplane.io/force", "enabled"),
+        suspended: has("fluxcd.controlplane.io/reconcile", "disabled"),
+        service_account: service_account(&spec_of(object)),
     }
 }
 

@@ -9,6 +9,7 @@ use unitsmith_yaml::Node;
 pub(crate) const KUSTOMIZE_GROUP: &str = "kustomize.toolkit.fluxcd.io";
 pub(crate) const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
 pub(crate) const HELM_GROUP: &str = "helm.toolkit.fluxcd.io";
+pub(crate) const OPERATOR_GROUP: &str = "fluxcd.controlplane.io";
 
 /// The namespace, the source and the Kustomization that `flux bootstrap` makes all have this name.
 pub(crate) const FLUX_SYSTEM: &str = "flux-system";
@@ -19,6 +20,19 @@ pub(crate) fn is_kustomization(object: &Object) -> bool {
 
 pub(crate) fn is_helm_release(object: &Object) -> bool {
     object.is(HELM_GROUP, "HelmRelease")
+}
+
+pub(crate) fn is_resource_set(object: &Object) -> bool {
+    object.is(OPERATOR_GROUP, "ResourceSet")
+}
+
+pub(crate) fn is_instance(object: &Object) -> bool {
+    object.is(OPERATOR_GROUP, "FluxInstance")
+}
+
+/// It is of a kind that Flux or the Flux Operator defines.
+pub(crate) fn is_flux_group(group: &str) -> bool {
+    group.ends_with(".fluxcd.io") || group == OPERATOR_GROUP
 }
 
 /// The object's `spec`, or null.

@@ -27,6 +27,7 @@ mod error;
 mod funcs;
 mod go;
 mod render;
+mod resource_set;
 mod semver;
 mod template;
 mod usage;
@@ -40,6 +41,7 @@ pub use render::{
     Capabilities, Encoding, Manifest, Options, ReadValue, Release, Rendered, Role, Selection, Span,
     Trace, Warning, WarningKind,
 };
+pub use resource_set::ResourceTemplate;
 pub use usage::UnusedValue;
 pub use value::Taint;
 pub use values::{Layer, SetKind, ValueOrigin};

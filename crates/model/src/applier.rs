@@ -46,13 +46,15 @@ pub enum Applier {
     Kustomization(Box<KustomizationSettings>),
     /// helm-controller.
     HelmRelease(Box<ReleaseSettings>),
+    /// The Flux Operator, for a ResourceSet or a FluxInstance.
+    Operator(Box<OperatorSettings>),
 }
 
 impl Applier {
     /// The Kustomization that applies the objects, or that carries the HelmRelease which does.
     pub fn kustomization(&self) -> Option<&KustomizationSettings> {
         match self {
-            Self::None => None,
+            Self::None | Self::Operator(_) => None,
             Self::Kustomization(settings) => Some(settings),
             Self::HelmRelease(release) => Some(&release.carrier.as_ref()?.settings),
         }
@@ -67,7 +69,22 @@ impl Applier {
     pub fn is_suspended(&self) -> bool {
         self.kustomization().is_some_and(|settings| settings.suspended)
             || self.helm_release().is_some_and(|settings| settings.suspended)
+            || matches!(self, Self::Operator(settings) if settings.suspended)
     }
+}
+
+/// How the Flux Operator applies the objects of a ResourceSet or of a FluxInstance. It always
+/// prunes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct OperatorSettings {
+    /// The ResourceSet or the FluxInstance itself.
+    pub id: ObjectId,
+    /// It deletes and recreates an object whose update the API server refuses.
+    pub force: bool,
+    /// Its reconciliation is disabled.
+    pub suspended: bool,
+    /// The account, in its own namespace, that it applies as.
+    pub service_account: Option<String>,
 }
 
 /// How a Flux Kustomization applies its objects.

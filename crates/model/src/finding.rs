@@ -63,6 +63,9 @@ pub enum Obstacle {
     UnknownPredecessor,
     /// A source is on this machine's disk, outside the repository.
     OutsideRepository,
+    /// A running cluster lives with this fault. It is a warning, and an error in the change that
+    /// brings it.
+    Outlived,
 }
 
 /// One thing that a user should know. It is data; reports are views of it.
@@ -81,6 +84,8 @@ pub struct Finding {
     /// Findings of one code and unit that share this have one cause, and a report shows them as
     /// one. A rule sets it where their fields and subjects do not show that. It holds no user's text.
     pub cause: Option<String>,
+    /// Findings of other units may have its `cause` too.
+    pub spans_units: bool,
     pub pos: Pos,
     /// What is wrong.
     pub message: String,
@@ -104,6 +109,7 @@ impl Finding {
             field: None,
             subject: None,
             cause: None,
+            spans_units: false,
             pos: Pos::default(),
             message: message.into(),
             hint: None,

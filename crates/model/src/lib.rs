@@ -37,7 +37,7 @@ mod waiver;
 
 pub use applier::{
     Applier, Carrier, ClusterId, CrdPolicy, DeletionPolicy, HelmAction, KustomizationSettings,
-    ReleaseSettings, Wait,
+    OperatorSettings, ReleaseSettings, Wait,
 };
 pub use chart::{ChartFacts, Running, Upgraded, Upgrader};
 pub use code::Code;
@@ -57,4 +57,4 @@ pub use secrets::Secrets;
 pub use suggest::nearest;
 pub use varying::{Varying, field_at, field_at_mut};
 pub use version::{Version, VersionRange};
-pub use waiver::{Waiver, read_allow_file, read_waivers};
+pub use waiver::{ALLOW_FILE, Waiver, read_allow_file, read_waivers};

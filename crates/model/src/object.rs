@@ -120,8 +120,16 @@ impl Object {
 
     /// The object has `kustomize.toolkit.fluxcd.io/SETTING: VALUE`, as a label or an annotation.
     pub fn tells_flux(&self, setting: &str, value: &str) -> bool {
-        let key = format!("kustomize.toolkit.fluxcd.io/{setting}");
-        [self.label(&key), self.annotation(&key)]
+        self.is_marked(&format!("kustomize.toolkit.fluxcd.io/{setting}"), value)
+    }
+
+    /// The object has `fluxcd.controlplane.io/SETTING: VALUE`, as a label or an annotation.
+    pub fn tells_operator(&self, setting: &str, value: &str) -> bool {
+        self.is_marked(&format!("fluxcd.controlplane.io/{setting}"), value)
+    }
+
+    fn is_marked(&self, key: &str, value: &str) -> bool {
+        [self.label(key), self.annotation(key)]
             .into_iter()
             .flatten()
             .any(|set| set.eq_ignore_ascii_case(value))

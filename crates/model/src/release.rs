@@ -62,9 +62,9 @@ impl Release {
         findings
     }
 
-    /// The objects of some unit are unknown.
+    /// The objects of some unit are unknown, and may bear on a change.
     pub fn has_failed_unit(&self) -> bool {
-        self.units.iter().any(|unit| unit.failed)
+        self.units.iter().any(|unit| unit.failed && !unit.is_untouched)
     }
 
     /// What its Secrets hold, and what has flowed from one or into one.
@@ -119,13 +119,16 @@ pub struct Unit {
     pub image_origins: BTreeMap<String, String>,
     /// It could not be rendered, so that its objects are unknown, not absent.
     pub failed: bool,
+    /// In the diff of a Flux repository: the change does not reach it. If it has `failed` too, it
+    /// was not looked at, and its objects are the same unknown ones on both sides.
+    pub is_untouched: bool,
     /// It comes with the upgrade that crosses a version, and later ones carry it on.
     pub migration: bool,
     /// A digest of the Flux settings that the workspace gives it, if it gives any.
     pub settings_digest: Option<Digest>,
     /// If it is a suspended Kustomization of a Flux repository: what it would apply.
     pub held_back: Option<Vec<ObjectId>>,
-    /// The ConfigMaps and Secrets whose values its chart was rendered without.
+    /// The ConfigMaps, Secrets and input providers whose values it was rendered without.
     pub missing_values: Vec<String>,
     /// Set if the built-in engine has rendered a chart for it.
     pub chart: Option<Arc<ChartFacts>>,

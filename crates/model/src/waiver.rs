@@ -63,6 +63,9 @@ pub fn read_waivers(allow: &Node, unit: Option<&str>) -> Result<Vec<Waiver>> {
     entries.map(|node| read(&node, unit)).collect()
 }
 
+/// Flux would take a name that ends in `.yaml` for a manifest.
+pub const ALLOW_FILE: &str = ".unitsmith-allow";
+
 /// Reads the `.unitsmith-allow` of `folder`, if it has one: its `allow`, and the lists of those
 /// `entryPoints` that `is_own` takes.
 pub fn read_allow_file(
@@ -71,7 +74,7 @@ pub fn read_allow_file(
     is_own: impl Fn(&str) -> bool,
 ) -> Result<Vec<Waiver>> {
     // Flux would take a name that ends in `.yaml` for a manifest.
-    let path = folder.join(".unitsmith-allow");
+    let path = folder.join(ALLOW_FILE);
     if fs.kind(&path).is_none() {
         return Ok(Vec::new());
     }

@@ -30,6 +30,7 @@ impl Loader {
                 reviews.extend(Some(rest).filter(|it| !it.is_quiet() && project.shard.index == 1));
                 Ok(reviews.into_iter().map(Review::among_many).collect())
             }
+            Side::Flux { .. } => self.check_clusters(side),
             _ => {
                 let mut release = self.verified(None, self.load(side, None)?);
                 release.kubernetes = kubernetes.cloned().or(release.kubernetes);

@@ -20,14 +20,17 @@ pub enum Built {
     AsUpgrade,
 }
 
+/// The reviews of a change, and whether its new side has no fault that keeps a unit from building.
+pub(crate) struct Compared {
+    pub(crate) reviews: Vec<Review>,
+    pub(crate) builds: bool,
+}
+
 impl Loader {
     /// One review, or one for each overlay if both sides name every overlay.
     pub fn diff(&self, before: &Side, after: &Side, built: Built) -> Result<Vec<Review>> {
-        if self.lacks_entry_point(before) && !self.lacks_entry_point(after) {
-            let title = format!("{after} (new entry point)");
-            return Ok(vec![
-                Review::of(&self.verified(None, self.release(after, None)?)).titled(title),
-            ]);
+        if [before, after].iter().any(|side| matches!(side, Side::Flux { .. })) {
+            return Ok(self.diff_clusters(before, after)?.reviews);
         }
         let (Side::Every { revision: old }, Side::Every { revision: new }) = (before, after) else {
             let (before, after) = self.pair(before, after, built)?;
@@ -74,16 +77,20 @@ impl Loader {
             // The old side reuses each unit that is unchanged, with the new side's file names.
             let new = self.release(&after, None)?;
             let old = self.release(&before, None)?;
-            let new = self.with_orphans(&after, &old, new);
-            (old, new)
+            self.with_orphans(&after, (old, new))
         } else {
             let (old, new) =
                 rayon::join(|| self.release(&before, None), || self.release(&after, None));
             (old?, new?)
         };
+        Ok(self.comparable((old, new)))
+    }
+
+    /// The two with their units aligned, and their changed charts rendered as upgrades.
+    pub(crate) fn comparable(&self, (old, new): (Release, Release)) -> (Release, Release) {
         let (old, new) = upgrades::render(align(old, new), self.assumed());
         let new = self.verified(Some(&old), new);
-        Ok((old, new))
+        (old, new)
     }
 
     /// The migrations that an upgrade from `before` to `after` would run.
@@ -99,7 +106,7 @@ impl Loader {
     }
 
     /// A side whose files are broken is a release without units, which says why.
-    fn release(&self, side: &Side, previous: Option<&Previous>) -> Result<Release> {
+    pub(crate) fn release(&self, side: &Side, previous: Option<&Previous>) -> Result<Release> {
         let mut release = self.load(side, previous).or_else(|error| {
             if error.finding().fault == Fault::Environment {
                 return Err(error);
@@ -136,7 +143,9 @@ impl Loader {
         let side = |revision: Option<&str>| match (&overlay, revision.map(String::from)) {
             (Some(name), revision) => Side::Overlay { name: name.clone(), revision },
             (None, revision) => match after.clone() {
-                Side::Flux { folder, written, .. } => Side::Flux { folder, written, revision },
+                Side::Flux { folder, written, entry, .. } => {
+                    Side::Flux { folder, written, revision, entry }
+                }
                 _ => Side::Every { revision },
             },
         };
@@ -160,11 +169,11 @@ impl Loader {
         for (commit, subject) in steps.chain(head.is_none().then_some((None, ""))) {
             let name =
                 commit.map_or("the working tree".into(), |id| format!("commit {}", short(id)));
-            let mut reviews = (self.diff(&side(Some(&baseline)), &side(commit), built))
-                .unwrap_or_else(|error| {
-                    vec![Review::failed(overlay.clone().unwrap_or_default(), error)]
+            let Compared { mut reviews, builds } =
+                (self.step(&side(Some(&baseline)), &side(commit), built)).unwrap_or_else(|error| {
+                    let reviews = vec![Review::failed(overlay.clone().unwrap_or_default(), error)];
+                    Compared { reviews, builds: self.builds(&side(commit)) }
                 });
-            let builds = self.builds(&side(commit));
             if reviews.iter().any(|review| !review.is_quiet()) {
                 reviews.retain(|review| !review.is_quiet());
             } else if commit.is_none() && !all.is_empty() {
@@ -176,7 +185,8 @@ impl Loader {
             for mut review in reviews {
                 let mut title =
                     format!("{name}{}{subject}", if subject.is_empty() { "" } else { ": " });
-                if overlay.is_none() && !self.reads_flux() && !review.title.is_empty() {
+                let is_one = overlay.is_some() || self.reads_flux() && !review.is_of_many;
+                if !is_one && !review.title.is_empty() {
                     title += &format!(" ({})", review.title);
                 }
                 if skipped {
@@ -197,13 +207,18 @@ impl Loader {
         Ok(all)
     }
 
+    fn step(&self, before: &Side, after: &Side, built: Built) -> Result<Compared> {
+        match after {
+            Side::Flux { .. } => self.diff_clusters(before, after),
+            _ => Ok(Compared {
+                reviews: self.diff(before, after, built)?,
+                builds: self.builds(after),
+            }),
+        }
+    }
+
     /// The objects of every unit are known.
     fn builds(&self, side: &Side) -> bool {
-        if let Side::Flux { .. } = side {
-            // A source that cannot be reached from here is no fault of a commit.
-            let is_broken = |it: &Finding| it.code == Code::BuildFailed && it.fault == Fault::Input;
-            return self.load(side, None).is_ok_and(|it| !it.findings.iter().any(is_broken));
-        }
         let Side::Every { revision } = side else {
             return self.load(side, None).is_ok_and(|it| is_whole(&it));
         };

@@ -16,17 +16,33 @@ use unitsmith_source::{
 };
 use unitsmith_workspace::{WORKSPACE_FILES, Workspace};
 
-use crate::loader::Flux;
-use crate::{Context, Loader, Side};
+use crate::loader::{Flux, Opened};
+use crate::{Context, Loader, Shard, Side};
+
+/// Which clusters of a Flux repository are meant.
+#[derive(Debug, Clone, Copy)]
+pub enum Clusters {
+    /// The one whose entry point the options name.
+    Named,
+    /// This share of those that are found.
+    Found(Shard),
+}
 
 impl Loader {
     /// A folder, `FOLDER@GITREV` and `@GITREV` then name a Flux repository.
-    pub fn with_flux(mut self, options: FluxOptions) -> Self {
+    pub fn with_flux(mut self, options: FluxOptions, clusters: Clusters) -> Self {
         let renderer = FluxRenderer::new(
             Sources::unlocked(&self.context.fetcher),
             &self.context.tools.engines,
         );
-        self.flux = Some(Flux { options, renderer });
+        let clusters = if let Clusters::Found(shard) = clusters { Some(shard) } else { None };
+        self.flux = Some(Flux { options, renderer, clusters, renders_all: false });
+        self
+    }
+
+    /// The diff of a Flux repository renders every unit, and not only those that it needs.
+    pub fn rendering_all(mut self, renders_all: bool) -> Self {
+        self.flux.iter_mut().for_each(|flux| flux.renders_all = renders_all);
         self
     }
 
@@ -55,10 +71,18 @@ impl Loader {
             _ => (folder(text)?, text, None),
         };
         let is_artifact = unitsmith_artifact::is_artifact(&DiskFs::new(&folder), &folder);
-        (!is_artifact).then(|| Side::Flux { folder, written: name.into(), revision })
+        (!is_artifact).then(|| Side::Flux { folder, written: name.into(), revision, entry: None })
     }
 
-    fn repository(&self, folder: &Path, revision: Option<&str>) -> Result<FluxRepository> {
+    fn opened(&self, side: &Side) -> Result<Opened> {
+        let Side::Flux { folder, revision, .. } = side else {
+            return Err(Error::environment(format!("`{side}` is no Flux repository")));
+        };
+        let open = || Ok((self.open_repository(folder, revision.as_deref())?, Arc::default()));
+        self.repositories.get((folder.clone(), revision.clone()), open)
+    }
+
+    fn open_repository(&self, folder: &Path, revision: Option<&str>) -> Result<FluxRepository> {
         let mut repository = match revision {
             Some(revision) => {
                 let tree = Revision::open(folder, revision)?;
@@ -82,66 +106,86 @@ impl Loader {
             .ok_or_else(|| Error::environment("a Flux repository needs an entry point"))
     }
 
-    pub(crate) fn load_flux(&self, folder: &Path, revision: Option<&str>) -> Result<Release> {
-        let Flux { options, renderer } = self.flux()?;
-        renderer.release(&self.repository(folder, revision)?, options)
+    /// The repository of `side`, and the options for its one cluster.
+    fn cluster(&self, side: &Side) -> Result<(FluxRepository, FluxOptions)> {
+        let (flux, repository) = (self.flux()?, self.opened(side)?.0);
+        let mut options = flux.options.clone();
+        if flux.clusters.is_some() {
+            let found = self.entry_points(side)?;
+            options.is_one_of_many = found.len() > 1;
+            options.entry = match (side, &found[..]) {
+                (Side::Flux { entry: Some(entry), .. }, _) | (_, [entry]) => entry.clone(),
+                _ => return Err(no_one_cluster(side, &found)),
+            };
+        }
+        Ok((repository, options))
     }
 
-    /// A Kustomization that leaves `old` and is not pruned runs on, and reads the new files. If one
-    /// then deletes something, this gives `new` with those Kustomizations in it.
-    pub(crate) fn with_orphans(&self, side: &Side, old: &Release, new: Release) -> Release {
-        let (Side::Flux { folder, revision, .. }, Some(flux)) = (side, &self.flux) else {
-            return new;
+    pub(crate) fn load_flux(&self, side: &Side) -> Result<Release> {
+        let (repository, options) = self.cluster(side)?;
+        self.flux()?.renderer.release(&repository, &options)
+    }
+
+    /// Both sides, as far as the change reaches. `None` unless both are Flux repositories whose
+    /// entry points can be walked.
+    pub(crate) fn load_change(&self, before: &Side, after: &Side) -> Option<(Release, Release)> {
+        let flux = self.flux.as_ref().filter(|flux| !flux.renders_all)?;
+        let ((was, old_options), (now, options)) =
+            (self.cluster(before).ok()?, self.cluster(after).ok()?);
+        let load = |options: &FluxOptions| {
+            let (mut old, mut new) =
+                flux.renderer.change((&was, &old_options), (&now, options)).ok()?;
+            (old.name, new.name) = (before.to_string(), after.to_string());
+            Some((old, new))
         };
-        let names: BTreeSet<_> = new.units.iter().map(|unit| &unit.name).collect();
-        if old.units.iter().all(|unit| names.contains(&unit.name)) {
-            return new;
-        }
-        let deletions = |new| fates(old, new).removed.iter().filter(|it| it.fate.deletes()).count();
-        let mut options = flux.options.clone();
-        let abandoned = fates(old, &new).owners.into_iter().filter(|owner| {
-            let runs = owner.before.unit.applier.kustomization().is_some_and(|it| !it.suspended);
-            owner.fate == OwnerFate::Abandoned && runs
-        });
-        options.orphans =
-            abandoned.filter_map(|owner| Some(owner.before.definition?.object.clone())).collect();
-        let render = || {
-            let repository = self.repository(folder, revision.as_deref()).ok()?;
-            let mut running = flux.renderer.release(&repository, &options).ok()?;
-            // One whose folder is gone fails, and so deletes nothing. That is no fault of the change.
-            let is_own = |unit: &String| names.contains(unit);
-            running.findings.retain(|finding| finding.unit.as_ref().is_none_or(is_own));
-            running.name = new.name.clone();
-            Some(running)
+        let sides = load(&options)?;
+        Some(with_orphans(sides, options, load))
+    }
+
+    /// [`with_orphans`], for two sides that are rendered whole.
+    pub(crate) fn with_orphans(
+        &self,
+        side: &Side,
+        sides: (Release, Release),
+    ) -> (Release, Release) {
+        let (Ok((repository, options)), Some(flux)) = (self.cluster(side), &self.flux) else {
+            return sides;
         };
-        let running = (!options.orphans.is_empty()).then(render).flatten();
-        match running {
-            Some(running) if deletions(&running) > deletions(&new) => running,
-            _ => new,
-        }
+        let old = sides.0.clone();
+        let load = |options: &FluxOptions| {
+            let mut new = flux.renderer.release(&repository, options).ok()?;
+            new.name = side.to_string();
+            Some((old, new))
+        };
+        with_orphans(sides, options, load)
     }
 
     pub(crate) fn lacks_entry_point(&self, side: &Side) -> bool {
-        let (Side::Flux { folder, revision, .. }, Some(flux)) = (side, &self.flux) else {
-            return false;
-        };
-        let entry = flux.options.entry.trim_start_matches('/');
-        let repository = self.repository(folder, revision.as_deref());
-        repository.is_ok_and(|it| it.fs.kind(&it.root.join(entry)).is_none())
+        self.cluster(side).is_ok_and(|(repository, options)| {
+            repository
+                .fs
+                .kind(&repository.root.join(options.entry.trim_start_matches('/')))
+                .is_none()
+        })
     }
 
     /// The folders of a repository that clusters seem to be bootstrapped from.
-    pub fn entry_points(&self, folder: &Path) -> Vec<String> {
-        self.repository(folder, None).map(|it| flux_entry_points(&it)).unwrap_or_default()
+    pub fn entry_points(&self, side: &Side) -> Result<Vec<String>> {
+        let (repository, found) = match side {
+            Side::Path { path, written } => {
+                let (folder, written) = (path.clone(), written.clone());
+                self.opened(&Side::Flux { folder, written, revision: None, entry: None })?
+            }
+            _ => self.opened(side)?,
+        };
+        // The search runs on all cores, so no lock may be held during it.
+        let known = found.get().cloned().unwrap_or_else(|| flux_entry_points(&repository));
+        Ok(found.get_or_init(|| known).clone())
     }
 
     /// Writes the workspace that `side` turns into. `out` must be new or empty.
     pub fn import(&self, side: &Side, out: &Path) -> Result<Imported> {
-        let (Side::Flux { folder, revision, .. }, Flux { options, renderer }) =
-            (side, self.flux()?)
-        else {
-            return Err(Error::environment(format!("`{side}` is no Flux repository")));
-        };
+        let (repository, options) = self.cluster(side)?;
         let check = || match fs::read_dir(out)
             .map(|mut it| it.any(|it| it.is_ok_and(|it| it.file_name() != ".git")))
         {
@@ -151,8 +195,7 @@ impl Loader {
                 .hint("name another with --out DIR")),
         };
         check()?;
-        let repository = self.repository(folder, revision.as_deref())?;
-        let imported = renderer.import(&repository, options, &self.context)?;
+        let imported = self.flux()?.renderer.import(&repository, &options, &self.context)?;
         // The file that marks a workspace comes last, so that an interrupted run leaves none.
         let mut files: Vec<_> = imported.files.iter().collect();
         files.sort_by_key(|(path, _)| *path == Path::new(WORKSPACE_FILES[0]));
@@ -162,6 +205,45 @@ impl Loader {
             })?;
         }
         Ok(imported)
+    }
+}
+
+pub(crate) fn no_one_cluster(side: &Side, found: &[String]) -> Error {
+    match found {
+        [] => Error::environment(format!("no Flux cluster was found in `{side}`"))
+            .hint("name the folder that the cluster starts from, with --flux PATH"),
+        _ => Error::environment(format!("`{side}` has several clusters, and one is needed here"))
+            .hint(format!("name one with --flux: {}", found.join(", "))),
+    }
+}
+
+/// A Kustomization that leaves the old side and is not pruned runs on, and reads the new files. If
+/// one then deletes something, this gives the sides that `load` makes with those in the new one.
+fn with_orphans(
+    (old, new): (Release, Release),
+    mut options: FluxOptions,
+    load: impl FnOnce(&FluxOptions) -> Option<(Release, Release)>,
+) -> (Release, Release) {
+    let names: BTreeSet<_> = new.units.iter().map(|unit| &unit.name).collect();
+    if old.units.iter().all(|unit| names.contains(&unit.name)) {
+        return (old, new);
+    }
+    let deletions =
+        |old, new| fates(old, new).removed.iter().filter(|gone| gone.fate.deletes()).count();
+    let abandoned = fates(&old, &new).owners.into_iter().filter(|owner| {
+        let runs = owner.before.unit.applier.kustomization().is_some_and(|own| !own.suspended);
+        owner.fate == OwnerFate::Abandoned && runs
+    });
+    options.orphans =
+        abandoned.filter_map(|owner| Some(owner.before.definition?.object.clone())).collect();
+    match (!options.orphans.is_empty()).then(|| load(&options)).flatten() {
+        Some((was, mut running)) if deletions(&was, &running) > deletions(&old, &new) => {
+            // One whose folder is gone fails, and so deletes nothing. That is no fault of the change.
+            let is_own = |unit: &String| names.contains(unit);
+            running.findings.retain(|finding| finding.unit.as_ref().is_none_or(is_own));
+            (was, running)
+        }
+        _ => (old, new),
     }
 }
 

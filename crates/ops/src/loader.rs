@@ -1,22 +1,29 @@
 //! From the name of a side to its release.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use unitsmith_flux::{FluxOptions, FluxRenderer};
+use unitsmith_flux::{FluxOptions, FluxRenderer, FluxRepository};
 use unitsmith_model::{Error, Release, Result, read_allow_file};
 use unitsmith_source::{DiskFs, Memo, repository_root};
 use unitsmith_workspace::{Plan, Previous};
 
 use crate::images::ImageVerifier;
 use crate::tarball::{is_tarball, read_tarball};
-use crate::{Context, Project, Side};
+use crate::{Context, Project, Shard, Side};
 
 /// How folders are read as Flux repositories.
 pub(crate) struct Flux {
     pub(crate) options: FluxOptions,
     pub(crate) renderer: FluxRenderer,
+    /// `None` if the options name the one entry point.
+    pub(crate) clusters: Option<Shard>,
+    /// A diff renders also the units that its change does not reach.
+    pub(crate) renders_all: bool,
 }
+
+/// A Flux repository, and its entry points once they have been looked for.
+pub(crate) type Opened = (FluxRepository, Arc<OnceLock<Vec<String>>>);
 
 pub struct Loader {
     pub(crate) context: Context,
@@ -26,6 +33,8 @@ pub struct Loader {
     /// A relative path is looked for in each. Messages name files from the first.
     pub(crate) folders: Vec<PathBuf>,
     pub(crate) flux: Option<Flux>,
+    /// By their folder and their revision.
+    pub(crate) repositories: Memo<(PathBuf, Option<String>), Result<Opened>>,
     charts: bool,
     images: Option<ImageVerifier>,
 }
@@ -39,6 +48,7 @@ impl Loader {
             revisions: Memo::default(),
             folders,
             flux: None,
+            repositories: Memo::default(),
             charts: false,
             images: None,
         }
@@ -136,7 +146,7 @@ impl Loader {
                 read_tarball(path)?.release(written)
             }
             Side::Path { path, .. } => self.load_path(path),
-            Side::Flux { folder, revision, .. } => self.load_flux(folder, revision.as_deref()),
+            Side::Flux { .. } => self.load_flux(side),
             Side::Published(reference) => self.load_published(reference),
         }
     }

@@ -1,3 +1,5 @@
+//! The names that users give to releases.
+
 use std::fmt;
 use std::path::PathBuf;
 
@@ -14,8 +16,8 @@ pub enum Side {
     /// An artifact's folder or tarball, a kustomization folder, or a folder or file of manifests.
     Path { path: PathBuf, written: String },
     /// The root of a Flux repository, in the working tree or at a git revision. `written` is empty
-    /// for the repository that the user is in.
-    Flux { folder: PathBuf, written: String, revision: Option<String> },
+    /// for the repository that the user is in. `entry` picks one of the clusters that were found.
+    Flux { folder: PathBuf, written: String, revision: Option<String>, entry: Option<String> },
     /// `oci://…`: an artifact in a registry.
     Published(Reference),
 }

@@ -16,6 +16,11 @@ impl Report {
         if is_final || !needs_decision(first) {
             return None;
         }
+        // With neither a unit nor an object, it would cover every finding of the code.
+        let is_of_one = cause.other_units().is_empty();
+        if !is_of_one && cause.all().any(|finding| finding.object.is_none()) {
+            return None;
+        }
         let needs_object = code.is_upgrade() || code.needs_server();
         let mut objects: Vec<_> =
             cause.all().filter_map(|finding| finding.object.as_ref().map(named)).collect();
@@ -37,7 +42,7 @@ impl Report {
         let version = first.unit.as_ref().and_then(|unit| self.versions.get(unit)?.as_deref());
         let keys = [
             ("finding", Some(code.to_string())),
-            ("unit", first.unit.as_deref().map(scalar)),
+            ("unit", first.unit.as_deref().filter(|_| is_of_one).map(scalar)),
             ("object", object),
             ("field", field.map(|field| scalar(&field.to_string()))),
             ("toVersion", version.filter(|_| needs_object).map(scalar)),

@@ -3,12 +3,18 @@
 //! Rules report every place by itself, and waivers, baselines and code hosts match places. Only
 //! after those have had their say does a report fold what is left.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::{Code, Finding, Severity};
 
-use crate::text::{count, list};
+use crate::text::{count, list, quoted};
 
-/// Findings that have one cause. They share their code, severity, unit and waiver.
+/// A summary names this many other units.
+const MOST_UNITS: usize = 5;
+
+/// Findings that have one cause. They share their code, severity and waiver, and their unit unless
+/// they [span units](Finding::spans_units).
 #[derive(Debug, Clone)]
 pub struct Cause<'a> {
     /// The one that speaks for all.
@@ -21,6 +27,12 @@ impl<'a> Cause<'a> {
     /// Each of its findings.
     pub fn all(&self) -> impl Iterator<Item = &'a Finding> {
         [self.first].into_iter().chain(self.likewise.iter().copied())
+    }
+
+    /// The units that it reaches besides that of the first finding.
+    pub fn other_units(&self) -> Vec<&'a String> {
+        let others = self.likewise.iter().filter(|other| other.unit != self.first.unit);
+        Vec::from_iter(BTreeSet::from_iter(others.flat_map(|other| &other.unit)))
     }
 
     /// The first finding, with a message that also names the other places.
@@ -50,8 +62,11 @@ impl<'a> Cause<'a> {
             self.likewise.iter().filter_map(place).filter(|place| seen.insert(place.clone())),
             2,
         );
-        let others =
-            if others.is_empty() { count(self.likewise.len(), "more place") } else { others };
+        let others = match self.other_units() {
+            units if !units.is_empty() => format!("in {}", quoted(units, MOST_UNITS)),
+            _ if others.is_empty() => count(self.likewise.len(), "more place"),
+            _ => others,
+        };
         let end = summary.message.find('\n').unwrap_or(summary.message.len());
         summary.message.insert_str(end, &format!("; likewise {others}"));
         summary
@@ -62,7 +77,8 @@ impl<'a> Cause<'a> {
 pub fn causes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Cause<'a>> {
     let (mut causes, mut places) = (Vec::<Cause>::new(), FxHashMap::default());
     for finding in findings {
-        let key = (finding.code, finding.severity, &finding.unit, &finding.waived, gist(finding));
+        let unit = finding.unit.as_ref().filter(|_| !finding.spans_units);
+        let key = (finding.code, finding.severity, unit, &finding.waived, gist(finding));
         let at = *places.entry(key).or_insert(causes.len());
         match causes.get_mut(at) {
             Some(cause) => cause.likewise.push(finding),

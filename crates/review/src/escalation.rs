@@ -1,14 +1,20 @@
 //! Findings of one release that weigh more, given the release before it.
 
-use rustc_hash::FxHashSet;
-use unitsmith_model::{Code, Finding, Severity};
+use std::cell::LazyCell;
 
+use rustc_hash::FxHashSet;
+use unitsmith_model::{Code, Finding, Obstacle, Severity};
+
+use crate::findings::unwaived;
+use crate::identity::identity;
 use crate::index::Index;
 use crate::upgrade::Upgrade;
 
 /// Raises those of the new release's `findings` that this very change makes grave.
 pub(crate) fn escalate(upgrade: &Upgrade, findings: &mut [Finding]) {
     let pruned: FxHashSet<_> = upgrade.pruned().map(|old| old.id()).collect();
+    let olds =
+        LazyCell::new(|| FxHashSet::from_iter(unwaived(&upgrade.before).iter().map(identity)));
     for finding in findings {
         let objects = |side: &Index| {
             finding
@@ -41,6 +47,12 @@ pub(crate) fn escalate(upgrade: &Upgrade, findings: &mut [Finding]) {
                     format!("{id} leaves the repository, and the unit stops without it");
                 (finding.code, finding.severity) = (Code::DanglingReference, Severity::Error);
                 finding.hint = Some("keep it, or make the reference `optional`".into());
+            }
+            // A running cluster shows that it can live with its faults, but not with a new one.
+            _ if finding.obstacle == Some(Obstacle::Outlived)
+                && !olds.contains(&identity(finding)) =>
+            {
+                finding.severity = Severity::Error;
             }
             _ => {}
         }

@@ -1,7 +1,9 @@
 //! What should happen to a change: it merges by itself, a person decides, or it must not merge.
 
+use rustc_hash::FxHashSet;
 use unitsmith_model::{Code, Finding, Release};
 
+use crate::rules::expanded;
 use crate::text::{list, quoted};
 
 /// Ordered by how much attention it asks for.
@@ -50,15 +52,26 @@ pub fn needs_decision(finding: &Finding) -> bool {
 /// A sentence for each kind of thing in `releases` that was not rendered, or is not known. A waiver
 /// closes no gap: it accepts a finding, and says nothing of what could not be seen.
 pub(crate) fn gaps(releases: &[&Release]) -> Vec<String> {
-    let units = || releases.iter().flat_map(|release| &release.units);
+    let all = || releases.iter().flat_map(|release| &release.units);
+    // What is unknown of a unit that the change does not reach is the same on both sides.
+    let units = || all().filter(|unit| !unit.is_untouched);
+    let untouched: FxHashSet<_> =
+        all().filter(|unit| unit.is_untouched).map(|unit| &unit.name).collect();
+    let expanded: FxHashSet<_> = releases.iter().flat_map(|release| expanded(release)).collect();
     let objects = || units().flat_map(|unit| &unit.objects);
     let findings = releases.iter().flat_map(|release| &release.findings);
     let failed = distinct(units().filter(|unit| unit.failed).map(|unit| &unit.name));
-    let sets = objects().filter(|object| object.id().kind == "ResourceSet");
+    let sets = objects()
+        .filter(|object| object.id().kind == "ResourceSet" && !expanded.contains(object.id()));
     let sets = distinct(sets.map(|set| set.id()));
     let values = distinct(units().flat_map(|unit| &unit.missing_values));
     let variables = distinct(objects().flat_map(|object| &object.marks().unknown));
-    let unknown = findings.filter(|finding| finding.code == Code::UnknownValue);
+    let mut subjects = FxHashSet::default();
+    let unknown = findings.filter(|finding| {
+        finding.code == Code::UnknownValue
+            && finding.unit.as_ref().is_none_or(|unit| !untouched.contains(unit))
+            && finding.subject.as_ref().is_none_or(|subject| subjects.insert(subject))
+    });
     let unknown = distinct(unknown.filter_map(|finding| finding.message.lines().next()));
     let unsure =
         distinct(units().filter(|unit| unit.upgrade_failure.is_some()).map(|unit| &unit.name));
@@ -66,7 +79,7 @@ pub(crate) fn gaps(releases: &[&Release]) -> Vec<String> {
         (!unsure.is_empty()).then(|| format!("not rendered as an upgrade: {}", quoted(unsure, 3))),
         (!failed.is_empty()).then(|| format!("not rendered: {}", quoted(failed, 3))),
         (!sets.is_empty()).then(|| format!("not expanded: {}", list(sets, 3))),
-        (!values.is_empty()).then(|| format!("charts were rendered without {}", list(values, 3))),
+        (!values.is_empty()).then(|| format!("rendered without {}", list(values, 3))),
         (!variables.is_empty())
             .then(|| format!("only the cluster has a value for {}", quoted(variables, 3))),
     ];

@@ -10,7 +10,7 @@ pub(crate) fn waive<'a>(release: &'a Release, findings: &mut [Finding]) -> Vec<&
     }
     let candidates = Candidates::new(findings);
     let units: FxHashMap<_, _> = release.units.iter().map(|unit| (&unit.name, unit)).collect();
-    let has_failure = release.has_failed_unit();
+    let has_failure = release.units.iter().any(|unit| unit.failed);
     let mut unused = Vec::new();
     for waiver in &release.waivers {
         let mut used = false;

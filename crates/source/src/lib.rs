@@ -52,6 +52,7 @@ pub use disk::{DiskFs, write_atomically};
 pub use fetcher::Fetcher;
 pub use forge::{Commented, Forge, MergeRequest};
 pub use git::commit::{WorkingTree, is_checked_out};
+pub use git::default_branch::default_branch;
 pub use git::history::{Commit, commits_between};
 pub use git::provenance::{Provenance, remote_url};
 pub use git::revision::{Revision, repository_root};

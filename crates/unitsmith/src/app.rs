@@ -254,7 +254,7 @@ pub(crate) fn suggest_flux(loader: &Loader, side: &Side) {
         path.is_dir() && KUSTOMIZATION_FILES.iter().all(|name| !path.join(name).exists());
     if is_plain && !path.join("release.json").exists() {
         let flags: Vec<_> =
-            loader.entry_points(path).iter().map(|it| format!("`--flux {it}`")).collect();
+            loader.entry_points(side).iter().flatten().map(|it| format!("`--flux {it}`")).collect();
         if !flags.is_empty() {
             output::say(format!(
                 "note: `{written}` looks like a Flux repository; try {}",

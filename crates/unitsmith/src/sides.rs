@@ -1,6 +1,8 @@
 //! The options of every command that takes a side.
 
-use unitsmith_model::{Error, Result, Version};
+use std::path::Path;
+
+use unitsmith_model::{Error, Result, Version, normalize};
 use unitsmith_ops::Loader;
 use unitsmith_source::Revision;
 
@@ -13,7 +15,7 @@ A side is one of:
   @GITREV, @.              Every overlay, at a revision or in the working tree
   oci://REFERENCE          A published artifact
   PATH                     An artifact, a kustomization, or a folder or file of manifests
-  DIR, DIR@GITREV, @GITREV  With --flux: a Flux repository";
+  DIR, DIR@GITREV, @GITREV  A Flux repository. Only `check` and `diff` know one without --flux";
 
 #[derive(clap::Args)]
 pub(crate) struct Sides {
@@ -29,18 +31,42 @@ pub(crate) struct Sides {
 
 impl Sides {
     pub(crate) fn loader(&self, app: &App) -> Result<Loader> {
-        let loader = self.any_loader(app)?;
+        self.checked(self.open(app, app.loader()?, false)?)
+    }
+
+    /// Refuses `--kube-version` for a side that it does not apply to.
+    pub(crate) fn checked(&self, loader: Loader) -> Result<Loader> {
         if self.kube_version.is_some() && !loader.reads_flux() {
             return Err(Error::environment("here --kube-version goes only with --flux"));
         }
         Ok(loader)
     }
 
-    /// For a command that applies `--kube-version` to every kind of side by itself.
-    pub(crate) fn any_loader(&self, app: &App) -> Result<Loader> {
-        let loader = app.loader()?.with_charts(self.enable_helm);
-        let options = self.flux.options(app, self.kube_version.as_ref())?;
-        Ok(options.into_iter().fold(loader, Loader::with_flux))
+    /// For `check` and `diff`, which know a Flux repository when they are `given` one. If they are
+    /// given none and run in one, this also says how that is written.
+    pub(crate) fn finding_flux(
+        &self,
+        app: &App,
+        given: &[&str],
+    ) -> Result<(Loader, Option<String>)> {
+        let loader = app.loader()?;
+        let named = app.global.workspace.as_deref().map_or(".".into(), Path::to_string_lossy);
+        let here = normalize(&app.current_folder.join(&*named));
+        let is_open = given.is_empty() && !self.flux.names_entry();
+        let around = is_open.then(|| loader.flux_repository_around(&here, &named)).flatten();
+        // The new side comes last, and is the likelier to be one.
+        let is_flux = around.is_some()
+            || !self.flux.is_given()
+                && given.iter().rev().any(|side| loader.is_flux_repository(side));
+        Ok((self.open(app, loader, is_flux)?, around))
+    }
+
+    fn open(&self, app: &App, loader: Loader, is_flux: bool) -> Result<Loader> {
+        let loader = loader.with_charts(self.enable_helm);
+        match is_flux || self.flux.is_given() {
+            true => self.flux.apply(app, loader, self.kube_version.as_ref()),
+            false => Ok(loader),
+        }
     }
 }
 

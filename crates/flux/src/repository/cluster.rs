@@ -10,13 +10,40 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use unitsmith_model::{Object, nearest};
 use unitsmith_yaml::Node;
 
-use crate::spec::{Name, text};
+use super::source::pattern;
+use crate::spec::{Name, OPERATOR_GROUP, SOURCE_GROUP, is_flux_group, text};
+
+pub(super) const PROVIDER: &str = "ResourceSetInputProvider";
+/// The operator gives an object with this annotation the data of the one that it names.
+const COPY_FROM: &str = "fluxcd.controlplane.io/copyFrom";
+/// A copy may be of a copy, and so of itself.
+const MAX_COPIES: usize = 4;
 
 #[derive(Default)]
 struct Contents {
     objects: BTreeMap<Name, Object>,
+    /// The ArtifactGenerators with a `pathPattern`, by the names with captures that they give.
+    patterns: Vec<(Name, Object)>,
     /// As Helm lists them: `group/version`, and `group/version/Kind`.
     api_versions: BTreeSet<String>,
+}
+
+impl Contents {
+    fn find(&self, name: &Name) -> Option<&Object> {
+        let fits = |(own, _): &&(Name, Object)| {
+            (&own.kind, &own.namespace) == (&name.kind, &name.namespace)
+                && pattern::captures(&own.name, &name.name).is_some()
+        };
+        let closest = || self.patterns.iter().filter(fits).max_by_key(|(own, _)| own.name.len());
+        self.objects.get(name).or_else(|| Some(&closest()?.1))
+    }
+
+    fn providers(&self, namespace: &str) -> impl Iterator<Item = &Name> {
+        let first =
+            Name { kind: PROVIDER.into(), namespace: namespace.into(), name: String::new() };
+        let names = self.objects.range(first..).map(|(name, _)| name);
+        names.take_while(move |name| name.kind == PROVIDER && name.namespace == namespace)
+    }
 }
 
 #[derive(Default)]
@@ -25,6 +52,8 @@ pub(super) struct Cluster {
     /// What the walk before this one ended with.
     earlier: Contents,
     answers: Mutex<Vec<(Name, Option<Object>)>>,
+    /// The input providers that each namespace was said to have.
+    listings: Mutex<Vec<(String, BTreeSet<Name>)>>,
     fewest_api_versions: Mutex<Option<usize>>,
 }
 
@@ -32,22 +61,33 @@ impl Cluster {
     pub(super) fn add(&mut self, object: &Object, namespace: &str) {
         let (id, node) = (object.id(), object.node());
         let name = || Name::of(object, namespace);
+        let mut sync = |path: &[&str]| {
+            let home = name().namespace;
+            if let Some(sync) = node.at(path) {
+                let mut source = Name::referred(sync, "GitRepository", &home);
+                source.name = if source.name.is_empty() { home } else { source.name };
+                self.now.objects.insert(source, object.clone());
+            }
+        };
         match (id.group.as_str(), id.kind.as_str()) {
-            ("", "ConfigMap" | "Secret") | ("source.toolkit.fluxcd.io", _) => {
+            (OPERATOR_GROUP, "FluxInstance") => sync(&["spec", "sync"]),
+            // The chart that makes the FluxInstance may be out of reach.
+            (_, "HelmRelease")
+                if node.at(&["spec", "values", "instance", "sync", "url"]).is_some() =>
+            {
+                sync(&["spec", "values", "instance", "sync"]);
+            }
+            ("", "ConfigMap" | "Secret") | (SOURCE_GROUP, _) => {
                 self.now.objects.entry(name()).or_insert_with(|| object.clone());
             }
+            (OPERATOR_GROUP, PROVIDER) => drop(self.now.objects.insert(name(), object.clone())),
             ("source.extensions.fluxcd.io", "ArtifactGenerator") => {
                 for artifact in node.items_at(&["spec", "artifacts"]) {
                     let made = Name::referred(artifact, "ExternalArtifact", &name().namespace);
-                    self.now.objects.insert(made, object.clone());
-                }
-            }
-            ("fluxcd.controlplane.io", "FluxInstance") => {
-                let home = name().namespace;
-                let sync = node.at(&["spec", "sync"]).map(|it| Name::referred(it, "", &home));
-                if let Some(mut source) = sync {
-                    source.name = if source.name.is_empty() { home } else { source.name };
-                    self.now.objects.insert(source, object.clone());
+                    match made.name.contains('{') {
+                        true => self.now.patterns.push((made, object.clone())),
+                        false => drop(self.now.objects.insert(made, object.clone())),
+                    }
                 }
             }
             _ if object.is_crd() => {
@@ -62,19 +102,50 @@ impl Cluster {
         }
     }
 
-    pub(super) fn peek(&self, name: &Name) -> Option<&Object> {
-        self.now.objects.get(name).or_else(|| self.earlier.objects.get(name))
+    /// A cluster that has `object` serves its kind, wherever the CRD comes from.
+    pub(super) fn add_kind(&mut self, object: &Object) {
+        let (id, version) = (object.id(), object.api_version());
+        if is_custom(&id.group) {
+            self.now.api_versions.extend([format!("{version}/{}", id.kind), version.into()]);
+        }
     }
 
+    pub(super) fn peek(&self, name: &Name) -> Option<&Object> {
+        self.now.find(name).or_else(|| self.earlier.find(name))
+    }
+
+    /// For a copy that the operator makes, it is the original.
     pub(super) fn get(&self, name: &Name) -> Option<Object> {
-        let found = self.peek(name).cloned();
-        self.answers.lock().unwrap().push((name.clone(), found.clone()));
+        let mut name = name.clone();
+        for _ in 0..MAX_COPIES {
+            let found = self.peek(&name);
+            self.answers.lock().unwrap().push((name.clone(), found.cloned()));
+            let Some((namespace, original)) =
+                found?.annotation(COPY_FROM).and_then(|from| from.split_once('/'))
+            else {
+                return found.cloned();
+            };
+            (name.namespace, name.name) = (namespace.into(), original.into());
+        }
+        None
+    }
+
+    /// The input providers of a namespace, by name.
+    pub(super) fn providers(&self, namespace: &str) -> Vec<Object> {
+        let both = self.now.providers(namespace).chain(self.earlier.providers(namespace));
+        let names: BTreeSet<_> = both.cloned().collect();
+        let found = names.iter().filter_map(|name| self.get(name)).collect();
+        self.listings.lock().unwrap().push((namespace.into(), names));
         found
     }
 
     /// An object that may be the one that `name` was meant for: it has a hash after the name, or
     /// another namespace, or nearly the same spelling.
     pub(super) fn near(&self, name: &Name) -> Option<&Name> {
+        // A copy whose original is missing is spelled as it should be.
+        if self.peek(name).is_some_and(|own| own.annotation(COPY_FROM).is_some()) {
+            return None;
+        }
         let alike = || self.now.objects.keys().filter(|other| other.kind == name.kind);
         let beside = || alike().filter(|other| other.namespace == name.namespace);
         let is_hashed = |other: &&Name| {
@@ -94,16 +165,42 @@ impl Cluster {
         all
     }
 
-    /// The cluster for another walk, if an answer that was given in this one no longer holds.
-    pub(super) fn unsettled(self) -> Option<Self> {
-        let holds = |(name, answer): &(Name, Option<Object>)| {
-            self.now.objects.get(name).map(Object::node) == answer.as_ref().map(Object::node)
-        };
-        let fewest = *self.fewest_api_versions.lock().unwrap();
-        let is_settled = self.answers.lock().unwrap().iter().all(holds)
-            && fewest.is_none_or(|count| count >= self.now.api_versions.len());
-        (!is_settled).then(|| Self { earlier: self.now, ..Self::default() })
+    /// It serves a version of the custom API `group`.
+    pub(super) fn serves(&self, group: &str) -> bool {
+        let start = format!("{group}/");
+        self.now
+            .api_versions
+            .range(start.clone()..)
+            .next()
+            .is_some_and(|api| api.starts_with(&start))
     }
+
+    /// Every answer that it has given still holds.
+    pub(super) fn is_settled(&self) -> bool {
+        let holds = |(name, answer): &(Name, Option<Object>)| {
+            self.now.find(name).map(Object::node) == answer.as_ref().map(Object::node)
+        };
+        let is_whole =
+            |(namespace, names): &(String, BTreeSet<Name>)| self.now.providers(namespace).eq(names);
+        let fewest = *self.fewest_api_versions.lock().unwrap();
+        self.answers.lock().unwrap().iter().all(holds)
+            && self.listings.lock().unwrap().iter().all(is_whole)
+            && fewest.is_none_or(|count| count >= self.now.api_versions.len())
+    }
+
+    /// Empties it for another walk, which falls back on what this one has found.
+    pub(super) fn start_over(&mut self) {
+        *self = Self { earlier: std::mem::take(&mut self.now), ..Self::default() };
+    }
+}
+
+/// The API group needs a CRD that is not Flux's own.
+pub(super) fn is_custom(group: &str) -> bool {
+    const ADD_ONS: [&str; 3] =
+        ["autoscaling.k8s.io", "gateway.networking.k8s.io", "snapshot.storage.k8s.io"];
+    let is_built_in =
+        !group.contains('.') || group.ends_with(".k8s.io") && !ADD_ONS.contains(&group);
+    !is_built_in && !is_flux_group(group)
 }
 
 /// The data of a ConfigMap or a Secret. A value that is not text, such as one that SOPS has

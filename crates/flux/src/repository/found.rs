@@ -1,8 +1,8 @@
-//! A Kustomization or a HelmRelease that the walk has come to, and what rendering it gave.
+//! A unit that the walk has come to, and what rendering it gave.
 
 use std::sync::Arc;
 
-use unitsmith_model::{Object, Version};
+use unitsmith_model::{Finding, Object, Version};
 
 use super::builds::Built;
 use super::reconciler::Reconciler;
@@ -16,12 +16,25 @@ pub(super) struct Found {
     pub(super) rendered: Option<Rendered>,
     /// What it would apply, were it not suspended.
     pub(super) held_back: Option<Arc<Built>>,
+    /// It was put off, since a diff may not need it.
+    pub(super) is_deferred: bool,
     pub(super) notes: Notes,
 }
 
 impl Found {
     pub(super) fn objects(&self) -> &[Object] {
         self.rendered.as_ref().map_or(&[], |rendered| &rendered.built.objects)
+    }
+
+    /// The error that kept it from being rendered.
+    pub(super) fn failure(&self) -> Option<&Finding> {
+        self.notes.findings.last().filter(|last| self.rendered.is_none() && last.blocks(false))
+    }
+
+    /// Its objects, or some of them, are not known, and may define other units and sources.
+    pub(super) fn hides_objects(&self) -> bool {
+        let is_partial = self.reconciler.is_operated() && !self.notes.missing_values.is_empty();
+        !self.reconciler.is_helm() && self.rendered.is_none() || is_partial
     }
 }
 
@@ -35,6 +48,7 @@ impl Rendered {
         match &self.inputs {
             Inputs::Kustomization(inputs) => inputs.version.clone(),
             Inputs::Helm(inputs) => inputs.chart.version.clone(),
+            Inputs::Operator => None,
         }
     }
 }
@@ -43,4 +57,5 @@ impl Rendered {
 pub(super) enum Inputs {
     Kustomization(kustomization::Inputs),
     Helm(Box<helm::Inputs>),
+    Operator,
 }

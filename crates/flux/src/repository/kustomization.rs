@@ -6,7 +6,7 @@ use std::sync::Arc;
 use unitsmith_engines::Host;
 use unitsmith_kustomize::{Build, LoadRestrictor, Reorder, kustomization_file};
 use unitsmith_model::{Code, Digest, EntryKind, Error, Finding, Fs, Object, Result, Severity};
-use unitsmith_model::{UnitSource, Version};
+use unitsmith_model::{Obstacle, UnitSource, Version};
 use unitsmith_yaml::{Node, Pos};
 
 use super::builds::Built;
@@ -17,7 +17,7 @@ use super::variables;
 use crate::apply::apply;
 use crate::post_build::Variables;
 use crate::protection::Against;
-use crate::spec::{is_kustomization, relative, text};
+use crate::spec::{Name, is_kustomization, relative, text};
 use crate::substitute::unexpanded;
 use unitsmith_engines::Recording;
 
@@ -28,18 +28,42 @@ pub(super) struct Inputs {
     pub(super) version: Option<Version>,
 }
 
+/// Its path, in its source.
+pub(super) fn folder(reconciler: &Reconciler) -> PathBuf {
+    Path::new(ROOT).join(relative(text(&reconciler.spec, &["path"])))
+}
+
+/// Its source, unless it reads this repository without one that is defined.
+///
+/// Terraform and the clouds' own installers make a source outside the repository, under any name.
+/// The entry point's Kustomizations that name it have paths which are folders here.
+pub(super) fn source(scope: &Scope, reconciler: &Reconciler) -> Option<Name> {
+    let source = reconciler.source().filter(|_| reconciler.parent.is_some())?;
+    let is_made_outside = || {
+        let folder = folder(reconciler);
+        let has_folder = |own: Arc<Tree>| own.kind(&folder) == Some(EntryKind::Folder);
+        matches!(source.kind.as_str(), "GitRepository" | "OCIRepository")
+            && folder != Path::new(ROOT)
+            && scope.cluster.get(&source).is_none()
+            && !scope.trees.has_own()
+            && scope.cluster.near(&source).is_none()
+            && scope.trees.own(scope.cluster).is_ok_and(has_folder)
+    };
+    (scope.trees.is_known(scope.cluster, &source) || !is_made_outside()).then_some(source)
+}
+
 pub(super) fn render(
     scope: &Scope,
     it: &Reconciler,
     notes: &mut Notes,
 ) -> Result<(Arc<Built>, Inputs)> {
-    let tree = match it.spec.get("sourceRef") {
-        _ if it.parent.is_none() => scope.trees.own(scope.cluster),
-        Some(source) => scope.trees.get(scope.cluster, &it.refers(source)),
+    let tree = match source(scope, it) {
+        Some(source) => scope.trees.get(scope.cluster, &source),
+        None if it.parent.is_none() || it.source().is_some() => scope.trees.own(scope.cluster),
         None => Err(Error::input("the Kustomization has no `sourceRef`")),
     };
     let tree = tree.map_err(|error| error.at(it.pos(&["sourceRef", "name"])))?;
-    let folder = Path::new(ROOT).join(relative(text(&it.spec, &["path"])));
+    let folder = folder(it);
     let (variables, gaps) = variables::read(scope, it)?;
     notes.secrets = variables.secrets();
     let key = Digest::of_parts([it.object.yaml(), &variables.fingerprint()]);
@@ -105,8 +129,12 @@ fn build(
             findings.push(finding);
             Ok(lenient)
         })?;
-        findings.extend(emptiness(fs, it, folder, own.as_ref(), &build));
-        findings.extend(build.findings);
+        let mut build = build;
+        let awaited = await_bootstrap(&mut build);
+        if awaited.is_none() || !build.objects.is_empty() {
+            findings.extend(emptiness(fs, it, folder, own.as_ref(), &build));
+        }
+        findings.extend(awaited.into_iter().chain(build.findings));
         sources.extend(reached.entries.into_iter().map(|entry| entry.source));
         Ok(build.objects)
     };
@@ -173,6 +201,21 @@ pub(super) fn listing(fs: &dyn Fs, root: &Path) -> Result<Node> {
     Ok(Node::map([("resources", Node::seq(entries))]))
 }
 
+/// To customise a bootstrap, one commits its two files empty, with patches for what they will hold.
+/// This takes what follows from that out of `build`, and gives a note in its place.
+fn await_bootstrap(build: &mut Build) -> Option<Finding> {
+    let is_awaited = |(entry, _): &mut (String, Pos)| {
+        ["gotk-components.yaml", "gotk-sync.yaml"].iter().any(|file| entry.ends_with(file))
+    };
+    let (_, pos) = build.empty_entries.extract_if(.., is_awaited).collect::<Vec<_>>().pop()?;
+    build.findings.retain(|finding| {
+        !matches!(finding.code, Code::UnmatchedPatch | Code::UnmatchedImage)
+            || finding.pos.file() != pos.file()
+    });
+    let message = "the cluster is not bootstrapped yet: Flux's own files are empty";
+    Some(Finding::note(Code::EmptyOutput, message).about("bootstrap").at(&pos))
+}
+
 /// Teams write `resources: []` for a Kustomization that only orders others.
 fn is_gate(kustomization: &Node) -> bool {
     kustomization.get("resources").is_some_and(|list| list.is_seq() && list.items().is_empty())
@@ -188,6 +231,12 @@ fn emptiness(
     if build.objects.is_empty() {
         let finding = match own.filter(|own| is_gate(own)) {
             Some(_) => Finding::note(Code::EmptyOutput, "the unit has `resources: []`"),
+            // Teams switch a part off by commenting out all its entries.
+            None if own.and_then(|own| own.get("resources")).is_some_and(Node::is_null) => {
+                let mut finding = Finding::warning(Code::EmptyOutput, "the unit renders no objects");
+                finding.obstacle = Some(Obstacle::Outlived);
+                finding.hint("if that is meant, write `resources: []`")
+            }
             None => Finding::error(Code::EmptyOutput, "the unit renders no objects").hint(
                 "Flux would delete all that the unit owned; if that is meant, write `resources: []`",
             ),

@@ -7,6 +7,9 @@ use std::sync::Arc;
 
 use unitsmith_model::{Error, Fs, Object, Result, Version};
 use unitsmith_source::Url;
+use unitsmith_yaml::Node;
+
+use super::remembered::Remembered;
 
 /// The kinds of source.
 pub(super) const KINDS: [&str; 6] =
@@ -25,8 +28,9 @@ pub struct FluxRepository {
 }
 
 impl FluxRepository {
+    /// Each file is read from `fs` once, for this value and all its clones.
     pub fn new(fs: Arc<dyn Fs>, root: &Path) -> Self {
-        Self { fs, root: root.into(), url: None, on_disk: None }
+        Self { fs: Arc::new(Remembered::new(fs)), root: root.into(), url: None, on_disk: None }
     }
 }
 
@@ -41,30 +45,48 @@ pub struct FluxOptions {
     pub variables: BTreeMap<String, String>,
     /// Objects that the cluster has and the repository lacks.
     pub assumed: Vec<Object>,
+    /// What each ResourceSetInputProvider gets from its service, by `NAME` or `NAMESPACE/NAME`.
+    pub inputs: BTreeMap<String, Vec<Node>>,
     /// Kustomizations that the cluster still runs, though the repository no longer applies them.
     pub orphans: Vec<Object>,
     /// Units to leave unrendered.
     pub skipped: Vec<String>,
+    /// The same options serve other clusters, so a unit to skip may be one of theirs.
+    pub is_one_of_many: bool,
     pub kubernetes: Option<Version>,
 }
 
-/// `KIND/NAME=DIR` or `KIND/NAMESPACE/NAME=DIR`: a folder that stands for a source.
+/// `KIND/NAME=DIR`, `KIND/NAMESPACE/NAME=DIR` or `URL=DIR`: a folder that stands for a source.
 #[derive(Debug, Clone)]
 pub struct SourceMapping {
-    pub(super) kind: &'static str,
-    pub(super) namespace: Option<String>,
-    pub(super) name: String,
+    pub(super) source: Mapped,
     /// From the repository's root.
     pub(super) folder: PathBuf,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Mapped {
+    Named {
+        kind: &'static str,
+        namespace: Option<String>,
+        name: String,
+    },
+    /// Every source that has this URL.
+    At(Url),
 }
 
 impl FromStr for SourceMapping {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let wrong =
-            || Error::environment("write it as KIND/NAME=DIR, such as GitRepository/apps=.");
+        let wrong = || {
+            Error::environment("write it as KIND/NAME=DIR or URL=DIR, such as GitRepository/apps=.")
+        };
         let (source, folder) = text.split_once('=').ok_or_else(wrong)?;
+        let folder = folder.into();
+        if source.contains("://") {
+            return Ok(Self { source: Mapped::At(source.parse()?), folder });
+        }
         let (kind, namespace, name) = match source.split('/').collect::<Vec<_>>()[..] {
             [kind, name] => (kind, None, name),
             [kind, namespace, name] => (kind, Some(namespace.into()), name),
@@ -73,6 +95,6 @@ impl FromStr for SourceMapping {
         let kind = KINDS.into_iter().find(|known| known.eq_ignore_ascii_case(kind));
         let kind =
             kind.ok_or_else(|| Error::environment(format!("the kinds are {}", KINDS.join(", "))))?;
-        Ok(Self { kind, namespace, name: name.into(), folder: folder.into() })
+        Ok(Self { source: Mapped::Named { kind, namespace, name: name.into() }, folder })
     }
 }

@@ -3,18 +3,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use unitsmith_model::{
-    Applier, Code, Error, Finding, Graph, Parent, Release, Result, Severity, Unit, nearest,
+    Applier, Code, Error, Finding, Graph, Obstacle, Parent, Release, Result, Severity, Unit,
+    nearest,
 };
 use unitsmith_yaml::Node;
 
 use super::found::{Found, Inputs};
 use super::options::FluxOptions;
 use crate::settings;
-use crate::spec::{Name, is_set};
+use crate::spec::{FLUX_SYSTEM, Name, is_set};
 
 pub(super) fn release(found: &[Found], options: &FluxOptions) -> Result<Release> {
     let names = || found.iter().map(|each| each.unit.as_str());
-    if let Some(wrong) = options.skipped.iter().find(|it| !names().any(|name| name == *it)) {
+    let is_whole = !options.is_one_of_many
+        && !found.iter().any(|each| each.is_deferred && each.hides_objects());
+    if let Some(wrong) =
+        options.skipped.iter().find(|skipped| is_whole && !names().any(|name| name == *skipped))
+    {
         let error = Error::environment(format!("there is no unit `{wrong}` to skip"));
         return Err(error.suggest(wrong, names()));
     }
@@ -32,11 +37,16 @@ pub(super) fn release(found: &[Found], options: &FluxOptions) -> Result<Release>
         let mut above =
             std::iter::successors(each.reconciler.parent, |at| found[*at].reconciler.parent);
         let may_not_run = above.any(|at| found[at].held_back.is_some());
+        // Its source may be among the objects that are not known.
+        let may_have_source = each.notes.lacks_source
+            && found.iter().any(|other| other.hides_objects() && !other.notes.lacks_source);
         for mut finding in findings {
-            if may_not_run && finding.code == Code::BuildFailed {
+            if (may_not_run || may_have_source) && finding.code == Code::BuildFailed {
                 let message =
                     format!("the objects of `{}` are unknown: {}", unit.name, finding.message);
+                let subject = finding.subject.take();
                 finding = Finding::note(Code::UnknownValue, message).at(&finding.pos);
+                finding.subject = subject;
             }
             if finding.pos.file().is_none() {
                 finding.pos = unit.pos.clone();
@@ -46,7 +56,7 @@ pub(super) fn release(found: &[Found], options: &FluxOptions) -> Result<Release>
         release.units.push(unit);
     }
     let graph = Graph::from(&release);
-    release.findings.extend(graph.cycles());
+    release.findings.extend(graph.cycles().into_iter().map(|cycle| order.weighed(cycle)));
     let places: BTreeMap<_, _> = graph.waves().into_iter().flatten().zip(0..).collect();
     release.units.sort_by_key(|unit| places[unit.name.as_str()]);
     Ok(release)
@@ -83,6 +93,9 @@ fn applier(each: &Found) -> Applier {
         _ if each.reconciler.is_helm() => {
             Applier::HelmRelease(settings::helm_release(object, namespace).into())
         }
+        _ if each.reconciler.is_operated() => {
+            Applier::Operator(settings::operator(object, namespace).into())
+        }
         // It only stands for the entry point, whose real settings are not known.
         _ if each.reconciler.parent.is_none()
             && each.reconciler.spec.get("sourceRef").is_none() =>
@@ -95,7 +108,7 @@ fn applier(each: &Found) -> Applier {
             settings.variables = (!inputs.variables.are_none()).then(|| names.collect());
             Applier::Kustomization(settings.into())
         }
-        None => Applier::Kustomization(settings::kustomization(object, namespace).into()),
+        _ => Applier::Kustomization(settings::kustomization(object, namespace).into()),
     }
 }
 
@@ -118,10 +131,11 @@ impl<'a> Order<'a> {
     /// The one that applies it, its `dependsOn`, and what those wait for before they are ready.
     fn dependencies(&self, each: &Found, findings: &mut Vec<Finding>) -> BTreeSet<usize> {
         let (mut all, mut pending) = (BTreeSet::new(), Vec::new());
-        for reference in each.reconciler.spec.items_at(&["dependsOn"]) {
-            let name = each.reconciler.refers(reference);
+        for (name, reference) in each.reconciler.dependencies() {
             match self.by_name.get(&name) {
                 Some(at) => pending.push(*at),
+                // A ResourceSet may wait for any object, and the bootstrap's own need not be here.
+                None if each.reconciler.is_operated() || name.name == FLUX_SYSTEM => {}
                 None => findings.extend(self.unknown(each, &name, reference)),
             }
         }
@@ -148,6 +162,27 @@ impl<'a> Order<'a> {
         all
     }
 
+    /// A running cluster has each unit already, so only `dependsOn` itself can hold one back there.
+    fn weighed(&self, mut cycle: Finding) -> Finding {
+        let names: Vec<_> = cycle.subject.iter().flat_map(|path| path.split(' ')).collect();
+        let is_written = |pair: &[&str]| {
+            let waiting = self.found.iter().filter(|each| each.unit == pair[0]);
+            let mut awaited = waiting.flat_map(|each| each.reconciler.dependencies());
+            awaited.any(|(name, _)| {
+                self.by_name.get(&name).is_some_and(|at| self.found[*at].unit == pair[1])
+            })
+        };
+        let is_parent = |pair: &[&str]| {
+            let parent = |each: &Found| Some(&*self.found[each.reconciler.parent?].unit);
+            self.found.iter().any(|each| each.unit == pair[0] && parent(each) == Some(pair[1]))
+        };
+        if names.windows(2).any(|pair| is_parent(pair) && !is_written(pair)) {
+            cycle.message = format!("in a new cluster, {}", cycle.message);
+            (cycle.severity, cycle.obstacle) = (Severity::Warning, Some(Obstacle::Outlived));
+        }
+        cycle
+    }
+
     /// The Kustomizations and HelmReleases whose health is part of this one's.
     fn awaited(&self, at: usize) -> Vec<usize> {
         let it = &self.found[at].reconciler;
@@ -160,14 +195,18 @@ impl<'a> Order<'a> {
 
     fn unknown(&self, each: &Found, name: &Name, reference: &Node) -> Option<Finding> {
         // It may be among the objects of a Kustomization that was not rendered.
-        if self.found.iter().any(|it| it.rendered.is_none() && !it.reconciler.is_helm()) {
+        let mut hiding = self.found.iter().filter(|other| other.hides_objects()).peekable();
+        let is_hidden = hiding.peek().is_some();
+        if hiding.any(|other| other.reconciler.is_kustomization()) {
             return None;
         }
         let alike: Vec<_> = self.by_name.keys().filter(|it| it.kind == name.kind).collect();
         let close = nearest(&name.name, alike.iter().map(|it| it.name.as_str()));
         let meant = |wanted: &str| alike.iter().find(|it| it.name == wanted);
         let (severity, hint) = match meant(&name.name).or(close.and_then(meant)) {
+            Some(meant) if is_hidden => (Severity::Warning, format!("did you mean {meant}?")),
             Some(meant) => (Severity::Error, format!("did you mean {meant}?")),
+            None if is_hidden => return None,
             None => (Severity::Warning, "unless the cluster has it, the unit never starts".into()),
         };
         let message = format!("`{}` depends on {name}, which is not in the repository", each.unit);

@@ -4,10 +4,10 @@ use unitsmith_model::{Code, Finding, ObjectId};
 use unitsmith_yaml::Node;
 
 use super::builds::Builds;
-use super::cluster::Cluster;
+use super::cluster::{Cluster, PROVIDER};
 use super::options::FluxOptions;
 use super::source::Trees;
-use crate::spec::{Name, is_set};
+use crate::spec::{Name, OPERATOR_GROUP, is_set};
 
 /// What one render can reach.
 pub(super) struct Scope<'a> {
@@ -23,8 +23,20 @@ pub(super) struct Notes {
     pub(super) findings: Vec<Finding>,
     /// Values from Secrets that its objects or a message may hold.
     pub(super) secrets: Vec<String>,
-    /// The ConfigMaps and Secrets whose values a chart is rendered without.
+    /// The ConfigMaps, Secrets and input providers whose values it is rendered without.
     pub(super) missing_values: Vec<String>,
+    /// Set if it has failed, and may not in the cluster.
+    pub(super) doubt: Option<Doubt>,
+    /// It has failed, since nothing that was rendered defines its source.
+    pub(super) lacks_source: bool,
+}
+
+/// Why a failure here may be none in the cluster.
+pub(super) enum Doubt {
+    /// The cluster has values that the repository lacks.
+    UnknownValues,
+    /// A folder stands for the chart, and does not hold this version, which is asked for.
+    OtherVersion(String),
 }
 
 /// Says that a ConfigMap or a Secret that `reference` names is not in the repository.
@@ -42,7 +54,8 @@ pub(super) fn absent(scope: &Scope, name: &Name, reference: &Node, effect: &str)
     };
     let finding = finding.about(name);
     let Name { kind, namespace, name } = name.clone();
-    let needed = ObjectId { kind, group: String::new(), namespace, name };
+    let group = if kind == PROVIDER { OPERATOR_GROUP } else { "" }.into();
+    let needed = ObjectId { kind, group, namespace, name };
     // A diff looks for this object on its other side.
     let object = (!is_set(reference, &["optional"])).then_some(needed);
     object.iter().fold(finding, Finding::on).at(reference.pos())

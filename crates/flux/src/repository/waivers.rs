@@ -4,7 +4,7 @@ use unitsmith_model::{Error, Object, Release, Result, Waiver, read_allow_file, r
 use unitsmith_yaml::{Node, Origin};
 
 use super::options::{FluxOptions, FluxRepository};
-use crate::spec::{is_helm_release, is_kustomization, relative, text};
+use crate::spec::{is_helm_release, is_kustomization, is_resource_set, relative, text};
 
 const ANNOTATION: &str = "unitsmith/allow";
 
@@ -22,7 +22,7 @@ pub(super) fn read(repository: &FluxRepository, options: &FluxOptions, release: 
     }
 }
 
-/// On a Kustomization or a HelmRelease it covers that unit, and on any other object that object.
+/// On an object that a unit stands for it covers that unit, and on any other object that object.
 fn of_object(release: &Release, owner: &str, object: &Object) -> Result<Vec<Waiver>> {
     let Some(annotation) = object.node().at(&["metadata", "annotations", ANNOTATION]) else {
         return Ok(Vec::new());
@@ -39,7 +39,7 @@ fn of_object(release: &Release, owner: &str, object: &Object) -> Result<Vec<Waiv
         Some(parent) => parent.object == *object.id(),
         None => unit.name == object.id().name && is_kustomization(object),
     };
-    let is_unit = is_kustomization(object) || is_helm_release(object);
+    let is_unit = is_kustomization(object) || is_helm_release(object) || is_resource_set(object);
     let defined = release.units.iter().filter(|_| is_unit).find(is_defined_by);
     for waiver in list.items_mut().iter_mut().filter(|it| defined.is_none() && it.is_map()) {
         if waiver.get("object").is_none() {

@@ -70,6 +70,8 @@ pub(crate) struct Env<'a> {
     pub(super) now: ZonedDateTime,
     pub(super) patterns: &'a Patterns,
     pub(super) lookup: Option<Lookup<'a>>,
+    /// In a ResourceSet's template, what `inputs` returns.
+    pub(crate) inputs: Option<Value>,
     pub(crate) queries: RefCell<Vec<Query>>,
     pub(crate) escapes: RefCell<Escapes>,
     /// The numbers of the values that `index` has returned.
@@ -86,7 +88,17 @@ impl<'a> Env<'a> {
         lookup: Option<Lookup<'a>>,
     ) -> Self {
         let (queries, escapes, indexed, encodings, may_cycle) = Default::default();
-        Self { now, patterns, lookup, queries, escapes, indexed, encodings, may_cycle }
+        Self {
+            now,
+            patterns,
+            lookup,
+            inputs: None,
+            queries,
+            escapes,
+            indexed,
+            encodings,
+            may_cycle,
+        }
     }
 
     /// An encoding has one label for all of it, and this keeps those of the pieces inside.

@@ -16,6 +16,7 @@ mod keys;
 mod lists;
 mod logic;
 mod methods;
+pub(crate) mod operator;
 mod patterns;
 mod random;
 mod strings;

@@ -99,7 +99,7 @@ impl Release {
 }
 
 impl Options<'_> {
-    pub(super) fn local_time(&self) -> Result<ZonedDateTime> {
+    pub(crate) fn local_time(&self) -> Result<ZonedDateTime> {
         // Go, too, takes a zone that it does not know for UTC.
         let zone = self.time_zone.and_then(|name| TimeZoneDatabase::bundled().get(name).ok());
         let now = Timestamp::try_from(self.now.unwrap_or_else(SystemTime::now));

@@ -20,6 +20,12 @@ impl Interpreter<'_> {
         without_no_value(self.include(files[index].name.as_bytes(), dot, index as u32, 0)?)
     }
 
+    /// The same as Go prints it, without what Helm does to it then.
+    pub(crate) fn render_plain(&mut self, index: usize) -> Result<Value> {
+        let files = self.files;
+        self.include(files[index].name.as_bytes(), &Value::default(), index as u32, 0)
+    }
+
     fn run(&mut self, definition: &Definition, frame: &Frame, dot: &Value) -> Result<()> {
         if self.depth >= MAX_CALL_DEPTH {
             return Err(Error::limit(format!(

@@ -76,6 +76,10 @@ impl Interpreter<'_> {
                                 dot,
                             )?
                         }
+                        None if self.env.inputs.is_some() && lacks(receiver, name) => {
+                            let message = format!("there is no key `{}`", name.lossy());
+                            return Err(Error::template(message).at(self.pos(frame, *line)));
+                        }
                         None => field(receiver, name, !arguments.is_empty() || piped.is_some())
                             .ok_or_else(|| {
                                 no_field(receiver, &names[..=index]).at(self.pos(frame, *line))
@@ -189,6 +193,15 @@ struct Call<'c> {
     arguments: &'c [Expr],
     piped: Option<&'c mut Value>,
     line: u32,
+}
+
+/// Under Go's `missingkey=error`, which the Flux Operator sets, to read this key fails.
+fn lacks(receiver: &Value, name: &[u8]) -> bool {
+    match &receiver.data {
+        Data::Missing => true,
+        Data::Map(map, _) => map.get(name).is_none(),
+        _ => false,
+    }
 }
 
 #[inline]

@@ -1,7 +1,7 @@
 //! Parsing what stands inside an action: pipelines, commands and operands.
 
 use super::ast::{Expr, Pipeline};
-use super::scanner::{ParseError, Scanner};
+use super::scanner::{Dialect, ParseError, Scanner};
 use super::scope::Scope;
 use crate::error::{Error, MAX_NESTING};
 use crate::funcs;
@@ -129,6 +129,10 @@ impl<'a> Expressions<'a> {
 
     fn term(&mut self) -> Result<Expr> {
         let scanner = &mut self.scanner;
+        let find = match scanner.dialect {
+            Dialect::Helm => funcs::find,
+            Dialect::ResourceSet => funcs::operator::find,
+        };
         match scanner.rest() {
             [b'"' | b'`', ..] => scanner.string().map(Expr::Str),
             [b'\'', ..] => scanner.character(),
@@ -162,7 +166,7 @@ impl<'a> Expressions<'a> {
                 b"" => Err(scanner.unexpected()),
                 b"nil" => Ok(Expr::Nil),
                 name @ (b"true" | b"false") => Ok(Expr::Bool(name == b"true")),
-                name => match funcs::find(name) {
+                name => match find(name) {
                     Some(function) => {
                         Ok(Expr::Call { function, arguments: Box::default(), line: scanner.line() })
                     }

@@ -18,5 +18,5 @@ mod scope;
 pub(crate) use ast::{Definition, Expr, Pipeline, Statement, Template};
 pub(crate) use cache::Snippets;
 pub(crate) use exec::{File, Interpreter};
-pub(crate) use parse::parse;
-pub(crate) use scanner::ParseError;
+pub(crate) use parse::{parse, parse_as};
+pub(crate) use scanner::{Dialect, ParseError};

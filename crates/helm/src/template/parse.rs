@@ -4,7 +4,7 @@ use memchr::memmem;
 
 use super::ast::{Block, Definition, Statement, Template};
 use super::expression::Expressions;
-use super::scanner::{ParseError, Scanner, is_space};
+use super::scanner::{Dialect, ParseError, Scanner, is_space};
 use super::scope::Scope;
 use crate::error::Error;
 use crate::value::Text;
@@ -13,7 +13,12 @@ type Result<T> = std::result::Result<T, ParseError>;
 
 /// Parses a file or a `tpl` string.
 pub(crate) fn parse(source: Text) -> Result<Template> {
-    let inner = Expressions { scanner: Scanner::new(&source), scope: Scope::new(), depth: 0 };
+    parse_as(Dialect::Helm, source)
+}
+
+pub(crate) fn parse_as(dialect: Dialect, source: Text) -> Result<Template> {
+    let scanner = Scanner::new(&source, dialect);
+    let inner = Expressions { scanner, scope: Scope::new(), depth: 0 };
     let mut parser = Parser { inner, defines: Vec::new(), loops: 0 };
     let (block, ending) = stacker::maybe_grow(1 << 20, 4 << 20, || parser.block())?;
     if ending != Ending::Input {
@@ -53,7 +58,8 @@ impl Parser<'_> {
     fn text(&mut self, statements: &mut Vec<Statement>) -> bool {
         let scanner = &mut self.inner.scanner;
         let (rest, start, line) = (scanner.rest(), scanner.at, scanner.line());
-        let open = memchr::memchr_iter(b'{', rest).find(|at| rest.get(at + 1) == Some(&b'{'));
+        let opener = scanner.dialect.delimiters().0;
+        let open = memchr::memchr_iter(opener, rest).find(|at| rest.get(at + 1) == Some(&opener));
         let mut length = open.unwrap_or(rest.len());
         scanner.at += open.map_or(length, |open| open + 2);
         if matches!(scanner.rest(), [b'-', space, ..] if is_space(*space)) {

@@ -10,7 +10,26 @@ pub(super) fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | b'\n')
 }
 
+/// Whose templates these are. That decides the delimiters, and which functions there are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    Helm,
+    /// The Flux Operator's.
+    ResourceSet,
+}
+
+impl Dialect {
+    /// An action opens with two of the first byte, and closes with two of the second.
+    pub(super) fn delimiters(self) -> (u8, u8) {
+        match self {
+            Self::Helm => (b'{', b'}'),
+            Self::ResourceSet => (b'<', b'>'),
+        }
+    }
+}
+
 pub(super) struct Scanner<'a> {
+    pub(super) dialect: Dialect,
     pub(super) text: &'a [u8],
     pub(super) at: usize,
     /// Lines are counted up to this offset, and this many were found.
@@ -18,8 +37,8 @@ pub(super) struct Scanner<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    pub(super) fn new(text: &'a [u8]) -> Self {
-        Self { text, at: 0, counted: (0, 1) }
+    pub(super) fn new(text: &'a [u8], dialect: Dialect) -> Self {
+        Self { dialect, text, at: 0, counted: (0, 1) }
     }
 
     pub(super) fn rest(&self) -> &'a [u8] {
@@ -46,7 +65,10 @@ impl<'a> Scanner<'a> {
     pub(super) fn unexpected(&mut self) -> ParseError {
         match runes::first(self.rest()) {
             Some((c, _)) => self.fault(format!("unexpected `{}`", c.escape_debug())),
-            None => self.fault("an action is not closed with `}}`"),
+            None => {
+                let close = char::from(self.closer()[0]);
+                self.fault(format!("an action is not closed with `{close}{close}`"))
+            }
         }
     }
 
@@ -57,13 +79,17 @@ impl<'a> Scanner<'a> {
         found
     }
 
+    fn closer(&self) -> [u8; 2] {
+        [self.dialect.delimiters().1; 2]
+    }
+
     /// The minus of ` -}}` trims only after a space.
     fn at_trimming_close(&self) -> bool {
-        matches!(self.rest(), [space, b'-', b'}', b'}', ..] if is_space(*space))
+        matches!(self.rest(), [space, b'-', a, b, ..] if is_space(*space) && [*a, *b] == self.closer())
     }
 
     pub(super) fn at_close(&self) -> bool {
-        self.rest().starts_with(b"}}") || self.at_trimming_close()
+        self.rest().starts_with(&self.closer()) || self.at_trimming_close()
     }
 
     /// Skips spaces inside an action, and says whether there were any.
@@ -81,7 +107,7 @@ impl<'a> Scanner<'a> {
         if self.at_trimming_close() {
             self.at += 4;
             self.at += self.rest().iter().take_while(|byte| is_space(**byte)).count();
-        } else if !self.take(b"}}") {
+        } else if !self.take(&self.closer()) {
             return Err(self.unexpected());
         }
         Ok(())

@@ -80,6 +80,7 @@ pub(crate) fn units(upgrade: &Upgrade, objects: &[ObjectChange]) -> Vec<UnitChan
             differ.compare("", Some(&was), Some(&now), false);
         }
         let action = match (old, new) {
+            _ if unit.is_untouched && unit.failed => Action::Unchanged,
             _ if upgrade.before.is_unknown(&unit.name) || upgrade.after.is_unknown(&unit.name) => {
                 Action::Unknown
             }

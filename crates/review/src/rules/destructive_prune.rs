@@ -22,7 +22,7 @@ pub(super) const RULE: Rule = Rule {
             recreates it, and when Helm uninstalls its release to install it anew. A Kustomization \
             keeps it with `prune: false`, or if the running object has \
             `kustomize.toolkit.fluxcd.io/prune: disabled`; Helm only if it has \
-            `helm.sh/resource-policy: keep`. An overlay protects its CRDs and namespaces \
+            `helm.sh/resource-policy: keep`; a ResourceSet only with `fluxcd.controlplane.io/prune: disabled`. An overlay protects its CRDs and namespaces \
             by default: one that leaves then stays behind, which is a warning. Workers that leave a \
             Cluster's topology are an error, and so is a StatefulSet that shrinks with `whenScaled: \
             Delete`; one that is renamed leaves its data behind, which is a warning. A safeguard \
@@ -41,6 +41,7 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
         .filter_map(|old| removal(upgrade, old).or_else(|| cascade(upgrade, old)));
     let mut findings: Vec<_> = gone.chain(upgrade.kept.iter().filter_map(interruption)).collect();
     findings.extend(upgrade.updated().flat_map(lost_pools));
+    findings.extend(upgrade.removed.iter().filter_map(|old| uninstalled_flux(upgrade, old)));
     // What one cause deletes is one finding.
     let mut deleted = FxHashMap::<_, Vec<Placed>>::default();
     for old in upgrade.olds().filter(|old| old.fate.deletes()) {
@@ -57,7 +58,11 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
 }
 
 fn actor(owner: Owner) -> &'static str {
-    if owner.is_helm() { "Helm" } else { "Flux" }
+    match owner {
+        Owner::Helm(_) => "Helm",
+        Owner::Operator(_) => "the Flux Operator",
+        _ => "Flux",
+    }
 }
 
 /// The object's own place is in a file of the other side, so the finding is at its unit.
@@ -179,7 +184,7 @@ fn suspended_too_late(old: &Unit, new: &Unit) -> Option<Finding> {
         new.name
     );
     let hint =
-        format!("to keep it, first ship it with the annotation `{}`", Annotation::PruneDisabled);
+        format!("to keep it, first ship it with the annotation `{}`", owner.keeping_annotation());
     Some(
         Finding::error(Code::DestructivePrune, message)
             .in_unit(&new.name)
@@ -257,10 +262,30 @@ fn cascade(upgrade: &Upgrade, Outcome { placed: old, fate }: &Outcome) -> Option
         false => "delete all that it has applied",
     };
     let message = format!("{} leaves the release, so Flux will {effect}", old.id());
-    Some(
-        at_unit(upgrade, old, Severity::Warning, message)
-            .hint("to keep what it owns, first ship it with `suspend: true`"),
-    )
+    let pause = match owner {
+        Owner::Operator(_) => "fluxcd.controlplane.io/reconcile: disabled",
+        _ => "suspend: true",
+    };
+    // All that the entry point leads to goes with the Kustomization that applies it.
+    let is_root = |each: &OwnerOutcome| {
+        each.before.unit.parent.is_none() && each.before.owner.id() == Some(old.id())
+    };
+    let is_everything =
+        matches!(old.owner, Owner::Operator(_)) && upgrade.owners.iter().any(is_root);
+    let severity = if is_everything { Severity::Error } else { Severity::Warning };
+    let hint = format!("to keep what it owns, first ship it with `{pause}`");
+    Some(at_unit(upgrade, old, severity, message).hint(hint))
+}
+
+fn uninstalled_flux(upgrade: &Upgrade, Outcome { placed: old, fate }: &Outcome) -> Option<Finding> {
+    let owner = Owner::of_applier(old.object.marks().defines.as_ref().filter(|_| fate.deletes())?);
+    (owner.orphans() == Some(Cause::FluxUninstalled)).then(|| {
+        let message = format!(
+            "{} leaves the release, so the operator will uninstall Flux. The workloads stay, and nothing reconciles them",
+            old.id()
+        );
+        at_unit(upgrade, old, Severity::Warning, message).hint("if that is meant, waive this")
+    })
 }
 
 /// The groups of workers that leave a Cluster's topology.

@@ -1,4 +1,4 @@
-use unitsmith_model::{Code, Finding, Severity};
+use unitsmith_model::{Code, Finding, Obstacle, Severity};
 
 use super::rule::{Explanation, Rule, Run};
 use crate::index::{Findings, Index, Placed};
@@ -9,7 +9,8 @@ pub(super) const RULE: Rule = Rule {
         code: Code::DuplicateObject,
         summary: "The same object is in the release twice.",
         reason: "Two units that apply one object overwrite each other at every reconciliation, and \
-            either can prune it. It is a warning if the copies are equal and in different units. A \
+            either can prune it. It is a warning if the copies are equal and in different units, and in \
+            a Flux repository also if they differ, unless the change that is reviewed brings that. A \
             copy that is only created, by `ssa: IfNotPresent` or from a chart's `crds/`, does not count.",
         fix: "Keep the object in one unit, and let the other depend on that unit. Delete an \
             upstream copy with a `$patch: delete` patch.",
@@ -43,12 +44,12 @@ fn run(index: &Index) -> Vec<Finding> {
                 format!("{id} is in both `{other}` and `{unit}`, with different content"),
             )
         };
-        Some(
-            placed
-                .finding(Code::DuplicateObject, severity, message)
-                .about(other)
-                .hint("keep one copy"),
-        )
+        let mut finding = placed.finding(Code::DuplicateObject, severity, message).about(other);
+        // Two owners overwrite each other, and the cluster runs on.
+        if severity == Severity::Error && unit != other && placed.unit.parent.is_some() {
+            (finding.severity, finding.obstacle) = (Severity::Warning, Some(Obstacle::Outlived));
+        }
+        Some(finding.hint("keep one copy"))
     };
     index.all.iter().filter(counts).filter_map(check).collect()
 }

@@ -1,6 +1,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_delivery::Owner;
-use unitsmith_model::{ClusterId, Code, Finding, ObjectId, Release, Severity, Unit, Wait};
+use unitsmith_model::{
+    ClusterId, Code, Finding, ObjectId, Obstacle, Release, Severity, Unit, Wait,
+};
 use unitsmith_yaml::Node;
 
 use super::rule::{Explanation, Rule, Run};
@@ -17,7 +19,8 @@ pub(super) const RULE: Rule = Rule {
             and, if it is a cert-manager Certificate, its issuer. Without a chain of `dependsOn` to \
             the unit that has them, a fresh install fails until a retry happens to come late enough. \
             It is an error if that unit waits for this one, since no retry can then succeed. \
-            That holds too for what its pods mount and for a Flux object's source and values. \
+            In a Flux repository that is a warning too, as only a new cluster meets it, unless the change \
+            that is reviewed brings it. That holds too for what its pods mount and for a Flux object's source and values. \
             In a diff, it is also a warning when an overlay names another root or source, which the \
             artifact does not hold.",
         fix: "Add the `dependsOn` line that the finding names. If that would make a cycle, move the \
@@ -49,7 +52,8 @@ fn run(index: &Index) -> Vec<Finding> {
                 let (name, other) = (&unit.name, &provider.unit.name);
                 ready.insert(other);
                 let need = format!("{} needs {what} `{}`", placed.id(), provider.key.name);
-                findings.push(if index.ancestors(provider.unit).contains(name.as_str()) {
+                let is_deadlock = index.ancestors(provider.unit).contains(name.as_str());
+                let mut finding = if is_deadlock {
                     let message =
                         format!("`{name}` needs `{other}`, which waits for `{name}`: {need}");
                     placed
@@ -63,7 +67,19 @@ fn run(index: &Index) -> Vec<Finding> {
                         .finding(Code::MissingDependency, Severity::Warning, message)
                         .about(other)
                         .hint(remedy(unit, provider.unit))
-                });
+                };
+                // A Flux repository has a cluster, which has long had what the unit needs.
+                if unit.parent.is_some() || provider.unit.parent.is_some() {
+                    let effect = if is_deadlock {
+                        "would never get past this"
+                    } else {
+                        "fails until a retry"
+                    };
+                    finding.message += &format!("; a new cluster {effect}");
+                    finding.severity = Severity::Warning;
+                    finding.obstacle = is_deadlock.then_some(Obstacle::Outlived);
+                }
+                findings.push(finding);
             }
         }
     }

@@ -53,6 +53,7 @@ mod volume_owner_changed;
 mod webhook_deadlock;
 
 use unitsmith_model::{Code, Finding};
+pub(crate) use unknown_value::{doubt_partial_charts, expanded};
 
 pub use self::rule::Explanation;
 use self::rule::{Rule, Run};

@@ -1,10 +1,11 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
-use unitsmith_model::{Code, Finding, Severity};
+use unitsmith_model::secrecy::named_secrets;
+use unitsmith_model::{ClusterId, Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
 use super::rule::{Explanation, Rule, Run};
-use crate::index::{Findings, Index, Placed};
-use crate::kube::is_placeholder;
+use crate::index::{Findings, Index, Key, Placed};
+use crate::kube::{is_placeholder, text};
 use crate::text::quoted;
 
 pub(super) const RULE: Rule = Rule {
@@ -13,7 +14,8 @@ pub(super) const RULE: Rule = Rule {
         summary: "A Secret holds a value that is not encrypted.",
         reason: "Whoever can read the repository or the artifact can read it; base64 hides nothing. \
             Empty values, certificates, public keys, SOPS values and `${VARIABLES}` that Flux fills in are not \
-            reported.",
+            reported. In a Flux repository, a chart's Secret is reported only for a value that the repository \
+            gives the chart in the open.",
         fix: "Encrypt the Secret with SOPS, or have it made in the cluster. Change a value that has \
             been pushed. Waive the finding for a Secret that holds only configuration.",
     },
@@ -21,13 +23,56 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn run(index: &Index) -> Vec<Finding> {
-    index.all.iter().filter(|placed| placed.object.is("", "Secret")).filter_map(check).collect()
+    let secrets = index.all.iter().filter(|placed| placed.object.is("", "Secret"));
+    secrets.filter_map(|placed| check(placed, given_values(index, placed).as_ref())).collect()
 }
 
-fn check(placed: &Placed) -> Option<Finding> {
+/// What the repository gives a chart in the open.
+struct Given<'a> {
+    /// The HelmRelease's own values that are secret by their names.
+    inline: Vec<String>,
+    /// The texts of the ConfigMaps in its `valuesFrom`.
+    files: Vec<&'a str>,
+}
+
+/// `None` unless a Flux repository's chart makes the Secret. That happens in the cluster, so what
+/// the chart has by itself, makes up or takes from a Secret is in no file of the repository.
+fn given_values<'a>(index: &Index<'a>, secret: &Placed<'a>) -> Option<Given<'a>> {
+    let parent = secret.unit.parent.as_ref().filter(|_| secret.owner.is_helm())?;
+    let release =
+        index.unit(&parent.unit)?.objects.iter().find(|own| *own.id() == parent.object)?;
+    let holders = release.node().items_at(&["spec", "valuesFrom"]).iter().flat_map(|entry| {
+        let (cluster, namespace) = (&ClusterId::Home, &*release.id().namespace);
+        let key =
+            Key { cluster, group: "", kind: "ConfigMap", namespace, name: text(entry, "name") };
+        index.get(key).iter().filter(|_| text(entry, "kind") == "ConfigMap")
+    });
+    let data = holders.filter_map(|holder| holder.node().get("data")).flat_map(Node::entries);
+    Some(Given {
+        inline: release.node().at(&["spec", "values"]).map(named_secrets).unwrap_or_default(),
+        files: data.filter_map(|(_, value)| value.text()).collect(),
+    })
+}
+
+impl Given<'_> {
+    fn reach(&self, value: &str) -> bool {
+        // A short text would be found in any other by chance.
+        let is_in =
+            |part: &str, whole: &str| part == whole || part.len() >= 8 && whole.contains(part);
+        let decoded = decoded(value);
+        [value, &decoded].into_iter().any(|value| {
+            self.inline.iter().any(|given| !is_placeholder(given) && is_in(given, value))
+                || self.files.iter().any(|file| is_in(value, file))
+        })
+    }
+}
+
+fn check(placed: &Placed, given: Option<&Given>) -> Option<Finding> {
     let entries = |field| placed.node().get(field).into_iter().flat_map(Node::entries);
     let exposed = |(_, value): &(&str, &Node)| {
-        value.text().is_some_and(|text| !value.is_null() && is_exposed(text))
+        value.text().is_some_and(|text| {
+            !value.is_null() && is_exposed(text) && given.is_none_or(|given| given.reach(text))
+        })
     };
     let keys: Vec<_> =
         entries("data").chain(entries("stringData")).filter(exposed).map(|(key, _)| key).collect();
@@ -37,9 +82,13 @@ fn check(placed: &Placed) -> Option<Finding> {
     (!keys.is_empty()).then(|| finding.hint("encrypt it with SOPS, or have it made in the cluster"))
 }
 
+fn decoded(value: &str) -> String {
+    let bytes = BASE64_STANDARD.decode(value.replace('\n', "")).unwrap_or_else(|_| value.into());
+    String::from_utf8_lossy(&bytes).into()
+}
+
 fn is_exposed(value: &str) -> bool {
-    let decoded = BASE64_STANDARD.decode(value.replace('\n', "")).unwrap_or_else(|_| value.into());
-    let text = String::from_utf8_lossy(&decoded);
+    let text = decoded(value);
     let label = text.strip_prefix("-----BEGIN ").and_then(|rest| rest.split('-').next());
     let is_public = label
         .is_some_and(|it| it.starts_with("CERTIFICATE") || it.contains("PUBLIC KEY"))

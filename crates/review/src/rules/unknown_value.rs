@@ -1,4 +1,5 @@
-use unitsmith_model::{Code, Finding, Severity, Unit};
+use rustc_hash::FxHashSet;
+use unitsmith_model::{Code, Finding, Object, ObjectId, Release, Severity, Unit};
 
 use super::rule::{Explanation, Rule, Run};
 use crate::index::{Findings, Index, Placed};
@@ -11,16 +12,48 @@ pub(super) const RULE: Rule = Rule {
         summary: "Part of a Flux repository cannot be known from its files.",
         reason: "A value that SOPS encrypts, or that only the cluster has, stays as a `${NAME}` \
             placeholder, which no rule judges. A unit that is suspended or skipped is not rendered, \
-            and none of its objects is shown as added or deleted. It is a note, and a warning \
-            for a unit that is resumed.",
-        fix: "Give a value with `--var NAME=VALUE`, or whole objects with `--assume FILE`.",
+            and none of its objects is shown as added or deleted. The same goes for what a ResourceSet \
+            makes from a live service's inputs, and for a chart that fails without its unknown values. \
+            It is a note. It is a warning for a change that cannot be compared: a unit is resumed or \
+            repaired, a chart stops rendering, or such a ResourceSet changes.",
+        fix: "Give a value with `--var NAME=VALUE`, whole objects with `--assume FILE`, or a \
+            provider's inputs with `--inputs PROVIDER=FILE`.",
     },
     run: Run::Both(resource_sets, resumed),
 };
 
+/// A chart that is rendered without some of its values may print what no cluster will get.
+pub(crate) fn doubt_partial_charts(index: &Index, findings: &mut [Finding]) {
+    let is_partial = |name: &str| {
+        let unit = index.unit(name);
+        unit.is_some_and(|unit| {
+            unit.applier.helm_release().is_some() && !unit.missing_values.is_empty()
+        })
+    };
+    for finding in findings.iter_mut().filter(|finding| finding.severity == Severity::Error) {
+        let is_of_output =
+            matches!(finding.code, Code::EmptyValue | Code::EmptyOutput | Code::SchemaViolation);
+        if is_of_output && finding.unit.as_deref().is_some_and(is_partial) {
+            finding.severity = Severity::Warning;
+            finding.message += ", unless the values that are unknown change that";
+        }
+    }
+}
+
+fn is_resource_set(object: &Object) -> bool {
+    object.is("fluxcd.controlplane.io", "ResourceSet")
+}
+
+/// The objects that a unit stands for.
+pub(crate) fn expanded(release: &Release) -> FxHashSet<&ObjectId> {
+    release.units.iter().filter_map(|unit| Some(&unit.parent.as_ref()?.object)).collect()
+}
+
+/// Those of a workspace, and those that go to another cluster.
 fn resource_sets(index: &Index) -> Vec<Finding> {
+    let expanded = expanded(index.release);
     let is_set = |placed: &&Placed| {
-        placed.object.is("fluxcd.controlplane.io", "ResourceSet") && !index.release.plain
+        is_resource_set(placed.object) && !index.release.plain && !expanded.contains(placed.id())
     };
     let finding = |set: &Placed| {
         let message = format!("{} is not expanded, so its objects are unknown", set.id());

@@ -2,6 +2,7 @@
 
 mod auth;
 pub(crate) mod commit;
+pub(crate) mod default_branch;
 pub(crate) mod history;
 pub(crate) mod import;
 pub(crate) mod provenance;

@@ -10,7 +10,7 @@ use crate::sides::{Sides, pinned};
 #[derive(clap::Args)]
 #[command(after_help = crate::sides::HELP)]
 pub(crate) struct Args {
-    /// What to check [default: the workspace's `default`]
+    /// What to check [default: the workspace's `default`, or every cluster of the Flux repository]
     side: Option<String>,
     /// Ask the registries whether they have the images
     #[arg(long)]
@@ -25,10 +25,13 @@ pub(crate) struct Args {
 
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     args.sharding.apply(app);
-    let reviews = args.sides.any_loader(app).and_then(|loader| {
-        let loader = loader.verifying_images(args.verify_images);
-        loader.check(&app.side(&loader, args.side.as_deref())?, args.sides.kube_version.as_ref())
-    });
+    let reviews = args.sides.finding_flux(app, args.side.as_deref().as_slice()).and_then(
+        |(loader, around)| {
+            let loader = loader.verifying_images(args.verify_images);
+            let side = app.side(&loader, args.side.as_deref().or(around.as_deref()))?;
+            loader.check(&side, args.sides.kube_version.as_ref())
+        },
+    );
     let side = args.side.as_deref().unwrap_or(".");
     args.reports.write_shard(
         app,

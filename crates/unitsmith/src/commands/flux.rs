@@ -3,8 +3,9 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use serde_json::json;
 use unitsmith_model::{Error, Finding, Object, Release, Result, Version};
-use unitsmith_ops::{Loader, Side};
+use unitsmith_ops::{Loader, Side, mark_repeats};
 use unitsmith_report::findings_json;
+use unitsmith_review::{Cause, causes};
 
 use super::render::require_unit;
 use crate::app::App;
@@ -67,12 +68,12 @@ struct Repository {
 impl Repository {
     fn open(&self, app: &App) -> Result<(Loader, Side)> {
         let loader = app.loader()?;
-        let Some(options) = self.flux.options(app, self.kube_version.as_ref())? else {
+        if !self.flux.names_entry() {
             let error = Error::environment(
                 "name the folder that the cluster starts from, with --flux PATH",
             );
             let found = match loader.side(&self.side)? {
-                Side::Path { path, .. } => loader.entry_points(&path),
+                side @ Side::Path { .. } => loader.entry_points(&side)?,
                 _ => Vec::new(),
             };
             let flags: Vec<_> = found.iter().map(|entry| format!("`--flux {entry}`")).collect();
@@ -80,9 +81,9 @@ impl Repository {
                 true => format!("no Flux Kustomization was found in `{}`", self.side),
                 false => format!("this repository has {}", flags.join(", ")),
             }));
-        };
+        }
         // What is printed here is for a cluster, and is no report.
-        let loader = loader.with_flux(options);
+        let loader = self.flux.apply(app, loader, self.kube_version.as_ref())?;
         let side = loader.side(&self.side)?;
         Ok((loader, side))
     }
@@ -116,6 +117,12 @@ fn load(app: &App, repository: &Repository, units: &[String]) -> Result<Release>
         release.units.retain(|unit| units.contains(&unit.name));
         release.findings.retain(|it| it.unit.as_ref().is_none_or(|unit| units.contains(unit)));
     }
+    mark_repeats(&mut release.findings);
+    let once = |cause: &Cause| match cause.first.spans_units {
+        true => vec![cause.summary()],
+        false => cause.all().cloned().collect(),
+    };
+    release.findings = causes(&release.findings).iter().flat_map(once).collect();
     Ok(release)
 }
 

@@ -39,7 +39,7 @@ fn run_job(sandbox: &Sandbox, job: &Node) -> Vec<i32> {
 }
 
 /// The comment API of either forge, with one comment a page. The first is a stranger's forgery.
-fn forge(list: &'static str, knows_user: bool) -> (Server, Arc<Mutex<Vec<Json>>>) {
+pub(crate) fn forge(list: &'static str, knows_user: bool) -> (Server, Arc<Mutex<Vec<Json>>>) {
     let forged = json!({"id": 0, "body": "<!-- unitsmith:review -->\nPassed", "user": {"id": 2, "type": "User"}});
     let comments = Arc::new(Mutex::new(vec![forged]));
     let kept = comments.clone();

@@ -27,6 +27,11 @@ fn delivery() {
 }
 
 #[test]
+fn flux() {
+    holds("flux");
+}
+
+#[test]
 fn hazards() {
     holds("hazards");
 }

@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use unitsmith_model::{Error, Fs, Object, Result, Version};
+use unitsmith_model::{Error, Fs, Object, Result, Version, VersionRange};
 use unitsmith_source::Url;
 use unitsmith_yaml::{Node, Origin};
 
 use unitsmith_engines::{ChartFiles, Host, Package, with_dependencies};
 use unitsmith_model::fields::merge;
 
-use crate::repository::cluster::Cluster;
+use crate::repository::cluster::{Cluster, is_custom};
 use crate::repository::reconciler::Reconciler;
 use crate::repository::scope::Scope;
-use crate::repository::source::{ROOT, Tree, best, undefined};
+use crate::repository::source::{ROOT, Tree, best, require_known, undefined};
 use crate::spec::{Name, is_set, relative, text};
 
 pub(in crate::repository) struct Chart {
@@ -25,6 +25,8 @@ pub(in crate::repository) struct Chart {
     pub(in crate::repository) published: Option<(Url, String)>,
     /// The HelmRepository or the OCIRepository that serves it.
     pub(in crate::repository) source: Option<Object>,
+    /// The version that is asked for, if a folder that stands for its repository has another.
+    pub(super) stands_for: Option<String>,
 }
 
 impl Chart {
@@ -40,7 +42,8 @@ impl Chart {
     }
 
     fn referred(scope: &Scope, name: &Name) -> Result<Self> {
-        let object = scope.cluster.get(name).filter(|_| !scope.trees.is_mapped(name));
+        let object =
+            scope.cluster.get(name).filter(|_| !scope.trees.is_mapped(scope.cluster, name));
         let spec = object.as_ref().and_then(|object| object.node().get("spec"));
         if let Some(spec) = spec.filter(|_| name.kind == "HelmChart") {
             return Self::specified(scope, spec, &name.namespace);
@@ -56,6 +59,12 @@ impl Chart {
         chart.published = address
             .filter(|_| is_tagged && name.kind == "OCIRepository")
             .and_then(|(repository, name)| Some((repository.parse().ok()?, name.into())));
+        if object.is_none() && name.kind == "OCIRepository" {
+            let reference =
+                scope.cluster.peek(name).and_then(|own| own.node().at(&["spec", "ref"]));
+            let wanted = reference.and_then(|own| own.get("semver").or(own.get("tag")));
+            chart.compare_version(wanted.map_or("", |own| text(own, &[])));
+        }
         chart.source = object;
         Ok(chart)
     }
@@ -67,9 +76,10 @@ impl Chart {
         let (source, name) = (Name::referred(source, "", namespace), text(spec, &["chart"]));
         let wanted = Some(text(spec, &["version"])).filter(|it| !it.is_empty()).unwrap_or("*");
         let is_repository = source.kind == "HelmRepository";
-        let (mut chart, tree) = if is_repository && !scope.trees.is_mapped(&source) {
+        let (mut chart, tree) = if is_repository && !scope.trees.is_mapped(scope.cluster, &source) {
             let object =
                 scope.cluster.get(&source).ok_or_else(|| undefined(scope.cluster, &source))?;
+            require_known(&source, &object)?;
             let url: Url = text(object.node(), &["spec", "url"]).parse()?;
             let chart = Self::from_repository(scope, &url, name, wanted).map_err(|error| {
                 let mapped =
@@ -86,8 +96,19 @@ impl Chart {
             };
             (Self::in_tree(scope, &tree, &path)?, Some(tree).filter(|_| !is_repository))
         };
+        if is_repository && chart.source.is_none() {
+            chart.compare_version(wanted);
+        }
         chart.choose_values(spec, tree.as_deref())?;
         Ok(chart)
+    }
+
+    /// `wanted` is a version or a range. A tag such as `latest` is neither, and tells nothing.
+    fn compare_version(&mut self, wanted: &str) {
+        let range = wanted.parse::<VersionRange>().ok().filter(|_| !["", "*"].contains(&wanted));
+        let differs =
+            range.zip(self.version.as_ref()).is_some_and(|(range, own)| !range.matches(own));
+        self.stands_for = differs.then(|| wanted.into());
     }
 
     fn from_repository(scope: &Scope, url: &Url, name: &str, wanted: &str) -> Result<Self> {
@@ -135,8 +156,14 @@ impl Chart {
     }
 
     fn new(package: Arc<Package>) -> Result<Self> {
-        let mut chart =
-            Self { package, name: String::new(), version: None, published: None, source: None };
+        let mut chart = Self {
+            package,
+            name: String::new(),
+            version: None,
+            published: None,
+            source: None,
+            stands_for: None,
+        };
         let metadata =
             chart.yaml("Chart.yaml").ok_or_else(|| Error::input("the chart has no Chart.yaml"))?;
         let metadata = metadata?;
@@ -215,6 +242,24 @@ impl Chart {
         let all = if asking.is_empty() { Vec::new() } else { cluster.api_versions() };
         all.into_iter().filter(is_named).collect()
     }
+
+    /// It asks for a custom API that the cluster is not known to have.
+    pub(in crate::repository) fn misses_api(&self, cluster: &Cluster) -> bool {
+        let asks = |(_, bytes): &&(PathBuf, Vec<u8>)| {
+            memchr::memmem::find(bytes, b"APIVersions").is_some()
+        };
+        let is_missed = |quoted: &str| {
+            let group = quoted.split_once("/v").map_or("", |(group, _)| group);
+            // No chart brings OpenShift's.
+            let is_group = !group.contains([' ', '/']) && !group.ends_with(".openshift.io");
+            is_group && is_custom(group) && !cluster.serves(group)
+        };
+        self.files().iter().filter(asks).any(|(_, bytes)| {
+            let text = String::from_utf8_lossy(bytes);
+            let lines = text.lines().filter(|line| line.contains("APIVersions"));
+            lines.flat_map(|line| line.split('"')).any(is_missed)
+        })
+    }
 }
 
 fn is_chart(tree: &Tree, folder: &Path) -> bool {
@@ -236,7 +281,8 @@ fn in_folder(tree: &Tree, name: &str, wanted: &str) -> Result<PathBuf> {
     let versions = || files.iter().filter_map(version);
     let exact = versions().find(|it: &Version| it.as_str() == wanted);
     let found = exact.or_else(|| best(versions(), &wanted.parse().ok()?));
-    let missing =
-        || Error::input(format!("the folder has neither `{name}/` nor `{name}-{wanted}.tgz`"));
+    let missing = || {
+        Error::environment(format!("the folder has neither `{name}/` nor `{name}-{wanted}.tgz`"))
+    };
     Ok(top.join(format!("{name}-{}.tgz", found.ok_or_else(missing)?)))
 }

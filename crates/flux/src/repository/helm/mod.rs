@@ -10,14 +10,15 @@ use unitsmith_engines::{
 };
 use unitsmith_kustomize::ValuesFile;
 use unitsmith_model::{
-    Code, Digest, Finding, MemoryFs, Object, ReleaseSettings, Result, Role, Upgraded, Upgrader,
+    Code, Digest, Finding, MemoryFs, Object, ReleaseSettings, Result, Role, Severity, Upgraded,
+    Upgrader,
 };
 use unitsmith_source::Sources;
 use unitsmith_yaml::Node;
 
 use super::builds::Built;
 use super::reconciler::Reconciler;
-use super::scope::{Notes, Scope};
+use super::scope::{Doubt, Notes, Scope};
 use crate::apply::{add_patches_and_images, blank_kustomization, build_over};
 use crate::protection::Against;
 use crate::spec::text;
@@ -67,16 +68,27 @@ pub(super) fn render(
         request.cluster = Some(Arc::new(assumed.clone()));
     }
 
-    let digest = request.digest().hex();
-    let key = [it.object.yaml(), &digest, &it.name.namespace];
+    let (digest, stands_for) = (request.digest().hex(), chart.stands_for.as_deref());
+    let key = [it.object.yaml(), &digest, &it.name.namespace, stands_for.unwrap_or_default()];
     let key = Digest::of_parts(key.into_iter().chain(assumed.iter().map(Object::yaml)));
     let (tools, sources) = (scope.builds.tools.clone(), scope.builds.sources.clone());
     let job = Job { request, reconciler: it.clone(), settings: settings.clone(), tools, sources };
-    let built = scope
-        .builds
-        .reuse(key, &MemoryFs::default(), || job.build(&job.request, &mut notes.secrets));
+    let built = scope.builds.reuse(key, &MemoryFs::default(), || {
+        let mut built = job.build(&job.request, &mut notes.secrets)?;
+        // The version that is asked for may well read them.
+        let unused = built.findings.iter_mut().filter(|finding| finding.code == Code::UnusedValue);
+        unused
+            .filter(|_| stands_for.is_some())
+            .for_each(|finding| finding.severity = Severity::Note);
+        Ok(built)
+    });
     let built = built.map_err(|error| {
         notes.secrets.extend(values.likely_secrets());
+        let lacks_values = || !notes.missing_values.is_empty() || job.fails_on_placeholder(&values);
+        notes.doubt = match &chart.stands_for {
+            Some(wanted) => Some(Doubt::OtherVersion(wanted.clone())),
+            None => lacks_values().then_some(Doubt::UnknownValues),
+        };
         match values.are_whole {
             true => error,
             false => error.hint("some of its values are unknown; give them with --assume FILE"),
@@ -114,6 +126,22 @@ impl Job {
         }
         let (secrets, chart) = (output.secrets.clone(), output.facts.clone());
         Ok(Built { objects, findings, secrets, chart, ..Built::default() })
+    }
+
+    /// The chart renders once the unknown values have a form that they may well have.
+    fn fails_on_placeholder(&self, values: &Values) -> bool {
+        let renders = |stand_in: Node| {
+            let Ok(file) = ValuesFile::of_tree(&values.with_stand_in(&stand_in)) else {
+                return false;
+            };
+            let request = HelmRequest { values: vec![file], ..self.request.clone() };
+            self.build(&request, &mut Vec::new()).is_ok()
+        };
+        let has_placeholders =
+            !values.are_whole || !self.reconciler.object.marks().unknown.is_empty();
+        let stand_ins =
+            ["example.com".into(), 1.into(), true.into(), "10.0.0.1".into(), "1Gi".into()];
+        has_placeholders && stand_ins.into_iter().any(renders)
     }
 
     /// `named` are the values that an error must not show.

@@ -103,6 +103,27 @@ impl Values {
         Ok(all)
     }
 
+    /// The values with `stand_in` for each placeholder, or with its text for one inside a string.
+    pub(super) fn with_stand_in(&self, stand_in: &Node) -> Node {
+        fn fill(node: &mut Node, stand_in: &Node) {
+            if let Some(written) = node.as_str().filter(|written| written.contains("${")) {
+                let mut parts = written.split("${");
+                let start = parts.next().unwrap_or_default();
+                let rests = parts.map(|part| part.split_once('}').map_or(part, |(_, rest)| rest));
+                let rests: Vec<_> = [start].into_iter().chain(rests).collect();
+                *node = match rests[..] {
+                    ["", ""] => stand_in.clone(),
+                    _ => rests.join(text(stand_in, &[])).into(),
+                };
+            }
+            node.items_mut().iter_mut().for_each(|item| fill(item, stand_in));
+            node.pairs_mut().iter_mut().for_each(|(_, value)| fill(value, stand_in));
+        }
+        let mut filled = self.node.clone();
+        fill(&mut filled, stand_in);
+        filled
+    }
+
     /// An error may quote a value that was on its way into a Secret. With no objects to show which
     /// those are, their names have to tell.
     pub(super) fn likely_secrets(&self) -> Vec<String> {

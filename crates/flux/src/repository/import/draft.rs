@@ -163,7 +163,7 @@ impl<'a> Draft<'a> {
             }
             let expected = match &rendered.inputs {
                 Inputs::Helm(inputs) => chart::draft(each, inputs, &home, &mut unit, &mut files),
-                Inputs::Kustomization(_) => {
+                Inputs::Kustomization(_) | Inputs::Operator => {
                     kustomization::draft(self, at, &home, &mut unit, &mut files)?
                 }
             };
@@ -259,7 +259,7 @@ impl<'a> Draft<'a> {
                 Some(Inputs::Helm(it)) => {
                     chart::caveats(each, it, self.namespace).into_iter().for_each(&mut add)
                 }
-                None => {}
+                Some(Inputs::Operator) | None => {}
             }
             for (_, finding) in self.waivers.iter().filter(|(unit, _)| unit.unwrap_or(0) == at) {
                 add(format!("`{}` is waived in the overlay: {}", finding.code, finding.message));

@@ -10,7 +10,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use unitsmith_model::{Entry, EntryKind, Error, Fs, MemoryFs, Result, normalize};
 use unitsmith_yaml::{Node, Origin};
 
-use super::{Provenance, ROOT, Tree};
+use super::{Provenance, ROOT, Tree, pattern};
 use crate::spec::relative;
 use crate::spec::text;
 use unitsmith_model::fields::merge as merge_values;
@@ -71,12 +71,10 @@ impl Composed {
     }
 
     /// As `cp -r` would: a folder goes into the destination, and `folder/**` is its content.
-    fn operate(&mut self, operation: &Node, tree: &Arc<Tree>, from: &str) -> Result<()> {
-        let to = text(operation, &["to"]).strip_prefix("@artifact/");
+    fn operate(&mut self, operation: &Node, tree: &Arc<Tree>, from: &str, to: &str) -> Result<()> {
+        let to = to.strip_prefix("@artifact/");
         let to = to.ok_or_else(|| Error::input("`to` must start with `@artifact/`"))?;
-        let is_pattern = |part: &str| part.contains(['*', '?', '[', '{']);
-        let fixed: PathBuf = from.split('/').take_while(|part| !is_pattern(part)).collect();
-        let fixed = PathBuf::from(relative(&fixed.to_string_lossy()));
+        let fixed = fixed_part(from);
         let pattern = is_pattern(from).then(|| glob(from)).transpose()?;
         let excluded = operation.items_at(&["exclude"]).iter().map(|it| glob(text(it, &[])));
         let excluded = excluded.collect::<Result<Vec<_>>>()?;
@@ -143,25 +141,65 @@ fn files_below(tree: &Tree, start: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// An `@ALIAS/PATH`.
+fn aliased(text: &str) -> Option<(&str, &str)> {
+    text.strip_prefix('@')?.split_once('/')
+}
+
+/// The part of a path before its first wildcard or capture.
+fn fixed_part(path: &str) -> PathBuf {
+    let fixed: PathBuf = path.split('/').take_while(|part| !is_pattern(part)).collect();
+    relative(&fixed.to_string_lossy()).into()
+}
+
+fn is_pattern(part: &str) -> bool {
+    part.contains(['*', '?', '[', '{'])
+}
+
+/// The files and folders of the source `alias` that a generator's artifact `name` may be made of.
+pub(super) fn used_paths(spec: &Node, name: &str, alias: &str) -> Vec<PathBuf> {
+    let artifacts = spec.items_at(&["artifacts"]).iter();
+    let named = artifacts.filter(|own| pattern::captures(text(own, &["name"]), name).is_some());
+    let copied = named.flat_map(|own| own.items_at(&["copy"])).map(|copy| text(copy, &["from"]));
+    let paths = copied.chain([text(spec, &["pathPattern"])]).filter_map(aliased);
+    paths.filter(|(own, _)| *own == alias).map(|(_, path)| fixed_part(path)).collect()
+}
+
 /// The artifact `name` of a generator. `sources` are the trees of its `sources`, in order.
 pub(super) fn artifact(spec: &Node, name: &str, sources: &[Result<Arc<Tree>>]) -> Result<Tree> {
-    let mut artifacts = spec.items_at(&["artifacts"]).iter();
-    let artifact = artifacts.find(|it| text(it, &["name"]) == name);
+    let source = |reference: &str| {
+        let wrong = || Error::input(format!("`{reference}` must be `@ALIAS/PATH`"));
+        let (alias, path) = aliased(reference).ok_or_else(wrong)?;
+        let aliases = || spec.items_at(&["sources"]).iter().map(|own| text(own, &["alias"]));
+        let unknown = || Error::input(format!("no source is `{alias}`")).suggest(alias, aliases());
+        let tree = aliases().zip(sources).find(|(own, _)| *own == alias).ok_or_else(unknown)?.1;
+        Ok::<_, Error>((tree.clone()?, path.to_string()))
+    };
+    let folders = match spec.get("pathPattern").filter(|given| !text(given, &[]).is_empty()) {
+        Some(given) => {
+            let (tree, path) = source(text(given, &[])).map_err(|error| error.at(given.pos()))?;
+            pattern::folders(&tree, &path)
+        }
+        None => vec![Vec::new()],
+    };
+    let mut made = folders.iter().flat_map(|captures| {
+        spec.items_at(&["artifacts"]).iter().map(move |artifact| (artifact, captures))
+    });
+    let (artifact, captures) = made
+        .find(|(own, captures)| {
+            pattern::filled(text(own, &["name"]), captures).eq_ignore_ascii_case(name)
+        })
+        .ok_or_else(|| Error::input(format!("no folder that fits `pathPattern` gives `{name}`")))?;
     let (mut composed, mut is_local) = (Composed::default(), true);
-    for operation in artifact.into_iter().flat_map(|it| it.items_at(&["copy"])) {
+    for written in artifact.items_at(&["copy"]) {
         let mut operate = || {
-            let from =
-                text(operation, &["from"]).strip_prefix('@').and_then(|it| it.split_once('/'));
-            let (alias, path) = from.ok_or_else(|| Error::input("`from` must be `@ALIAS/PATH`"))?;
-            let aliases = || spec.items_at(&["sources"]).iter().map(|it| text(it, &["alias"]));
-            let unknown =
-                || Error::input(format!("no source is `{alias}`")).suggest(alias, aliases());
-            let tree =
-                aliases().zip(sources).find(|it| it.0 == alias).ok_or_else(unknown)?.1.clone()?;
+            let [from, to] =
+                ["from", "to"].map(|key| pattern::filled(text(written, &[key]), captures));
+            let (tree, path) = source(&from)?;
             is_local &= tree.is_local();
-            composed.operate(operation, &tree, path)
+            composed.operate(written, &tree, &path, &to)
         };
-        operate().map_err(|error| error.at(operation.pos()))?;
+        operate().map_err(|error| error.at(written.pos()))?;
     }
     Ok(Tree::whole(composed.into_fs(), "/".into(), Provenance::Composed { is_local }))
 }

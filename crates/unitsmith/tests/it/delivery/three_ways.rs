@@ -156,7 +156,7 @@ fn three_ways(sandbox: &Sandbox, context: &Context, side: &str) -> [Release; 3] 
     }
     let mut options = FluxOptions::default();
     options.entry = "flux".into();
-    let loader = loader.with_flux(options);
+    let loader = loader.with_flux(options, unitsmith_ops::Clusters::Named);
     let repository = loader.load(&loader.side("repository").unwrap(), None).unwrap();
     [workspace, artifact.release("artifact").unwrap(), repository]
 }

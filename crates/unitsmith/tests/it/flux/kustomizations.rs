@@ -181,7 +181,7 @@ fn entry_points_are_suggested() {
     error: name the folder that the cluster starts from, with --flux PATH
      = help: this repository has `--flux clusters/edge`, `--flux clusters/lab`
     ");
-    sandbox.run("check .").says("try `--flux clusters/edge` or `--flux clusters/lab`");
+    sandbox.run("graph .").says("try `--flux clusters/edge` or `--flux clusters/lab`");
     sandbox
         .run("flux build . --flux clusters/egde")
         .exits(1)
@@ -189,7 +189,7 @@ fn entry_points_are_suggested() {
     ["edge", "lab"]
         .iter()
         .for_each(|it| sandbox.write(&format!("clusters/{it}/flux-system/gotk-sync.yaml"), ""));
-    sandbox.run("flux build").exits(2).says("this repository has `--flux clusters/edge`\n");
+    sandbox.run("flux build").exits(2).says("has `--flux clusters/edge`, `--flux clusters/lab`\n");
 }
 
 #[test]

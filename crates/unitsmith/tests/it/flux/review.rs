@@ -52,6 +52,9 @@ fn an_empty_list_of_resources_is_a_note_unless_the_unit_had_objects() {
     );
     assert!(sandbox.run(DIFF).exits(1).findings().contains(&"error empty-output store".into()));
     sandbox.write("store/kustomization.yaml", "resources:\n# - claim.yaml");
+    sandbox.run("check --flux cluster").ok().says("warning[empty-output]");
+    assert!(sandbox.run(DIFF).exits(1).findings().contains(&"error empty-output store".into()));
+    sandbox.write("store/kustomization.yaml", "namespace: store");
     sandbox.run("check --flux cluster").exits(1).says("empty-output");
 }
 
@@ -190,7 +193,7 @@ fn sylvas_merge_request() {
         &["cabpr", "v0.6.0", "v0.7.1"],
         &["0.6.0-keep-etcd-member-with-logs", "0.7.1-skip-etcd-membership-removal-3"],
         &["kube-job", "v1.0.15", "v1.0.17"],
-        &["kube-storage-version-migrator", "build-failed"],
+        &["Not looked at"],
     ] {
         assert!(has_line(words), "{words:?} in {run}");
     }

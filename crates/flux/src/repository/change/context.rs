@@ -1,0 +1,278 @@
+//! The units that a change leaves as they are, and that its review needs all the same.
+//!
+//! A chart may use a Secret that the change deletes, or hold the CRD of an object that it edits.
+//! What a unit has is not known before it is rendered, so this goes by where it is, and by who
+//! waits for it.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use unitsmith_model::kube::{crd_versions, without_hash};
+use unitsmith_model::{ALLOW_FILE, Fault, Object, ObjectId};
+use unitsmith_yaml::{Node, Pos};
+
+use crate::repository::cluster::is_custom;
+use crate::repository::entry_points::manifests;
+use crate::repository::found::{Found, Inputs};
+use crate::repository::shared_entries::files_read;
+use crate::repository::walk::Walk;
+use crate::settings;
+use crate::spec::{Name, SOURCE_GROUP, is_flux_group, text};
+
+/// A change to one of these may break a workload of its namespace.
+const SURROUNDINGS: [&str; 7] = [
+    "LimitRange",
+    "PodDisruptionBudget",
+    "ResourceQuota",
+    "Role",
+    "RoleBinding",
+    "Service",
+    "ServiceAccount",
+];
+
+/// Units that were put off.
+#[derive(Default)]
+pub(super) struct Needed {
+    /// The change may break them.
+    pub(super) exposed: HashSet<Name>,
+    /// They may have something that a changed unit reads, or that a rule judges it by.
+    pub(super) consulted: HashSet<Name>,
+}
+
+pub(super) fn needed(old: &Walk, new: &Walk, touched: &HashSet<Name>) -> Needed {
+    let waiting: Vec<_> = new.found.iter().filter(|each| each.is_deferred).collect();
+    let mut search = Search { walk: new, waiting, needed: Needed::default() };
+    if search.waiting.is_empty() {
+        return search.needed;
+    }
+    let [olds, news] = [old, new].map(|walk| {
+        let units = walk.found.iter().filter(|each| touched.contains(&each.reconciler.name));
+        let objects =
+            units.flat_map(|each| each.objects().iter().map(move |own| (own.id(), (each, own))));
+        objects.collect::<HashMap<&ObjectId, (&Found, &Object)>>()
+    });
+    let failed = new.found.iter().filter(|each| each.rendered.is_none());
+    let failed: HashSet<_> = failed.map(|each| &each.reconciler.name).collect();
+    for (id, (unit, was)) in &olds {
+        if !news.contains_key(id) && !failed.contains(&unit.reconciler.name) {
+            search.removed(unit, was);
+        }
+    }
+    for (id, (unit, now)) in &news {
+        match olds.get(id) {
+            Some((_, was)) if was.node() == now.node() => {}
+            Some((_, was)) => search.changed(unit, was, now),
+            None => search.added(unit, now),
+        }
+    }
+    for walk in [old, new] {
+        let units = walk.found.iter().filter(|each| touched.contains(&each.reconciler.name));
+        units.for_each(|unit| search.lacking(walk, unit));
+    }
+    let waivers =
+        |walk: &Walk| walk.repository.fs.read(&walk.repository.root.join(ALLOW_FILE)).ok();
+    if waivers(old) != waivers(new) {
+        search.consult(|_| true);
+    }
+    // A Kustomization from elsewhere may apply another that reads this repository.
+    if search.waiting.iter().any(|each| each.hides_objects()) && has_stray_change(old, new) {
+        search.consult(Found::hides_objects);
+    }
+    search.needed
+}
+
+struct Search<'a> {
+    walk: &'a Walk<'a>,
+    waiting: Vec<&'a Found>,
+    needed: Needed,
+}
+
+impl Search<'_> {
+    fn expose(&mut self, wanted: impl Fn(&Found) -> bool) {
+        let units = self.waiting.extract_if(.., |each| wanted(each));
+        self.needed.exposed.extend(units.map(|each| each.reconciler.name.clone()));
+    }
+
+    fn consult(&mut self, wanted: impl Fn(&Found) -> bool) {
+        let units = self.waiting.iter().filter(|each| wanted(each));
+        self.needed.consulted.extend(units.map(|each| each.reconciler.name.clone()));
+    }
+
+    fn removed(&mut self, unit: &Found, object: &Object) {
+        let id = object.id();
+        self.feeds(unit, object);
+        if object.is_crd() || id.kind.ends_with("Class") {
+            self.expose(|_| true);
+        } else if id.kind == "Namespace" {
+            self.expose(|each| is_in(each, &id.name));
+        } else if id.kind.ends_with("RoleBinding") {
+            self.expose_subjects(object);
+        } else if id.group.is_empty() && without_hash(&id.group, &id.kind, &id.name).is_none()
+            || SURROUNDINGS.contains(&&*id.kind)
+        {
+            self.expose(|each| is_in(each, &id.namespace));
+        }
+    }
+
+    fn changed(&mut self, unit: &Found, was: &Object, now: &Object) {
+        let id = now.id();
+        let labels = |object: &Object| object.node().at(&["metadata", "labels"]).cloned();
+        if id.kind == "Namespace" && labels(was) != labels(now) {
+            self.expose(|each| is_in(each, &id.name));
+        }
+        // Every new version of a chart changes the labels of all its objects.
+        if content(was).eq(content(now)) {
+            return;
+        }
+        self.feeds(unit, now);
+        self.definers(unit, now);
+        if now.is_crd() && !served(was).is_subset(&served(now)) {
+            self.expose(|_| true);
+        } else if now.is_crd() {
+            let walk = self.walk;
+            self.consult(|each| awaited(walk, each).contains(&unit.reconciler.name));
+        } else if id.kind.ends_with("RoleBinding") {
+            self.expose_subjects(was);
+        } else if id.kind == "ClusterRole" {
+            let all = self.walk.found.iter().flat_map(Found::objects);
+            let binds = |own: &&Object| text(own.node(), &["roleRef", "name"]) == id.name;
+            // A chart's own bindings are for its own workloads.
+            for binding in all.filter(binds).filter(|_| !unit.reconciler.is_helm()) {
+                self.expose_subjects(binding);
+            }
+        } else if SURROUNDINGS.contains(&&*id.kind) || !keys(was).is_subset(&keys(now)) {
+            self.expose(|each| is_in(each, &id.namespace));
+        }
+    }
+
+    fn added(&mut self, unit: &Found, object: &Object) {
+        let id = object.id();
+        self.feeds(unit, object);
+        self.definers(unit, object);
+        if ["LimitRange", "ResourceQuota", "PodDisruptionBudget"].contains(&&*id.kind) {
+            self.consult(|each| is_in(each, &id.namespace));
+        } else if !is_custom(&id.group) && !is_flux_group(&id.group) {
+            // A chart names its objects after its release, and may have this one too.
+            self.consult(|each| {
+                let release = || settings::helm_release(&each.reconciler.object, "").name;
+                let is_named = |rest: &str| rest.is_empty() || rest.starts_with('-');
+                is_in(each, &id.namespace) && id.name.strip_prefix(&release()).is_some_and(is_named)
+            });
+        }
+    }
+
+    fn expose_subjects(&mut self, binding: &Object) {
+        for subject in binding.node().items_at(&["subjects"]) {
+            let namespace = subject.str_at(&["namespace"]).unwrap_or(&binding.id().namespace);
+            self.expose(|each| {
+                is_in(each, namespace) || each.reconciler.name.namespace == namespace
+            });
+        }
+    }
+
+    /// A Kustomization that was put off may apply a unit that reads `object`.
+    fn feeds(&mut self, unit: &Found, object: &Object) {
+        let (id, home) = (object.id(), &self.walk.found[0].reconciler.name.namespace);
+        let is_data = id.group.is_empty() && matches!(&*id.kind, "ConfigMap" | "Secret");
+        let is_source = id.group == SOURCE_GROUP;
+        if (is_data || is_source) && !unit.reconciler.is_helm() {
+            self.consult(|each| {
+                let is_beside =
+                    is_in(each, &id.namespace) || each.reconciler.name.namespace == id.namespace;
+                let may_read = match is_source {
+                    true => id.namespace == *home,
+                    false => each.reconciler.target_namespace().is_none(),
+                };
+                each.hides_objects() && (is_beside || may_read)
+            });
+        }
+    }
+
+    /// The CRD of `object` may be in a unit that its own waits for, or in one that is named so.
+    fn definers(&mut self, unit: &Found, object: &Object) {
+        let (id, walk) = (object.id(), self.walk);
+        let defines =
+            |crd: &Object| crd.is_crd() && text(crd.node(), &["spec", "group"]) == id.group;
+        if is_custom(&id.group) && !walk.found.iter().flat_map(Found::objects).any(defines) {
+            let awaited = awaited(walk, unit);
+            self.consult(|each| {
+                let name = &each.reconciler.name;
+                awaited.contains(name) || id.group.split('.').any(|word| word == name.name)
+            });
+        }
+    }
+
+    /// What a changed unit could not find may be in one that was put off.
+    fn lacking(&mut self, walk: &Walk, unit: &Found) {
+        let (cluster, reconciler) = (walk.scope().cluster, &unit.reconciler);
+        if unit.failure().is_some_and(|failure| failure.fault == Fault::Input)
+            || unit.notes.doubt.is_some()
+        {
+            self.consult(|each| each.hides_objects() || reconciler.is_helm());
+        }
+        let is_found = |name: &Name| walk.found.iter().any(|each| each.reconciler.name == *name);
+        if reconciler.dependencies().any(|(name, _)| !is_found(&name)) {
+            self.consult(Found::hides_objects);
+        }
+        for name in reconciler.holders().filter(|name| cluster.peek(name).is_none()) {
+            self.consult(|each| each.hides_objects() || is_in(each, &name.namespace));
+        }
+        if let Some(Inputs::Helm(inputs)) = unit.rendered.as_ref().map(|own| &own.inputs)
+            && inputs.chart.misses_api(cluster)
+        {
+            let awaited = awaited(walk, unit);
+            self.consult(|each| awaited.contains(&each.reconciler.name));
+        }
+    }
+}
+
+/// The unit is known to put objects into `namespace`.
+fn is_in(unit: &Found, namespace: &str) -> bool {
+    let reconciler = &unit.reconciler;
+    reconciler.target_namespace().unwrap_or(&reconciler.name.namespace) == namespace
+}
+
+fn content(object: &Object) -> impl Iterator<Item = (&str, &Node)> {
+    object.node().entries().filter(|(key, _)| *key != "metadata")
+}
+
+/// Those of a ConfigMap or a Secret.
+fn keys(object: &Object) -> BTreeSet<&str> {
+    let maps = ["data", "stringData", "binaryData"].map(|field| object.node().get(field));
+    maps.into_iter().flatten().flat_map(Node::entries).map(|(key, _)| key).collect()
+}
+
+fn served(crd: &Object) -> BTreeSet<&str> {
+    let versions = crd_versions(crd.node()).iter().filter(|own| text(own, &["served"]) != "false");
+    versions.map(|version| text(version, &["name"])).collect()
+}
+
+/// The units that `unit` or one above it depends on, directly or not, with all that they apply.
+fn awaited<'a>(walk: &'a Walk, unit: &'a Found) -> HashSet<&'a Name> {
+    let above = |start: &'a Found| {
+        std::iter::successors(Some(start), |below| Some(&walk.found[below.reconciler.parent?]))
+    };
+    let (mut named, mut pending) = (HashSet::new(), vec![unit]);
+    while let Some(next) = pending.pop() {
+        for (name, _) in above(next).flat_map(|each| each.reconciler.dependencies()) {
+            let found = walk.found.iter().find(|each| each.reconciler.name == name);
+            pending.extend(found.filter(|each| named.insert(&each.reconciler.name)));
+        }
+    }
+    let is_below = |each: &&'a Found| above(each).any(|own| named.contains(&own.reconciler.name));
+    walk.found.iter().filter(is_below).map(|each| &each.reconciler.name).collect()
+}
+
+/// A manifest differs that no Kustomization has read.
+fn has_stray_change(old: &Walk, new: &Walk) -> bool {
+    [(old, new), (new, old)].into_iter().any(|(own, other)| {
+        let read: HashSet<_> = own.found.iter().flat_map(files_read).collect();
+        let (here, there) = (own.repository, other.repository);
+        manifests(here, |_| false).iter().any(|file| {
+            let path = here.root.join(file);
+            let is_read = Pos::new(&here.fs.origin(&path), 0, 0)
+                .file()
+                .is_some_and(|name| read.contains(name));
+            !is_read && here.fs.read(&path).ok() != there.fs.read(&there.root.join(file)).ok()
+        })
+    })
+}

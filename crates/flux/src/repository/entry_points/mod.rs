@@ -1,0 +1,162 @@
+//! Finds the folders that clusters are bootstrapped from.
+//!
+//! A bootstrap's Kustomization and a FluxInstance name theirs. Many repositories hold neither, as
+//! Terraform or a script has installed Flux. There a cluster is a folder with Kustomizations that
+//! nothing else leads to: no other Kustomization's `path`, and no `kustomization.yaml` outside it.
+
+mod scan;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::options::FluxRepository;
+use crate::spec::FLUX_SYSTEM;
+pub(super) use scan::manifests;
+use scan::{Sign, signs};
+
+/// How sure it is that a folder is a cluster's, from the least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Evidence {
+    /// It has Kustomizations for folders of this repository.
+    Holds,
+    /// It has what a bootstrap has: `flux-system/`, or a source and a Kustomization for itself.
+    Resembles,
+    /// A bootstrap names it.
+    Named,
+}
+
+/// The clusters' folders, each from the repository's root, which is `.`. It is empty for a folder
+/// that is no Flux repository.
+pub fn flux_entry_points(repository: &FluxRepository) -> Vec<String> {
+    let signs = signs(repository);
+    let mut folders = candidates(&signs);
+    drop_parts(&signs, &mut folders);
+    let sure: Vec<_> = folders.iter().filter(|(_, how)| **how > Evidence::Holds).collect();
+    let is_likely = |folder: &Path| match sure.is_empty() {
+        true => folder.iter().any(|name| is_cluster_word(&name.to_string_lossy())),
+        // A cluster that is not yet bootstrapped lies beside those that are.
+        false => sure.iter().any(|(other, _)| {
+            let is_in_clusters = other.parent().is_some_and(|above| above.ends_with("clusters"));
+            *other == folder || is_in_clusters && other.parent() == folder.parent()
+        }),
+    };
+    let mut entries: Vec<_> = folders.keys().filter(|folder| is_likely(folder)).cloned().collect();
+    if entries.is_empty() {
+        entries = folders.keys().cloned().collect();
+    }
+    if sure.is_empty() {
+        entries = join_parts(&signs, entries);
+    }
+    let shown = |entry: PathBuf| match entry.to_string_lossy() {
+        name if name.is_empty() => ".".into(),
+        name => name.into_owned(),
+    };
+    entries.into_iter().map(shown).collect()
+}
+
+fn is_cluster_word(name: &str) -> bool {
+    matches!(name, "cluster" | "clusters" | "flux" | FLUX_SYSTEM)
+}
+
+type Candidates = BTreeMap<PathBuf, Evidence>;
+
+fn raise(folders: &mut Candidates, folder: &Path, evidence: Evidence) -> bool {
+    let is_more = folders.get(folder).is_none_or(|known| *known < evidence);
+    if is_more {
+        folders.insert(folder.into(), evidence);
+    }
+    is_more
+}
+
+fn candidates(signs: &[(PathBuf, Sign)]) -> Candidates {
+    let mut folders = Candidates::new();
+    for (folder, sign) in signs {
+        let is_here = |wanted: &dyn Fn(&Path, &Sign) -> bool| {
+            signs.iter().any(|(place, other)| wanted(place, other))
+        };
+        let (folder, evidence) = match sign {
+            Sign::Bootstraps(target) => (&**target, Evidence::Named),
+            Sign::Applies { source, target: Some(target), .. } if folder.starts_with(target) => {
+                let defines = |place: &Path, other: &Sign| {
+                    matches!(other, Sign::Source(name) if name == source)
+                        && place.starts_with(target)
+                };
+                (&**target, if is_here(&defines) { Evidence::Resembles } else { Evidence::Holds })
+            }
+            Sign::Applies { target: Some(_), .. } | Sign::Trace { of_bootstrap: false } => {
+                (&**folder, Evidence::Holds)
+            }
+            Sign::Trace { .. } if folder.ends_with(FLUX_SYSTEM) => {
+                if is_here(&|place, other| matches!(other, Sign::Bootstraps(_)) && place == folder)
+                {
+                    continue;
+                }
+                (folder.parent().unwrap_or(folder), Evidence::Resembles)
+            }
+            _ => continue,
+        };
+        raise(&mut folders, folder, evidence);
+    }
+    folders
+}
+
+/// Takes out each folder that is a part of another. A folder that lists one takes its place.
+fn drop_parts(signs: &[(PathBuf, Sign)], folders: &mut Candidates) {
+    let mut listers = BTreeMap::<&Path, Vec<(&Path, bool)>>::new();
+    let mut applied = BTreeSet::new();
+    for (folder, sign) in signs {
+        match sign {
+            Sign::Lists { path, patches } => {
+                let is_file = path.extension().is_some_and(|end| end == "yaml" || end == "yml");
+                let listed = path.parent().filter(|_| is_file).unwrap_or(path);
+                if !folder.starts_with(listed) {
+                    listers.entry(listed).or_default().push((folder, *patches));
+                }
+            }
+            Sign::Applies { target: Some(target), .. } if !folder.starts_with(target) => {
+                applied.insert(&**target);
+            }
+            _ => {}
+        }
+    }
+    let (mut pending, mut parts) = (Vec::from_iter(folders.keys().cloned()), BTreeSet::new());
+    while let Some(folder) = pending.pop() {
+        let evidence = folders[&folder];
+        for (lister, patches) in listers.get(&*folder).into_iter().flatten() {
+            // To list a bootstrapped folder only applies it by hand, unless its path is patched.
+            if evidence < Evidence::Named || *patches {
+                parts.insert(folder.clone());
+                let inherited = evidence.min(Evidence::Resembles);
+                pending.extend(raise(folders, lister, inherited).then(|| lister.to_path_buf()));
+            }
+        }
+    }
+    folders.retain(|folder, evidence| {
+        let is_applied = || folder.ancestors().any(|above| applied.contains(above));
+        !parts.contains(folder) && (*evidence == Evidence::Named || !is_applied())
+    });
+    let all = folders.clone();
+    folders.retain(|folder, evidence| {
+        let mut above = folder.ancestors().skip(1).filter_map(|above| all.get(above));
+        *evidence == Evidence::Named || above.all(|other| other < evidence)
+    });
+}
+
+/// Folders in `clusters/NAME/` are one cluster's, unless two have a Kustomization of one name.
+fn join_parts(signs: &[(PathBuf, Sign)], entries: Vec<PathBuf>) -> Vec<PathBuf> {
+    let has_twins = |cluster: &Path| {
+        let mut names = BTreeSet::new();
+        signs.iter().any(|(folder, sign)| {
+            matches!(sign, Sign::Applies { name, .. } if folder.starts_with(cluster) && !names.insert(name))
+        })
+    };
+    let cluster = |entry: &PathBuf| {
+        let is_cluster =
+            |folder: &&Path| folder.parent().is_some_and(|up| up.ends_with("clusters"));
+        let has_parts =
+            |folder: &&Path| entries.iter().filter(|other| other.starts_with(folder)).count() > 1;
+        let whole = entry.ancestors().find(is_cluster).filter(has_parts);
+        whole.filter(|whole| !has_twins(whole)).unwrap_or(entry).to_path_buf()
+    };
+    BTreeSet::from_iter(entries.iter().map(cluster)).into_iter().collect()
+}

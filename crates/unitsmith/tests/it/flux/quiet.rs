@@ -1,0 +1,165 @@
+//! What a repository that runs in production must not be blamed for, and what it still must.
+
+use super::*;
+
+const CHECK: &str = "check --offline --format json";
+const NO_ALARM: [&str; 0] = [];
+
+#[test]
+fn a_fault_that_the_cluster_lives_with_blocks_only_the_change_that_brings_it() {
+    let namespace = "---\napiVersion: v1\nkind: Namespace\nmetadata: {name: shop}\n";
+    let cases = [
+        (config("a", "").replace("flux-system", "shop"), "missing-dependency first"),
+        (config("b", "mode: other"), "duplicate-object second"),
+    ];
+    for (fault, finding) in cases {
+        let sandbox = repository([
+            (
+                "cluster/all.yaml",
+                kustomization("first", "") + &kustomization("second", "dependsOn: [{name: first}]"),
+            ),
+            ("first/all.yaml", config("own", "mode: a") + "# more"),
+            ("second/all.yaml", config("b", "") + namespace),
+        ]);
+        let brought = diff_after(&sandbox, &[("first/all.yaml", "# more", &fault)], "").exits(1);
+        assert_eq!(brought.alarms(), [format!("error {finding}")]);
+        assert_eq!(sandbox.run(CHECK).ok().alarms(), [format!("warning {finding}")]);
+        let later = diff_after(&sandbox, &[("first/all.yaml", "mode: a", "mode: b")], "").ok();
+        assert_eq!(later.alarms(), NO_ALARM);
+    }
+}
+
+#[test]
+fn a_components_patch_need_match_in_only_one_unit() {
+    let patch = r#"patches: [{target: {kind: ConfigMap, name: a}, patch: '[{"op": "add", "path": "/data/x", "value": "y"}]'}]"#;
+    let takes = "components: [../defaults]";
+    let sandbox = repository([
+        ("cluster/all.yaml", kustomization("one", takes) + &kustomization("two", takes)),
+        (
+            "defaults/kustomization.yaml",
+            format!("apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n{patch}"),
+        ),
+        ("one/all.yaml", config("a", "k: v")),
+        ("two/all.yaml", config("b", "k: v")),
+    ]);
+    assert_eq!(sandbox.run(CHECK).ok().alarms(), NO_ALARM);
+    sandbox.replace("one/all.yaml", "name: a", "name: c");
+    assert_eq!(
+        sandbox.run(CHECK).ok().says("likewise in `two`").alarms(),
+        ["warning unmatched-patch one"]
+    );
+}
+
+#[test]
+fn a_chart_that_fails_for_want_of_a_value_is_unknown() {
+    let from_cluster = "postBuild: {substituteFrom: [{kind: Secret, name: only-in-the-cluster}]}";
+    let template =
+        r#"{{ if not (kindIs "float64" .Values.port) }}{{ fail "a port is a number" }}{{ end }}"#;
+    for (spec, is_error) in [
+        ("values: {port: '${PORT}'}", false),
+        ("valuesFrom: [{kind: Secret, name: made-by-an-operator}]", false),
+        ("values: {port: http, host: '${HOST}'}", true),
+    ] {
+        let sandbox = repository([
+            ("cluster/all.yaml", kustomization("apps", from_cluster)),
+            ("apps/all.yaml", release("web", "web", spec)),
+        ]);
+        chart_of(&sandbox, "web", &format!("{template}\n{}", config("a", "")));
+        let run = sandbox.run(CHECK).says("a port is a number");
+        assert_eq!((run.code, run.alarms().len()), (is_error.into(), is_error.into()), "{run}");
+    }
+}
+
+#[test]
+fn a_folder_stands_for_every_source_at_a_url_and_may_hold_another_version() {
+    let uses = |name: &str, tag: &str, values: &str| {
+        object(
+            "OCIRepository",
+            name,
+            &format!("spec: {{url: 'oci://example.com/web', ref: {{tag: {tag}}}}}"),
+        ) + &object(
+            "HelmRelease",
+            name,
+            &format!(
+                "spec: {{chartRef: {{kind: OCIRepository, name: {name}}}, values: {{{values}}}}}"
+            ),
+        )
+    };
+    let apps = uses("a", "1.0.0", "name: a") + &uses("b", "2.0.0", "newName: b");
+    let sandbox =
+        repository([("cluster/all.yaml", kustomization("apps", "")), ("apps/all.yaml", apps)]);
+    chart_of(&sandbox, "web", &config(r#"{{ required "no name" .Values.name }} "#, ""));
+    let check = format!("{CHECK} --source oci://example.com/web=charts/web");
+    let run = sandbox.run(&check).ok().says("does not hold version 2.0.0");
+    assert_eq!(run.findings(), ["note unknown-value HelmRelease/flux-system/b"]);
+    sandbox.replace("apps/all.yaml", "2.0.0", "1.0.0");
+    sandbox.run(&check).exits(1);
+}
+
+#[test]
+fn a_chart_sees_the_kinds_that_the_repository_uses() {
+    let has = |api: &str| format!("'{{{{ .Capabilities.APIVersions.Has \"{api}\" }}}}'");
+    let apis = ["example.com/v1/Used", "example.org/v1"];
+    let data: Vec<_> =
+        apis.iter().zip('a'..).map(|(api, key)| format!("{key}: {}", has(api))).collect();
+    let used = "---\napiVersion: example.com/v1\nkind: Used\nmetadata: {name: a}\n";
+    let sandbox = repository([("cluster/all.yaml", release("web", "web", "") + used)]);
+    chart_of(&sandbox, "web", &config("seen", &data.join(", ")));
+    let run = sandbox.run(BUILD).ok();
+    assert_eq!(["a", "b"].map(|key| run.data("seen", key)), ["true", "false"]);
+}
+
+#[test]
+fn a_charts_secret_is_exposed_only_by_the_repositorys_own_values() {
+    let secret = object(
+        "Secret",
+        "login",
+        r#"stringData: {password: '{{ .Values.password | default "own-default" }}'}"#,
+    );
+    for (values, warnings) in [("", 0), ("values: {password: hunter2-hunter2}", 1)] {
+        let sandbox = repository([
+            ("cluster/all.yaml", kustomization("apps", "")),
+            ("apps/all.yaml", release("web", "web", values)),
+        ]);
+        chart_of(&sandbox, "web", &secret);
+        let run = sandbox.run(CHECK).ok();
+        assert!(run.alarms().len() == warnings && !run.stdout.contains("hunter2"), "{run}");
+    }
+}
+
+#[test]
+fn every_misspelt_key_of_a_flux_object_is_named() {
+    let apps = object(
+        "OCIRepository",
+        "a",
+        "spec: {url: 'oci://example.com/a', ref: {tags: a}, intervall: 1m}",
+    ) + &object("ResourceSet", "b", "spec: {resourceTemplate: a}");
+    let old = kustomization("apps", "targetnamespace: a, validation: client")
+        .replace("io/v1", "io/v1beta2");
+    let run = repository([("cluster/all.yaml", old), ("apps/all.yaml", apps)]).run(CHECK).ok();
+    assert_eq!(run.alarms().len(), 4, "{run}");
+    ["tag", "interval", "resourcesTemplate", "targetNamespace"]
+        .iter()
+        .fold(run, |run, key| run.says(&format!("did you mean `{key}`")));
+}
+
+#[test]
+fn a_tenants_branch_of_this_repository_is_not_this_side() {
+    let source = |name, branch| {
+        object(
+            "GitRepository",
+            name,
+            &format!("spec: {{url: 'https://example.com/fleet', ref: {{branch: {branch}}}}}"),
+        )
+    };
+    let tenant = source("team", "team")
+        + &kustomization("team", "path: ./, sourceRef: {kind: GitRepository, name: team}");
+    let bootstrap =
+        source("flux-system", "main") + &kustomization("flux-system", "path: ./cluster");
+    let sandbox =
+        repository([("cluster/all.yaml", bootstrap + &tenant.replace("flux-system", "team"))]);
+    assert_eq!(
+        sandbox.run(CHECK).exits(2).says("cannot fetch").alarms(),
+        ["error build-failed team/team"]
+    );
+}
