@@ -218,6 +218,8 @@ pub enum Refusal {
     Transition { path: String, rule: String },
     /// A Cluster API provider's webhook freezes `spec.template.spec`.
     MachineTemplate,
+    /// A webhook of Cluster API forbids this `change` of the field, such as "is removed".
+    Webhook { path: String, change: &'static str },
     /// The strategy at this path stops rolling, while the server keeps the `rollingUpdate` that it
     /// filled in.
     StrandedStrategy(&'static str),

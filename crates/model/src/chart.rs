@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Error, Object};
+use crate::{ChartMetadata, Digest, Error, Object};
 
 /// What one render has shown of a chart and its values.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub struct ChartFacts {
     /// An upgrade may render otherwise than an install: the chart asks which it is, or looks at
     /// the cluster.
     pub tells_upgrades: bool,
+    /// What its `Chart.yaml` says.
+    pub metadata: ChartMetadata,
 }
 
 /// A unit's chart, rendered as the upgrade of a running release.

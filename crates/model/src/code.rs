@@ -60,6 +60,9 @@ codes! {
         UnusedWaiver = "unused-waiver",
         UnusedValue = "unused-value",
         IgnoredFile = "ignored-file",
+        ProviderContract = "provider-contract",
+        VersionSkew = "version-skew",
+        WebhookRefusal = "webhook-refusal",
     ]
     upgrade: [
         OutputShrunk = "output-shrunk",
@@ -74,6 +77,10 @@ codes! {
         RbacWidened = "rbac-widened",
         VersionDowngrade = "version-downgrade",
         NodeRollout = "node-rollout",
+        MachinesRemoved = "machines-removed",
+        VersionSkipped = "version-skipped",
+        KnownBreakingChange = "known-breaking-change",
+        ReleaseNotes = "release-notes",
         MissingPort = "missing-port",
         MissingKey = "missing-key",
         RemovedFlag = "removed-flag",

@@ -66,6 +66,8 @@ pub enum Obstacle {
     /// A running cluster lives with this fault. It is a warning, and an error in the change that
     /// brings it.
     Outlived,
+    /// A chart's `kubeVersion` excludes the cluster, so Helm does not render it.
+    KubeVersion,
 }
 
 /// One thing that a user should know. It is data; reports are views of it.

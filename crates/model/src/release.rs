@@ -2,11 +2,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use unitsmith_yaml::Pos;
+use unitsmith_yaml::{Node, Pos};
 
 use crate::{
-    Applier, ChartFacts, ClusterId, Digest, Finding, Migration, Object, ObjectId, Secrets,
-    Upgrader, Version, Waiver,
+    Applier, ChartFacts, ClusterId, Digest, Finding, Migration, Object, ObjectId, Published,
+    Secrets, Upgrader, Version, Waiver,
 };
 
 /// Everything that one cluster is given. An overlay, a kustomization, a git revision and an
@@ -132,6 +132,10 @@ pub struct Unit {
     pub missing_values: Vec<String>,
     /// Set if the built-in engine has rendered a chart for it.
     pub chart: Option<Arc<ChartFacts>>,
+    /// The `upstream` of its definition, which extends the built-in version rules; or null.
+    pub rules: Node,
+    /// What its upstream publishes beside the manifests, as far as that was read.
+    pub published: Published,
     /// Set if Flux installs that chart, and an upgrade may render it otherwise.
     pub upgrader: Option<Upgrader>,
     /// Why its chart fails as an upgrade of the release that it is compared with.

@@ -61,6 +61,25 @@ impl Version {
         self.number(2)
     }
 
+    /// Its major and its minor.
+    pub fn series(&self) -> (u64, u64) {
+        (self.major(), self.minor())
+    }
+
+    /// It names a whole series, as `v1.12` does, and `other` is in that.
+    pub fn stands_for(&self, other: &Self) -> bool {
+        let given = self.numbers.len();
+        (1..3).contains(&given)
+            && !self.is_prerelease()
+            && other.is_ordered()
+            && self.compare_numbers(other, given).is_eq()
+    }
+
+    /// Only its numbers. What a distribution appends, as in `v1.30.4-eks-1`, is no pre-release.
+    pub fn plain(&self) -> Self {
+        Self { pre: String::new(), build: String::new(), ..self.clone() }
+    }
+
     pub fn is_prerelease(&self) -> bool {
         !self.pre.is_empty()
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use unitsmith_yaml::{Node, Pos};
 
 use crate::fields::{Fields, list, parsed};
-use crate::{Code, Error, FieldPath, Finding, Fs, Result, Version};
+use crate::{Code, Error, FieldPath, Finding, Fs, Obstacle, Result, Version};
 
 /// In format 1, a waiver of these may name its field by the end of the path, such as `image`.
 const TAKE_A_TAIL: [Code; 4] =
@@ -49,7 +49,9 @@ impl Waiver {
                     || TAKE_A_TAIL.contains(&self.code) && field.tails().any(|tail| names(&tail))
             })
         };
+        // Nothing is known of a chart that Helm refuses, so no reason can accept it.
         self.code == finding.code
+            && finding.obstacle != Some(Obstacle::KubeVersion)
             && (self.unit.is_none() || self.unit == finding.unit)
             && self.object.as_ref().is_none_or(is_object)
             && self.field.as_ref().is_none_or(is_field)

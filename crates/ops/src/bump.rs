@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use rayon::prelude::*;
-use unitsmith_model::{Finding, Release, Result, Version};
-use unitsmith_review::Review;
-use unitsmith_source::{LOCK_FILE, LockMode};
+use unitsmith_model::{Code, Finding, Release, Result, Severity, Version};
+use unitsmith_review::{Review, sorted};
+use unitsmith_source::{LOCK_FILE, LockMode, Sources};
 use unitsmith_workspace::{Bumper, Move, Track};
 
 use crate::diff::is_whole;
@@ -27,6 +27,21 @@ pub struct PlannedBump {
 
 type Changed = (Project, Vec<String>);
 
+/// The review of a change of versions. A state that upstream does not support is only a warning
+/// for a cluster that is in it, but no bump leads into one.
+pub(crate) fn review(sources: &Sources, before: Release, after: Release) -> Review {
+    let (before, mut after) = crate::upgrades::render((before, after), &[]);
+    crate::notes::attach(sources, &before, &mut after);
+    let mut review = Review::between(&before, &after).titled(&after.name);
+    for finding in &mut review.findings {
+        if matches!(finding.code, Code::VersionSkew | Code::ProviderContract) {
+            finding.severity = Severity::Error;
+        }
+    }
+    review.findings = sorted(review.findings);
+    review
+}
+
 impl Project {
     /// A request without a version is for the newest. Nothing is written.
     pub fn bump(
@@ -37,20 +52,17 @@ impl Project {
         let (mut planned, changed) = self.bump_files(requests, scope)?;
         let Some((new, overlays)) = changed else { return Ok(planned) };
         let old = self.with_mode(LockMode::Extend);
-        let review = |overlay: &String| {
+        let of_overlay = |overlay: &String| {
             let after = new.release(overlay)?;
             // The bump may be what repairs the overlay.
             Ok(match old.release(overlay).ok().filter(is_whole) {
-                Some(before) => {
-                    let (before, after) = crate::upgrades::render((before, after), &[]);
-                    Review::between(&before, &after).titled(overlay)
-                }
+                Some(before) => review(new.renderer()?.sources(), before, after),
                 None => Review::of(&after),
             })
         };
         planned.reviews = overlays
             .par_iter()
-            .map(|overlay| review(overlay).map(Review::among_many))
+            .map(|overlay| of_overlay(overlay).map(Review::among_many))
             .collect::<Result<_>>()?;
         Ok(planned)
     }

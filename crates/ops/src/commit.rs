@@ -53,6 +53,11 @@ impl Project {
 }
 
 impl BumpCommit {
+    /// Adds a paragraph to its message.
+    pub fn explained(self, paragraph: &str) -> Self {
+        Self { message: format!("{}\n{}\n", self.message, paragraph.trim_end()), ..self }
+    }
+
     /// Commits the bump, once it is on disk in the files that were `written` or by an earlier hand.
     /// Fails if other changes are mixed up with it. None if `HEAD` has it already.
     pub fn make(&self, workspace: &Path, written: &[PathBuf]) -> Result<Option<Committed>> {

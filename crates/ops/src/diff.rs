@@ -33,7 +33,8 @@ impl Loader {
             return Ok(self.diff_clusters(before, after)?.reviews);
         }
         let (Side::Every { revision: old }, Side::Every { revision: new }) = (before, after) else {
-            let (before, after) = self.pair(before, after, built)?;
+            let (before, after) =
+                self.with_notes(&narrowed(after, before), self.pair(before, after, built)?);
             return Ok(vec![Review::between(&before, &after)]);
         };
         let now = self.project(new.as_deref())?;
@@ -57,7 +58,8 @@ impl Loader {
                 let release = self.verified(None, self.release(&side(new), None)?);
                 return Ok(Review::of(&release).titled(format!("{name} (new overlay)")));
             }
-            let (before, after) = self.pair(&side(old), &side(new), built)?;
+            let (before, after) =
+                self.with_notes(&side(new), self.pair(&side(old), &side(new), built)?);
             Ok(Review::between(&before, &after).titled(name))
         };
         Vec::from_iter(olds.union(&news).copied())

@@ -146,7 +146,7 @@ impl Loader {
                 read_tarball(path)?.release(written)
             }
             Side::Path { path, .. } => self.load_path(path),
-            Side::Flux { .. } => self.load_flux(side),
+            Side::Flux { .. } => self.load_flux(side).map(|release| self.with_published(release)),
             Side::Published(reference) => self.load_published(reference),
         }
     }

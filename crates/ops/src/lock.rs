@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use unitsmith_model::{Code, Fault, Finding, Release, Result};
 use unitsmith_render::Outline;
-use unitsmith_source::{Lock, LockMode};
+use unitsmith_source::{Lock, LockEntry, LockMode};
 use unitsmith_workspace::{Plan, Previous};
 
 use crate::{Loader, Project};
@@ -15,6 +15,8 @@ pub struct Relocked {
     pub lock: Lock,
     /// What kept a unit from being rendered, and so its sources from being known.
     pub failures: Vec<Finding>,
+    /// The entries that only the version rules read. A lock that lacks them still builds.
+    pub optional: Vec<LockEntry>,
 }
 
 impl Project {
@@ -66,7 +68,9 @@ impl Project {
             };
             failures.extend(render_failures(&release).filter(counts).cloned());
         }
-        Ok(Relocked { lock: renderer.sources().used(), failures })
+        let lock = renderer.sources().used();
+        let optional = lock.entries().filter(|entry| renderer.published().has(entry));
+        Ok(Relocked { optional: optional.cloned().collect(), lock, failures })
     }
 }
 

@@ -1,7 +1,7 @@
 //! What versions the upstreams of a workspace's units have.
 
 use rayon::prelude::*;
-use unitsmith_model::{Error, Result, Version};
+use unitsmith_model::{ChartMetadata, Error, Result, Version};
 use unitsmith_workspace::{Bumper, Track};
 
 use crate::Project;
@@ -48,6 +48,11 @@ impl Project {
         let named =
             |unit| newer(unit).map_err(|error: Error| error.into_finding().in_unit(unit).into());
         Ok(units.into_par_iter().with_max_len(1).map(named).collect())
+    }
+
+    pub(crate) fn chart_metadata(&self, track: &Track) -> Result<Vec<ChartMetadata>> {
+        let Track::Helm { repo, chart } = track else { return Ok(Vec::new()) };
+        self.context.fetcher.chart_metadata(&repo.parse()?, chart)
     }
 
     pub(crate) fn versions(&self, track: &Track) -> Result<Vec<Version>> {

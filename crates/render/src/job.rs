@@ -111,6 +111,7 @@ impl<'a> Job<'a> {
         if self.recipe.substitute.is_none() && !unitsmith_flux::substitutes(&self.flux) {
             findings.extend(unexpanded(objects, |_| true));
         }
+        rendered.wanted = unitsmith_upstream::wanted(objects);
         rendered.content =
             Some(Digest::of_parts(objects.iter().chain(&*delivered).map(Object::yaml)));
         rendered.secrets.extend(held.iter().map(String::from).chain(substituted));

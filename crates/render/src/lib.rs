@@ -30,9 +30,11 @@ mod ignored;
 mod job;
 mod left_out;
 mod manifests;
+mod published;
 mod registries;
 mod rendered;
 mod renderer;
 mod unit;
 
+pub use published::PublishedFiles;
 pub use renderer::{Outline, Renderer, Tools};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use unitsmith_model::{ChartFacts, Digest, Error, Finding, Object, Unit, stored};
 use unitsmith_source::LockEntry;
+use unitsmith_upstream::Wanted;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Rendered {
@@ -32,6 +33,8 @@ pub(crate) struct Rendered {
     /// What its Secrets hold and what its charts made of that, so that a snapshot need not load the objects to know.
     pub(crate) secrets: Vec<String>,
     pub(crate) content: Option<Digest>,
+    /// The files of its upstream that the version rules read.
+    pub(crate) wanted: Wanted,
 }
 
 /// The objects of a render, which the cache keeps apart from the rest.

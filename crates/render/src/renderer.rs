@@ -10,11 +10,12 @@ use serde::de::DeserializeOwned;
 use unitsmith_engines::{Host, Inputs};
 use unitsmith_kustomize::Engine;
 use unitsmith_model::{Digest, Finding, Fs, Object, Release, Result, Unit};
-use unitsmith_source::Sources;
+use unitsmith_source::{LockMode, Sources};
 use unitsmith_workspace::{Plan, PlannedUnit};
 
 use crate::cache::{Cached, Store};
 use crate::job::Job;
+use crate::published::PublishedFiles;
 use crate::rendered::Rendered;
 
 /// What the renderers of one run share.
@@ -53,6 +54,7 @@ impl Tools {
 pub struct Renderer {
     pub(crate) inputs: Inputs,
     cached: Cached,
+    published: PublishedFiles,
     /// With whether its objects were loaded.
     rendered: RwLock<HashMap<Digest, (Arc<Rendered>, bool)>>,
 }
@@ -69,7 +71,8 @@ pub struct Outline {
 impl Renderer {
     pub fn new(fs: Arc<dyn Fs>, sources: Sources, tools: &Tools) -> Self {
         let inputs = Inputs { fs, sources, tools: tools.engines.clone() };
-        Self { inputs, cached: Cached::new(tools.store.clone()), rendered: RwLock::default() }
+        let (published, rendered) = Default::default();
+        Self { inputs, cached: Cached::new(tools.store.clone()), published, rendered }
     }
 
     /// Lets a copy of the workspace at another path, or in git, share cached renders with this one.
@@ -80,6 +83,11 @@ impl Renderer {
 
     pub fn sources(&self) -> &Sources {
         &self.inputs.sources
+    }
+
+    /// The files that were read beside the units' sources.
+    pub fn published(&self) -> &PublishedFiles {
+        &self.published
     }
 
     /// Runs `build` with an engine that can reach remote sources and, if `charts`, helm.
@@ -177,7 +185,7 @@ impl Renderer {
         release.migrations = plan.migrations.clone();
         release.waivers = plan.waivers.clone();
         release.findings = plan.findings.clone();
-        let mut contents = Vec::new();
+        let (mut contents, mut unknown) = (Vec::new(), Vec::new());
         let (known, broken) =
             (self.rendered.read().unwrap(), Rendered { failed: true, ..Rendered::default() });
         for (planned, job) in plan.units.iter().zip(jobs) {
@@ -191,6 +199,10 @@ impl Renderer {
                 }
             };
             let unit = add_unit(&mut release, describe(planned), rendered);
+            // An outline has no use for them, unless it is made to learn what the lock must hold.
+            if with_objects || self.sources().mode() != LockMode::Enforce {
+                unknown.extend(self.published.fill(self.sources(), &rendered.wanted, unit));
+            }
             let tells_upgrades = rendered.facts.as_ref().is_some_and(|facts| facts.tells_upgrades);
             if let Ok(Some(job)) = job
                 && tells_upgrades
@@ -218,6 +230,7 @@ impl Renderer {
         for unit in release.units.iter_mut().filter(|_| !with_objects) {
             (unit.objects, unit.delivered) = Default::default();
         }
+        release.findings.extend(unknown);
         release.guard_findings();
         Outline { release, contents }
     }
@@ -229,6 +242,7 @@ fn describe(planned: &PlannedUnit) -> Unit {
     unit.previous_version = planned.previous_version.clone();
     unit.depends_on = planned.depends_on.iter().map(|edge| edge.unit.clone()).collect();
     unit.migration = planned.migration;
+    unit.rules = planned.rules.clone();
     unit.pos = planned.pos.clone();
     unit
 }

@@ -33,7 +33,7 @@ mod waiver;
 pub use blame::{blame_json, blame_text};
 pub use inventory::inventory;
 pub use machine::findings_json;
-pub use markdown::MARKDOWN_LIMIT;
+pub use markdown::{MARKDOWN_LIMIT, inline as markdown_text};
 pub use mask::Mask;
 pub use part::Part;
 pub use report::Report;

@@ -290,7 +290,7 @@ fn block(heading: &str, fields: &[FieldChange]) -> String {
 }
 
 /// One line in which backticks mark code and all else is text: no markup, link or mention.
-fn inline(text: &str) -> String {
+pub fn inline(text: &str) -> String {
     let mut safe = String::new();
     for (piece, is_code) in spans(&printable(text).replace('\n', " ")) {
         if is_code {

@@ -1,7 +1,7 @@
 //! Finds a chart's archive: in a Helm repository, in a registry, or in a registry that a Helm
 //! repository's index links to, as Bitnami's does.
 
-use unitsmith_model::{Digest, Error, Result, Version};
+use unitsmith_model::{ChartMetadata, Digest, Error, Result, Version};
 
 use crate::fetcher::Fetched;
 use crate::helm_index::Listed;
@@ -17,6 +17,16 @@ impl Fetcher {
         }
         let index = self.index(repository)?;
         Ok(index.versions(name)?.iter().map(|listed| listed.version.clone()).collect())
+    }
+
+    /// What a Helm repository's index says of each version of a chart. A registry has no index.
+    pub fn chart_metadata(&self, repository: &Url, name: &str) -> Result<Vec<ChartMetadata>> {
+        self.settings().permit(repository)?;
+        if self.is_registry(repository)? {
+            return Ok(Vec::new());
+        }
+        let index = self.index(repository)?;
+        Ok(index.versions(name)?.iter().map(|listed| listed.metadata.clone()).collect())
     }
 
     /// A mirror on disk holds a registry's charts as a Helm repository does.

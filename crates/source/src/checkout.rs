@@ -10,7 +10,7 @@ use unitsmith_yaml::Origin;
 
 use crate::git::import::Commit;
 use crate::lock::Key;
-use crate::{LockEntry, LockMode, Sources, Url};
+use crate::{LockEntry, Sources, Url};
 
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -63,8 +63,8 @@ impl Sources {
             self.fetcher.recall_commit(&locked_commit(&key, &entry.source.digest))
         });
         let settled = || {
-            let unlocked = self.mode == LockMode::Unlocked;
-            unlocked.then(|| self.fetcher.settled_commit(url, reference.as_deref(), *submodules))?
+            self.reuses(&key)
+                .then(|| self.fetcher.settled_commit(url, reference.as_deref(), *submodules))?
         };
         let commit = match known.clone().or_else(settled) {
             Some(commit) => commit,
@@ -111,7 +111,7 @@ impl Checkout {
         let commit = self.commit.moves.then(|| self.commit.id.clone());
         let found = LockEntry { source: self.key.with(digest), commit, manifest: None };
         let entry = self.sources.admit(&self.key, found)?;
-        if !self.known && self.sources.mode != LockMode::Unlocked {
+        if !self.known && !self.sources.reuses(&self.key) {
             self.sources
                 .fetcher
                 .cache()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use unitsmith_model::{Digest, Error, Result, Version, VersionRange};
+use unitsmith_model::{ChartMetadata, Digest, Error, Result, Version, VersionRange};
 use unitsmith_yaml::{Node, Origin};
 
 use crate::Url;
@@ -17,6 +17,7 @@ pub(crate) struct Listed {
     /// Absolute, or relative to the repository.
     pub(crate) link: String,
     pub(crate) digest: Option<Digest>,
+    pub(crate) metadata: ChartMetadata,
 }
 
 impl Index {
@@ -35,6 +36,7 @@ impl Index {
                 digest: entry
                     .str_at(&["digest"])
                     .and_then(|hex| format!("sha256:{hex}").parse().ok()),
+                metadata: metadata(entry),
             })
         };
         let charts = entries.entries().map(|(name, versions)| {
@@ -56,6 +58,18 @@ impl Index {
             Error::input(format!("{} has no version `{wanted}` of the chart `{name}`", self.url))
                 .suggest(wanted, versions.iter().map(|listed| listed.version.as_str()))
         })
+    }
+}
+
+fn metadata(entry: &Node) -> ChartMetadata {
+    let text = |node: Option<&Node>| node.and_then(Node::text).unwrap_or_default().to_string();
+    let annotation = |key: &str| Some((key.into(), entry.str_at(&["annotations", key])?.into()));
+    ChartMetadata {
+        name: text(entry.get("name")),
+        version: text(entry.get("version")),
+        kube_version: text(entry.get("kubeVersion")),
+        link: text(entry.items_at(&["sources"]).first()),
+        annotations: ChartMetadata::ANNOTATIONS.into_iter().filter_map(annotation).collect(),
     }
 }
 

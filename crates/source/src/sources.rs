@@ -19,6 +19,9 @@ pub enum LockMode {
     Extend,
     /// [`Extend`](Self::Extend), but upstreams are asked even if the cache has what is locked.
     Verify,
+    /// [`Extend`](Self::Extend) for a look ahead: what is not locked is read as if
+    /// [`Unlocked`](Self::Unlocked).
+    Preview,
     /// Everything is fetched afresh, and taken as it is.
     Update,
     /// There is no lock. Commits, chart versions and tags that have not moved come from the cache.
@@ -60,6 +63,36 @@ impl Sources {
 
     pub fn unlocked(fetcher: &Fetcher) -> Self {
         Self::new(fetcher, Lock::default(), LockMode::Unlocked)
+    }
+
+    pub fn mode(&self) -> LockMode {
+        self.mode
+    }
+
+    /// The same lock and limits for reading what is never locked, such as release notes. Nothing
+    /// that it reads counts as used.
+    pub fn aside(&self) -> Self {
+        Self { mode: LockMode::Preview, used: Arc::default(), ..self.clone() }
+    }
+
+    /// Fails if `url` may not be a source.
+    pub fn permit(&self, url: &Url) -> Result<()> {
+        self.fetcher.settings().permit(url)?;
+        self.allowed.as_deref().map_or(Ok(()), |allowed| check_allowed(url, allowed))
+    }
+
+    /// Keeps the lock's entry for the file at `url`, which could not be read this time.
+    pub fn retain(&self, url: &Url) {
+        let key = Key { url: url.to_string(), reference: None, path: None, kind: SourceKind::Http };
+        if let Some(entry) = self.lock.get(&key) {
+            self.used.lock().unwrap().insert(entry.clone());
+        }
+    }
+
+    /// What the cache has under this name will do, unless upstream says that it has moved.
+    pub(crate) fn reuses(&self, key: &Key) -> bool {
+        self.mode == LockMode::Unlocked
+            || self.mode == LockMode::Preview && self.entry(key).is_none()
     }
 
     pub fn fetcher(&self) -> &Fetcher {
@@ -105,7 +138,7 @@ impl Sources {
                 Digest::of_parts(["chart", &mirrors.apply(repository)?.to_string(), name, version]);
             let exact = version.split('.').count() >= 3
                 && version.parse().is_ok_and(|version: Version| version.is_ordered());
-            if self.mode == LockMode::Unlocked
+            if self.reuses(&key)
                 && exact
                 && repository.local_path().is_none()
                 && let Some(bytes) = cache.recall(&note).and_then(|digest| cache.get(&digest))
@@ -143,8 +176,7 @@ impl Sources {
 
     /// The entry that the source must match. Fails if the source may not be used at all.
     pub(crate) fn pinned(&self, url: &Url, key: &Key) -> Result<Option<&LockEntry>> {
-        self.fetcher.settings().permit(url)?;
-        self.allowed.as_deref().map_or(Ok(()), |allowed| check_allowed(url, allowed))?;
+        self.permit(url)?;
         match self.entry(key) {
             None if self.mode == LockMode::Enforce => {
                 Err(Error::input(format!("{key} is not in {LOCK_FILE}"))

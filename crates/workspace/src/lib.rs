@@ -32,7 +32,7 @@ mod unit;
 mod unread;
 mod workspace;
 
-pub use bump::{Bump, Bumper, ListVersions, Move};
+pub use bump::{Bump, Bumper, ListCharts, ListVersions, Move, Router, Step};
 pub use plan::Plan;
 pub use previous::Previous;
 pub use recipe::{Chart, ChartLocation, HelmRelease, Layer, Recipe};

@@ -63,6 +63,21 @@ impl Requirement {
         }
     }
 
+    /// What it asks of the other unit, in words, for the unit `owner` at `own`.
+    pub(crate) fn rule(&self, owner: &str, own: Option<&Version>) -> String {
+        self.demand(owner, own) + &self.reason()
+    }
+
+    fn demand(&self, owner: &str, own: Option<&Version>) -> String {
+        let own = own.map(|version| format!(" {version}")).unwrap_or_default();
+        let verb = if self.advice { "advises" } else { "requires" };
+        format!("`{owner}`{own} {verb} `{}` {}", self.unit, self.version)
+    }
+
+    fn reason(&self) -> String {
+        self.because.as_ref().map(|because| format!(": {}", because.trim())).unwrap_or_default()
+    }
+
     /// Takes the name and the version of the unit that requires, and the version of the other with
     /// the place where that is set.
     pub(crate) fn check(
@@ -79,17 +94,7 @@ impl Requirement {
             Some(found) => format!("`{found}` cannot be compared with that"),
             None => "it has no version".into(),
         };
-        let own = own.map(|version| format!(" {version}")).unwrap_or_default();
-        let because = self
-            .because
-            .as_ref()
-            .map(|because| format!(": {}", because.trim()))
-            .unwrap_or_default();
-        let verb = if self.advice { "advises" } else { "requires" };
-        let message = format!(
-            "`{}`{own} {verb} `{}` {}, but {state}{because}",
-            owner, self.unit, self.version
-        );
+        let message = format!("{}, but {state}{}", self.demand(owner, own), self.reason());
         let severity = if self.advice || !certain { Severity::Warning } else { Severity::Error };
         let set = set.map(|pos| format!(" (set in {pos})"));
         let hint = format!(

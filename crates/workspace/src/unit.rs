@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use unitsmith_model::{Error, Finding, Result, Version, Waiver};
+use unitsmith_upstream::Component;
 use unitsmith_yaml::{Node, Pos};
 
 use crate::overlay::lay;
@@ -21,6 +22,7 @@ const KEYS: &[&str] = &[
     "track",
     "dependsOn",
     "requires",
+    "upstream",
     "migration",
     "kustomize",
     "chart",
@@ -43,6 +45,8 @@ pub struct PlannedUnit {
     pub track: Option<Track>,
     pub depends_on: Vec<Dependency>,
     pub(crate) requires: Vec<Requirement>,
+    /// Its `upstream`, which extends the built-in version rules; or null.
+    pub rules: Node,
     pub migration: bool,
     /// None if its definition is broken, which the plan's findings then explain.
     pub recipe: Option<Recipe>,
@@ -127,6 +131,8 @@ impl PlannedUnit {
         let requires =
             fields.list("requires")?.iter().map(|node| Requirement::read(node, workspace));
         self.requires = requires.collect::<Result<_>>()?;
+        self.rules = fields.map("upstream")?.cloned().unwrap_or_default();
+        Component::validate(&self.rules, &|name| workspace.has_unit(name))?;
         let allow =
             [fields.list("allow")?, render(&Node::seq(choice.allow.clone()))?.items()].concat();
         remarks.waivers.extend(read_waivers(&Node::seq(allow), Some(name))?);

@@ -4,12 +4,11 @@
 //! without it the unit stops.
 
 mod builtin;
+mod cluster_api;
 mod transition;
 mod validation;
 
-use unitsmith_model::kube::{
-    at, crd_schema, crd_version, crd_versions, is_cluster_api, is_true, text,
-};
+use unitsmith_model::kube::{crd_schema, crd_version, crd_versions, is_cluster_api, is_true, text};
 use unitsmith_yaml::Node;
 
 pub use self::validation::SchemaRules;
@@ -22,19 +21,12 @@ pub(crate) fn of_update(was: &Node, new: &Placed, crd: Option<&Placed>) -> Vec<R
     let (key, now) = (new.key, new.node());
     let mut found: Vec<_> =
         builtin::refused(key, was, now).into_iter().map(Refusal::Immutable).collect();
-    let differs = |path: &&&str| !builtin::same("", at(was, path), at(now, path));
-    match key.kind {
-        _ if !is_cluster_api(key.group) => {}
-        // Unlike other providers' webhooks, Metal3's never compares the old template with the new.
-        "Metal3MachineTemplate" => {}
-        "Metal3DataTemplate" => {
-            let frozen = ["spec.metaData", "spec.networkData"].iter().filter(differs);
-            found.extend(frozen.map(|path| Refusal::Immutable(path.to_string())));
-        }
-        kind if kind.ends_with("MachineTemplate") && differs(&&"spec.template.spec") => {
-            return vec![Refusal::MachineTemplate];
-        }
-        _ => {}
+    if is_cluster_api(key.group) {
+        found.extend(cluster_api::refused(was, new));
+    }
+    // A CRD's own rule would only say the same of a field below the template.
+    if found.contains(&Refusal::MachineTemplate) {
+        return found;
     }
     let api = new.object.api_version();
     // Across versions, only the conversion webhook knows which fields correspond.

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use unitsmith_helm::{
     Chart, ErrorKind, Ignore, Layer, Options, Query, Release, Rendered, Selection, Taint, Trace,
 };
-use unitsmith_model::{ChartFacts, Code, Digest, Error, Finding, Result, Running};
+use unitsmith_model::{ChartFacts, ChartMetadata, Code, Digest, Error, Finding, Result, Running};
 use unitsmith_source::Memo;
 use unitsmith_yaml::{Node, Origin, Pos};
 
@@ -78,6 +78,7 @@ impl Engine {
             inputs: request.inputs(),
             read_values: read.collect(),
             app_version: loaded.chart.app_version().into(),
+            metadata: metadata(&loaded.chart),
             tells_upgrades: !rendered.lookups.is_empty()
                 || *loaded.tells_upgrades.get_or_init(|| loaded.chart.mentions(&UPGRADE_WORDS))
                 || UPGRADE_WORDS.iter().any(in_values),
@@ -141,6 +142,17 @@ impl Engine {
             rendered = chart.render(&options);
         }
         rendered.map_err(chart_error)
+    }
+}
+
+fn metadata(chart: &Chart) -> ChartMetadata {
+    let is_kept = |(key, _): &&(String, String)| ChartMetadata::ANNOTATIONS.contains(&key.as_str());
+    ChartMetadata {
+        name: chart.name().into(),
+        version: chart.version().into(),
+        kube_version: chart.kube_version().into(),
+        link: chart.sources().first().cloned().unwrap_or_default(),
+        annotations: chart.annotations().iter().filter(is_kept).cloned().collect(),
     }
 }
 

@@ -1,13 +1,17 @@
 //! What the engine has to say, as findings.
 
 use unitsmith_helm::{ErrorKind, Query, Rendered, WarningKind};
-use unitsmith_model::{Code, Error, Finding};
+use unitsmith_model::{Code, Error, Finding, Obstacle};
 
 /// An error of the engine, at its template's line.
 pub fn chart_error(cause: unitsmith_helm::Error) -> Error {
     let error = Error::input(cause.message()).at(cause.pos());
     match (cause.kind(), cause.callers().last()) {
         (ErrorKind::Unsupported, _) => error.hint("set UNITSMITH_HELM to render with a real helm"),
+        (ErrorKind::KubeVersion, _) => {
+            let hint = "take a version of the chart that admits this Kubernetes";
+            error.code(Code::VersionSkew).obstacle(Obstacle::KubeVersion).hint(hint)
+        }
         (_, Some(outermost)) => error.hint(format!("it is reached from {outermost}")),
         _ => error,
     }

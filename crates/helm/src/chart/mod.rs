@@ -59,6 +59,21 @@ impl Chart {
         self.root.metadata.text("version")
     }
 
+    /// The `kubeVersion` in `Chart.yaml`, or nothing.
+    pub fn kube_version(&self) -> &str {
+        self.root.metadata.text("kubeVersion")
+    }
+
+    /// The `sources` in `Chart.yaml`.
+    pub fn sources(&self) -> &[String] {
+        &self.root.metadata.sources
+    }
+
+    /// The `annotations` in `Chart.yaml`.
+    pub fn annotations(&self) -> &[(String, String)] {
+        self.root.metadata.annotations.as_deref().unwrap_or_default()
+    }
+
     /// The `appVersion` in `Chart.yaml`, or nothing.
     pub fn app_version(&self) -> &str {
         self.root.metadata.text("appVersion")

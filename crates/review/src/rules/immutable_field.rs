@@ -18,7 +18,8 @@ pub(super) const RULE: Rule = Rule {
         reason: "The API server refuses the update, and Flux applies nothing of the unit. This covers \
             the built-in kinds (selectors, a Job's template, a StatefulSet's claims, `roleRef`, \
             `clusterIP`, immutable ConfigMaps, a strategy that stops rolling and more), a CRD's CEL rules with `oldSelf`, \
-            and Cluster API's machine and data templates. With `force`, Flux recreates the object and nothing is \
+            and what Cluster API's webhooks freeze in Clusters, control planes, MachineDeployments and templates. \
+            A Cluster's network, endpoint and references may change, but no running machine follows: that is a warning. With `force`, Flux recreates the object and nothing is \
             reported, unless that loses data: then it is `destructive-prune`. `force` never reaches \
             what Helm applies. For a Job that deletes \
             itself when it is done, and for a claim that gains a storage class, it is a warning.",
@@ -37,8 +38,50 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
     for pair in upgrade.updated() {
         findings.extend(pair.refusals.iter().filter_map(|refusal| finding(pair, refusal)));
         findings.extend(likely(pair).filter(|_| !pair.fate.deletes() || pair.is_forced()));
+        findings.extend(unfollowed(pair));
     }
     findings
+}
+
+/// The changes of a Cluster that no webhook refuses, and that no running machine takes up.
+fn unfollowed(pair: &Pair) -> Vec<Finding> {
+    if !pair.new.object.is("cluster.x-k8s.io", "Cluster") {
+        return Vec::new();
+    }
+    let ranges = "new machines would get other settings than those that run";
+    let endpoint = "new machines would join at another address than those that run";
+    let reference = "the machines that run would stay with the old object";
+    // A controller fills in the rest, so there only a value that is stated twice tells.
+    let fields = [
+        ("spec.clusterNetwork.pods", ranges),
+        ("spec.clusterNetwork.services", ranges),
+        ("spec.clusterNetwork.serviceDomain", ranges),
+        ("spec.clusterNetwork.apiServerPort", ranges),
+        ("spec.controlPlaneEndpoint.host", endpoint),
+        ("spec.controlPlaneEndpoint.port", endpoint),
+        ("spec.controlPlaneRef.kind", reference),
+        ("spec.controlPlaneRef.name", reference),
+        ("spec.infrastructureRef.kind", reference),
+        ("spec.infrastructureRef.name", reference),
+    ];
+    let old = pair.was_for_sure();
+    let finding = |(path, effect): (&str, &str)| {
+        let [was, now] = [&old, pair.new.node()].map(|side| at(side, path));
+        let is_stated =
+            |value: Option<&Node>| value.is_some_and(|own| !matches!(own.text(), Some("" | "0")));
+        let is_range = was.or(now).is_some_and(Node::is_map);
+        (was != now && (is_range || is_stated(was) && is_stated(now))).then(|| {
+            let message = format!(
+                "`{path}` of {} changes{}, and no machine rolls: {effect}",
+                pair.new.id(),
+                detail(pair, path)
+            );
+            let finding =
+                pair.new.finding_at(path, Code::ImmutableField, Severity::Warning, message);
+            finding.hint("keep the old value, or make a new cluster")
+        })
+    };
+    fields.into_iter().filter_map(finding).collect()
 }
 
 /// A change whose effect depends on what the server filled in.
@@ -81,7 +124,9 @@ fn likely(pair: &Pair) -> Option<Finding> {
 fn finding(pair: &Pair, refusal: &Refusal) -> Option<Finding> {
     let (new, id, loss) = (pair.new, pair.new.id(), loss(pair.old.object));
     let path = match refusal {
-        Refusal::Immutable(path) | Refusal::Transition { path, .. } => path,
+        Refusal::Immutable(path)
+        | Refusal::Transition { path, .. }
+        | Refusal::Webhook { path, .. } => path,
         Refusal::MachineTemplate => "spec.template.spec",
         Refusal::StrandedStrategy(path) => path,
         // That is `crd-version-removed`.
@@ -101,6 +146,9 @@ fn finding(pair: &Pair, refusal: &Refusal) -> Option<Finding> {
         Refusal::StrandedStrategy(_) => format!(
             "`{path}` of {id} cannot stop rolling in one step, as the server keeps its default `rollingUpdate`"
         ),
+        Refusal::Webhook { change, .. } => {
+            format!("`{path}` of {id} {change}, which its webhook refuses")
+        }
         Refusal::Transition { rule, .. } => {
             let rule = shorten(&Vec::from_iter(rule.split_whitespace()).join(" "), 120);
             format!(
@@ -114,7 +162,9 @@ fn finding(pair: &Pair, refusal: &Refusal) -> Option<Finding> {
         Refusal::StrandedStrategy(_) => {
             "first ship the strategy with its `rollingUpdate` written out"
         }
-        Refusal::MachineTemplate => "give the template a new name, and point the machines at that",
+        Refusal::MachineTemplate => {
+            "give the template a new name and point the machines at that, as a unit's `hashTemplates` does"
+        }
         _ if loss.is_some() => "keep the old value; to recreate the object would lose data",
         _ if new.owner.is_helm() => {
             "keep the old value with a patch, or delete the object by hand just before the upgrade"
@@ -242,6 +292,52 @@ mod tests {
             &["error: racks[a].kind"],
         );
         expect(with("size: 1", "size: 2, fuel: wood, zone: a"), &[]);
+    }
+
+    #[test]
+    fn knows_what_cluster_api_freezes_in_both_versions() {
+        for version in ["v1beta1", "v1beta2"] {
+            let edit = |kind: &str, was: &str, now: &str| {
+                let group = if kind.ends_with("Plane") { "controlplane." } else { "" };
+                let api = format!("{group}cluster.x-k8s.io/{version}");
+                let [was, now] =
+                    [was, now].map(|spec| object(&api, kind, "a/b", &format!("spec: {{{spec}}}")));
+                RULE.between_yaml(&was, &now)
+            };
+            let (topology, reference) =
+                ("topology: {version: v1.30.1}", "controlPlaneRef: {name: a}");
+            expect(edit("Cluster", topology, "paused: true"), &["error: is removed"]);
+            expect(edit("Cluster", reference, topology), &["error: is added"]);
+            expect(edit("Cluster", reference, "paused: true"), &["error: `spec.controlPlaneRef`"]);
+            expect(edit("Cluster", &format!("{topology}, {reference}"), topology), &[]);
+            let pods = |range| format!("clusterNetwork: {{pods: {{cidrBlocks: [{range}]}}}}");
+            expect(
+                edit("Cluster", &pods("10.1.0.0/16"), &pods("10.2.0.0/16")),
+                &["warning: no machine rolls"],
+            );
+            expect(edit("Cluster", "paused: true", "controlPlaneEndpoint: {host: a}"), &[]);
+            expect(
+                edit("MachineDeployment", "clusterName: a", "clusterName: b"),
+                &["error: clusterName"],
+            );
+            let method = "registrationMethod: address";
+            expect(
+                edit("RKE2ControlPlane", method, "registrationMethod: internal-first"),
+                &["error: registrationMethod"],
+            );
+            expect(edit("RKE2ControlPlane", "replicas: 1", method), &[]);
+            let kubeadm = |was: &str, now: &str| {
+                let [was, now] = [was, now]
+                    .map(|own| format!("kubeadmConfigSpec: {{clusterConfiguration: {{{own}}}}}"));
+                edit("KubeadmControlPlane", &was, &now)
+            };
+            expect(kubeadm("", "controlPlaneEndpoint: a"), &["error: controlPlaneEndpoint"]);
+            expect(kubeadm("", "etcd: {external: {endpoints: [a]}}"), &["error: switches"]);
+            expect(
+                kubeadm("networking: {}", "imageRepository: a, etcd: {local: {imageTag: b}}"),
+                &[],
+            );
+        }
     }
 
     #[test]

@@ -16,7 +16,9 @@ mod floating_image;
 mod hook_too_early;
 mod immutable_field;
 mod invalid_ca_bundle;
+mod known_breaking_change;
 mod limit_lowered;
+mod machines_removed;
 mod missing_dependency;
 mod missing_key;
 mod missing_port;
@@ -30,8 +32,10 @@ mod ownership_moved;
 mod plaintext_secret;
 mod pod_security;
 mod port_conflict;
+mod provider_contract;
 mod rbac_narrowed;
 mod rbac_widened;
+mod release_notes;
 mod removed_api;
 mod removed_flag;
 mod rendering;
@@ -49,8 +53,11 @@ mod unresolved_variable;
 mod unused_value;
 mod upgrade_render_failed;
 mod version_downgrade;
+mod version_skew;
+mod version_skipped;
 mod volume_owner_changed;
 mod webhook_deadlock;
+mod webhook_refusal;
 
 use unitsmith_model::{Code, Finding};
 pub(crate) use unknown_value::{doubt_partial_charts, expanded};
@@ -77,7 +84,9 @@ const RULES: &[Rule] = &[
     hook_too_early::RULE,
     immutable_field::RULE,
     invalid_ca_bundle::RULE,
+    known_breaking_change::RULE,
     limit_lowered::RULE,
+    machines_removed::RULE,
     missing_dependency::RULE,
     missing_key::RULE,
     missing_port::RULE,
@@ -91,8 +100,10 @@ const RULES: &[Rule] = &[
     plaintext_secret::RULE,
     pod_security::RULE,
     port_conflict::RULE,
+    provider_contract::RULE,
     rbac_narrowed::RULE,
     rbac_widened::RULE,
+    release_notes::RULE,
     removed_api::RULE,
     removed_flag::RULE,
     rollout_deadlock::RULE,
@@ -107,8 +118,11 @@ const RULES: &[Rule] = &[
     unused_value::RULE,
     upgrade_render_failed::RULE,
     version_downgrade::RULE,
+    version_skew::RULE,
+    version_skipped::RULE,
     volume_owner_changed::RULE,
     webhook_deadlock::RULE,
+    webhook_refusal::RULE,
 ];
 
 pub fn explain(code: Code) -> &'static Explanation {

@@ -1,10 +1,11 @@
-use unitsmith_model::{Code, Finding, Severity, Version};
-use unitsmith_yaml::Node;
+use unitsmith_delivery::Fate;
+use unitsmith_model::{Code, Finding, Severity};
 
 use super::rule::{Explanation, Rule, Run};
-use crate::diff::changed_paths;
 use crate::index::Findings;
-use crate::kube::{among, at, is_cluster_api, text};
+use crate::kube::text;
+use crate::machines::class_key;
+use crate::rollout::{self, Rollout};
 use crate::text::quoted;
 use crate::upgrade::{Pair, Upgrade};
 
@@ -13,117 +14,64 @@ pub(super) const RULE: Rule = Rule {
         code: Code::NodeRollout,
         summary: "Cluster API will replace machines.",
         reason: "A control plane, MachineDeployment, MachinePool or cluster topology replaces each \
-            of its machines when their version, bootstrap configuration or template changes. \
-            Replicas, strategies, timeouts, labels and annotations change in place. It is a note when \
-            the Kubernetes version moves, as the rollout is then expected, and a warning when anything \
-            else causes it. A control plane that skips a minor version is an error.",
+            of its machines when their version, bootstrap configuration or template changes. So does \
+            each Cluster of a ClusterClass whose templates get another content. Replicas, strategies, \
+            timeouts, taints, labels and annotations change in place. It is a note when the Kubernetes \
+            version moves, as the rollout is then expected, or when the strategy is `OnDelete`, and a \
+            warning when anything else causes it.",
         fix: "Plan for the time and the spare machines. Ship changes that roll nodes together, so \
             that they roll once.",
     },
     run: Run::Upgrade(run),
 };
 
-/// A path with one of these steps changes without new machines.
-const IN_PLACE: &str = "replicas metadata rolloutStrategy strategy remediationStrategy remediation \
-    rolloutBefore before nodeDrainTimeout nodeVolumeDetachTimeout nodeDeletionTimeout deletion \
-    minReadySeconds readinessGates machineNamingStrategy machineNaming machineHealthCheck healthCheck \
-    manifestsConfigMapReference registrationMethod registrationAddress controlPlaneEndpoint apiVersion";
-
-const VERSIONS: [&str; 4] = [
-    "spec.version",
-    "spec.agentConfig.version",
-    "spec.template.spec.version",
-    "spec.topology.version",
-];
-
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
-    upgrade.updated().filter(|pair| is_cluster_api(pair.new.key.group)).filter_map(check).collect()
+    let reaches =
+        |pair: &&Pair| !matches!(pair.fate, Fate::Skip(_) | Fate::Create) || !pair.differs;
+    let rolling = upgrade
+        .kept
+        .iter()
+        .filter(reaches)
+        .filter_map(|pair| Some((pair, rollout::of(upgrade, pair)?)));
+    rolling.map(|(pair, rollout)| finding(pair, &rollout)).collect()
 }
 
-fn check(pair: &Pair) -> Option<Finding> {
-    let (roots, has_control_plane): (&[&str], _) = match pair.new.key.kind {
-        "MachineDeployment" | "MachinePool" => {
-            (&["spec.template.spec.", "spec.rolloutAfter", "spec.rollout.after"], false)
-        }
-        "Cluster" => (&["spec.topology."], true),
-        // These run as pods, or at a cloud provider.
-        kind if kind.contains("Managed")
-            || among("KamajiControlPlane K0smotronControlPlane", kind) =>
-        {
-            return None;
-        }
-        kind if kind.ends_with("ControlPlane") => (&["spec."], true),
-        _ => return None,
+fn finding(pair: &Pair, rollout: &Rollout) -> Finding {
+    let (id, node) = (pair.new.id(), pair.new.node());
+    let machines = match rollout.machines {
+        Some(1) => "1 machine".into(),
+        Some(count) => format!("{count} machines"),
+        None => "its machines".into(),
     };
-    if text(&pair.was, "spec.replicas") == "0" {
-        return None;
-    }
-    let [was, now] =
-        [&pair.was_for_sure(), pair.new.node()].map(|it| settled(it, pair.new.key.namespace));
-    let mut causes = changed_paths(&was, &now);
-    let is_converted = pair.old.object.api_version() != pair.new.object.api_version();
-    causes.retain(|path| {
-        // Between API versions fields move, and only these are known to keep their place.
-        let is_comparable =
-            !is_converted || VERSIONS.contains(&path.as_str()) || is_renamed_template(pair, path);
-        // A group of workers that is added or removed as a whole replaces nothing.
-        let is_group = path.starts_with("spec.topology.workers") && !path.contains("].");
-        roots.iter().any(|root| path.starts_with(root))
-            && is_comparable
-            && !is_group
-            && !path.starts_with("spec.kubeadmConfigSpec.clusterConfiguration.dns")
-            && !path.split(['.', '[']).any(|step| among(IN_PLACE, step))
-    });
-    let version = VERSIONS.into_iter().find(|path| causes.iter().any(|cause| cause == path));
-    let (field, id) = (version.unwrap_or(causes.first()?), pair.new.id());
-    let mut hint = "plan for the time and the spare machines";
-    let (severity, message) = match version
-        .map(|path| (text(&pair.was, path), text(pair.new.node(), path)))
-    {
-        Some((was, now)) if has_control_plane && skips_minor(was, now) => {
-            hint = "upgrade one minor version at a time";
-            (
-                Severity::Error,
-                format!("{id} goes from {was} to {now}, which skips a minor version of Kubernetes"),
-            )
-        }
-        Some((was, now)) if !was.is_empty() && !now.is_empty() => {
-            (Severity::Note, format!("{id} will replace its machines, to go from {was} to {now}"))
-        }
-        _ => (
+    let causes = quoted(rollout.fields.iter().chain(&rollout.templates), 3);
+    let class = class_key(pair.new.key, node).map_or("spec", |(path, _)| path);
+    let (field, mut severity, mut message) = match &rollout.version {
+        Some((path, was, now)) => (
+            *path,
+            Severity::Note,
+            format!("{id} will replace {machines}, to go from {was} to {now}"),
+        ),
+        None => (
+            rollout.fields.first().map_or(class, String::as_str),
             Severity::Warning,
-            format!("{id} will replace its machines, for a change of {}", quoted(&causes, 3)),
+            format!("{id} will replace {machines}, for a change of {causes}"),
         ),
     };
-    Some(pair.new.finding_at(field, Code::NodeRollout, severity, message).hint(hint))
-}
-
-/// Without what Cluster API fills in, and the empty lists that it drops.
-fn settled(node: &Node, namespace: &str) -> Node {
-    let field = |(key, value): (&str, &Node)| match (key, value.as_str()) {
-        ("format", Some("cloud-config")) => None,
-        ("namespace", Some(own)) if own == namespace => None,
-        ("version", Some(it)) => Some((key.to_string(), it.trim_start_matches('v').into())),
-        _ if value.is_seq() && value.items().is_empty() => None,
-        _ => Some((key.to_string(), settled(value, namespace))),
-    };
-    if node.is_map() { Node::map(node.entries().filter_map(field)) } else { node.clone() }
-}
-
-fn is_renamed_template(pair: &Pair, path: &str) -> bool {
-    path.ends_with("Ref.name")
-        && [&pair.was, pair.new.node()].iter().all(|it| at(it, path).is_some())
-}
-
-fn skips_minor(was: &str, now: &str) -> bool {
-    let minor =
-        |text: &str| text.parse().ok().filter(Version::is_ordered).map(|version| version.minor());
-    minor(was).zip(minor(now)).is_some_and(|(was, now)| now.saturating_sub(was) > 1)
+    if ["spec.strategy.type", "spec.rollout.strategy.type"]
+        .iter()
+        .any(|path| text(node, path) == "OnDelete")
+    {
+        severity = Severity::Note;
+        message += ", each when it is deleted";
+    }
+    let finding = pair.new.finding_at(field, Code::NodeRollout, severity, message);
+    finding.hint("plan for the time and the spare machines")
 }
 
 #[cfg(test)]
 mod tests {
     use super::RULE;
+    use crate::machines::samples::*;
     use crate::testing::*;
 
     #[test]
@@ -132,7 +80,7 @@ mod tests {
         let before = object("controlplane.cluster.x-k8s.io/v1beta1", "RKE2ControlPlane", "c", spec);
         let with = |from, to| RULE.between_yaml(&before, &before.replace(from, to));
         expect(with("v1.30.1", "v1.31.0"), &["note: from v1.30.1 to v1.31.0"]);
-        expect(with("v1.30.1", "v1.32.0"), &["error: skips a minor"]);
+        expect(with("v1.30.1", "v1.32.0"), &["note: replace 3 machines"]);
         expect(with("small", "large"), &["warning: infrastructureRef.name"]);
         for (from, to) in [
             ("replicas: 3", "replicas: 5"),
@@ -152,6 +100,91 @@ mod tests {
         );
         let hosted = before.replace("RKE2", "Kamaji");
         expect(RULE.between_yaml(&hosted, &hosted.replace("v1.30.1", "v1.31.0")), &[]);
+    }
+
+    #[test]
+    fn a_taint_changes_in_place_unless_kubeadm_sets_it() {
+        let taints = "taints: [{key: a, effect: NoSchedule}]";
+        expect(
+            RULE.between_yaml(
+                &workers("", "version: v1.30.1"),
+                &workers("", &format!("version: v1.30.1, {taints}")),
+            ),
+            &[],
+        );
+        let joining = |inner: &str| {
+            control_plane(
+                "KubeadmControlPlane",
+                &format!("replicas: 3, kubeadmConfigSpec: {{{inner}}}"),
+            )
+        };
+        let with = |inner: &str| {
+            RULE.between_yaml(&joining(""), &joining(&format!("joinConfiguration: {{{inner}}}")))
+        };
+        expect(with(&format!("nodeRegistration: {{{taints}}}")), &["warning: replace 3 machines"]);
+        expect(with("discovery: {timeout: 5m}"), &[]);
+    }
+
+    #[test]
+    fn a_reference_that_moves_with_the_api_version_is_still_compared() {
+        let old =
+            control_plane("KubeadmControlPlane", "machineTemplate: {infrastructureRef: {name: a}}");
+        let new = control_plane(
+            "KubeadmControlPlane",
+            "machineTemplate: {spec: {infrastructureRef: {name: a}}}",
+        );
+        let new = new.replace("v1beta1", "v1beta2");
+        expect(RULE.between_yaml(&old, &new), &[]);
+        expect(RULE.between_yaml(&old, &new.replace("name: a", "name: b")), &["warning: Ref.name"]);
+    }
+
+    #[test]
+    fn a_class_rolls_its_clusters_only_for_another_content() {
+        for version in VERSIONS {
+            let template = |name, image| {
+                let api = format!("infrastructure.cluster.x-k8s.io/{version}");
+                object(
+                    &api,
+                    "Metal3MachineTemplate",
+                    name,
+                    &format!("spec: {{template: {{spec: {{image: {image}}}}}}}"),
+                )
+            };
+            let side = |name: &str, image| {
+                class(version, "standard", "").replace("small", name)
+                    + &topology(version)
+                    + &template("fleet/small", "a")
+                    + &template("fleet/large", image)
+            };
+            expect(
+                RULE.between_yaml(&side("small", "b"), &side("large", "b")),
+                &["warning: edge will replace 4 machines"],
+            );
+            expect(RULE.between_yaml(&side("small", "a"), &side("large", "a")), &[]);
+            expect(
+                RULE.between_yaml(&side("large", "a"), &side("large", "b")),
+                &["warning: Metal3MachineTemplate/large"],
+            );
+            let before = side("small", "a");
+            expect(
+                RULE.between_yaml(&before, &before.replace("v1.32.1", "v1.33.0")),
+                &["note: replace 7 machines"],
+            );
+            let variable = |value| {
+                before.replace(
+                    "version: v1.32.1",
+                    &format!("version: v1.32.1, variables: [{{name: dns, value: {value}}}]"),
+                )
+            };
+            expect(RULE.between_yaml(&variable("a"), &variable("b")), &[]);
+            let patch = "patches: [{enabledIf: .dns, definitions: [{selector: {matchResources: {controlPlane: true}}}]}], controlPlane: {t";
+            let patched = |value| {
+                variable(value)
+                    .replace("controlPlane: {t", patch)
+                    .replace("controlPlane: {ref", &patch.replace("{t", "{ref"))
+            };
+            expect(RULE.between_yaml(&patched("a"), &patched("b")), &["warning: variables[dns]"]);
+        }
     }
 
     #[test]

@@ -9,15 +9,17 @@ use crate::upgrade::Upgrade;
 pub(super) const RULE: Rule = Rule {
     text: Explanation {
         code: Code::UnknownValue,
-        summary: "Part of a Flux repository cannot be known from its files.",
+        summary: "Something cannot be known from the files.",
         reason: "A value that SOPS encrypts, or that only the cluster has, stays as a `${NAME}` \
             placeholder, which no rule judges. A unit that is suspended or skipped is not rendered, \
             and none of its objects is shown as added or deleted. The same goes for what a ResourceSet \
             makes from a live service's inputs, and for a chart that fails without its unknown values. \
             It is a note. It is a warning for a change that cannot be compared: a unit is resumed or \
-            repaired, a chart stops rendering, or such a ResourceSet changes.",
+            repaired, a chart stops rendering, or such a ResourceSet changes. So it is for a \
+            version that is newer than the version rules.",
         fix: "Give a value with `--var NAME=VALUE`, whole objects with `--assume FILE`, or a \
-            provider's inputs with `--inputs PROVIDER=FILE`.",
+            provider's inputs with `--inputs PROVIDER=FILE`. State the rules of a newer version \
+            under `upstream` in its unit.",
     },
     run: Run::Both(resource_sets, resumed),
 };

@@ -70,6 +70,7 @@ mod tests {
             read_values,
             app_version: String::new(),
             tells_upgrades: false,
+            metadata: Default::default(),
         };
         before.units[0].chart = Some(facts.into());
         let ignoring = |path: &str| {

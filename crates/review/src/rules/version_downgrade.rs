@@ -1,8 +1,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::{Code, Finding, Image, Object, Severity, Version};
+use unitsmith_upstream::KUBERNETES;
 use unitsmith_yaml::Node;
 
 use super::rule::{Explanation, Rule, Run};
+use crate::components;
 use crate::index::Findings;
 use crate::kube::{among, at, containers, is_cluster_api, pod_template, text};
 use crate::upgrade::{Pair, Upgrade};
@@ -15,8 +17,8 @@ pub(super) const RULE: Rule = Rule {
             Kubernetes version, image tags, chart versions and the `spec.version` of custom resources \
             are compared as people read them: `v` is ignored, `+rke2r10` follows `+rke2r2`, a \
             pre-release comes before its release, and `3.12.003` is 3.12.3. Branches, commits and \
-            ranges have no order. It is an error for the Kubernetes version of Cluster API's machines, \
-            and otherwise a warning.",
+            ranges have no order. It is an error for the Kubernetes version of Cluster API's machines \
+            and for a minor of a component that cannot go down, such as Cluster API, and otherwise a warning.",
         fix: "Restore the newer version; a stale branch is the usual cause. Waive a deliberate \
             rollback, with `toVersion`.",
     },
@@ -52,12 +54,20 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
         &upgrade.after.release.kubernetes,
     ));
     let mut reported = FxHashSet::default();
+    let mut forbidden = components::jumps(upgrade.before.release, upgrade.after.release);
+    // An overlay's `kubernetes` only describes its cluster, and has its warning above.
+    forbidden.retain(|own| {
+        own.code == Code::VersionDowngrade && own.subject.as_deref() != Some(KUBERNETES)
+    });
     for (old, new) in upgrade.units() {
-        if let Some(finding) = back(&format!("`{}`", new.name), &old.version, &new.version) {
+        if forbidden.iter().any(|own| own.unit.as_ref() == Some(&new.name)) {
+            reported.insert(&new.name);
+        } else if let Some(finding) = back(&format!("`{}`", new.name), &old.version, &new.version) {
             findings.push(finding.in_unit(&new.name).at(&new.pos));
             reported.insert(&new.name);
         }
     }
+    findings.extend(forbidden);
     for pair in upgrade.updated() {
         fields(pair, &mut findings);
         // A unit's images go back with it.
@@ -178,6 +188,15 @@ mod tests {
         ] {
             assert!(!is_older(a, b) && !is_older(b, a), "{a} and {b}");
         }
+    }
+
+    #[test]
+    fn cluster_api_never_goes_down_a_minor() {
+        let core = |tag: &str| {
+            versioned(tag, &deployment("a", "", &format!("cluster-api-controller:{tag}")))
+        };
+        expect(RULE.between(&core("v1.9.0"), &core("v1.8.3")), &["error: cannot go down"]);
+        expect(RULE.between(&core("v1.9.5"), &core("v1.9.4")), &["warning: goes back"]);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-use unitsmith_model::{Error, Release, Result, Version};
+use unitsmith_model::{Code, Error, Finding, Release, Result, Version};
 use unitsmith_ops::PlannedBump;
 use unitsmith_review::Review;
 use unitsmith_workspace::Move;
@@ -14,7 +14,8 @@ use crate::reports::Reports;
 /// It prints the review of each overlay that changes. Unless it exits 0, no file has changed.
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A unit without a version goes to its newest
+    /// A unit without a version goes to its newest, and `UNIT@v1.12` to that minor's newest patch.
+    /// With --overlay, `kubernetes` counts as a unit
     #[arg(value_name = "UNIT[@VERSION]", required = true, value_parser = request)]
     units: Vec<(String, Option<Version>)>,
     #[command(flatten)]
@@ -32,7 +33,7 @@ pub(crate) struct Args {
     reports: Reports,
 }
 
-fn request(text: &str) -> Result<(String, Option<Version>)> {
+pub(super) fn request(text: &str) -> Result<(String, Option<Version>)> {
     match text.split_once('@') {
         Some((unit, version)) => Ok((unit.into(), Some(version.parse()?))),
         None => Ok((text.into(), None)),
@@ -62,6 +63,9 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
             true => "nothing was written: fix or waive the findings, or pass --force",
             false => "nothing was written",
         });
+        if let Some(command) = way_out(&args.units, &bump) {
+            say(format!("`{command}` finds the steps that upstream's rules allow"));
+        }
         return Ok(exit);
     }
 
@@ -82,6 +86,22 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         (files, None) => format!("wrote {}", count(files, "file")),
     });
     Ok(Exit::Fine)
+}
+
+/// The command that plans the same request, if a version rule is what stops the bump.
+fn way_out(requests: &[(String, Option<Version>)], bump: &PlannedBump) -> Option<String> {
+    let is_rule = |finding: &Finding| {
+        matches!(finding.code, Code::VersionSkipped | Code::VersionSkew | Code::ProviderContract)
+            && finding.blocks(false)
+    };
+    let review = bump.reviews.iter().find(|review| review.findings.iter().any(is_rule));
+    let unnamed = || bump.failures.iter().any(is_rule).then_some("OVERLAY");
+    let overlay = review.map(|review| review.title.as_str()).or_else(unnamed)?;
+    let target = |(unit, version): &(String, Option<Version>)| match version {
+        Some(version) => format!(" {unit}@{version}"),
+        None => format!(" {unit}"),
+    };
+    Some(format!("unitsmith plan {overlay}{}", requests.iter().map(target).collect::<String>()))
 }
 
 fn plan(app: &App, args: &Args) -> Result<PlannedBump> {

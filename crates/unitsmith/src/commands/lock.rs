@@ -50,6 +50,9 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     for change in &changes {
         say(match (change, args.check) {
             (LockChange::Added(entry), false) => format!("added {entry}"),
+            (LockChange::Added(entry), true) if new.optional.contains(entry) => {
+                format!("note: `unitsmith lock` would add {entry}, which the version rules read")
+            }
             (LockChange::Added(entry), true) => format!("missing: {entry}"),
             (LockChange::Removed(entry), false) => format!("removed {entry}"),
             (LockChange::Removed(entry), true) => format!("unused: {entry}"),
@@ -62,10 +65,11 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     let path = project.folder().join(LOCK_FILE);
     let is_swapped =
         |it: &LockChange| matches!(it, LockChange::Changed(entry) if entry.commit.is_none());
+    let is_optional = |change: &LockChange| matches!(change, LockChange::Added(entry) if new.optional.contains(entry));
     if app.global.strict && (is_lost || changes.iter().any(is_swapped)) {
         return Err(Error::input(format!("{LOCK_FILE} is left as it was"))
             .hint("find out why the content changed, then lock without --strict"));
-    } else if args.check && !changes.is_empty() {
+    } else if args.check && !changes.iter().all(is_optional) {
         return Err(
             Error::input(format!("{LOCK_FILE} is out of date")).hint("run `unitsmith lock`")
         );

@@ -28,6 +28,7 @@ mod lock;
 mod man;
 mod merge;
 mod outdated;
+mod plan;
 mod publish;
 mod rehearse;
 mod render;
@@ -63,6 +64,7 @@ commands! {
     Diff: diff,
     Explain: explain,
     Outdated: outdated,
+    Plan: plan,
     Bump: bump,
     Publish: publish,
     Bootstrap: bootstrap,

@@ -8,12 +8,13 @@ use regex::Regex;
 use unitsmith_testkit::repository;
 
 /// The crates that must stay low in the stack, each with all that it may use.
-const LAYERS: [(&str, &str); 7] = [
+const LAYERS: [(&str, &str); 8] = [
     ("helm", "yaml"),
     ("model", "yaml"),
-    ("workspace", "yaml model"),
+    ("upstream", "yaml model"),
+    ("workspace", "yaml model upstream"),
     ("delivery", "yaml model"),
-    ("review", "yaml model delivery"),
+    ("review", "yaml model delivery upstream"),
     ("report", "yaml model review"),
     ("flux", "yaml model source kustomize engines"),
 ];

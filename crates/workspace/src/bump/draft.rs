@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use unitsmith_model::{Entry, Error, Fs, Result, Version};
+use unitsmith_upstream::KUBERNETES;
 use unitsmith_yaml::Origin;
 
 use super::edit;
@@ -39,6 +40,9 @@ impl Draft {
             return Err(Error::input(format!("`{version}` has characters that no version has")));
         }
         let (stem, path) = match overlay {
+            Some(overlay) if unit == KUBERNETES && !self.base.has_unit(unit) => {
+                (self.base.overlay_folder(overlay).join("overlay"), &[KUBERNETES][..])
+            }
             Some(overlay) => {
                 (self.base.overlay_folder(overlay).join("overlay"), &["units", unit, "version"][..])
             }

@@ -1,7 +1,12 @@
-//! Moves units to other versions, and with them the units that `requires` couples to them.
+//! Moves units to other versions, and with them the units that `requires` couples to them:
+//! in one bump, or along a route of several.
 
+mod dial;
 mod draft;
 mod edit;
+mod kubernetes;
+mod route;
+mod search;
 mod solve;
 
 use std::collections::BTreeMap;
@@ -9,6 +14,8 @@ use std::path::PathBuf;
 
 use unitsmith_model::{Error, Result, Version};
 
+pub use self::dial::ListCharts;
+pub use self::route::{Router, Step};
 use crate::template::is_template;
 use crate::{Plan, PlannedUnit, Track, Workspace};
 
@@ -76,6 +83,9 @@ impl<'a> Bumper<'a> {
 
     /// The version that a bump of `unit` would replace.
     pub fn current(&self, unit: &str) -> Result<Version> {
+        if self.is_kubernetes(unit) {
+            return self.current_kubernetes();
+        }
         let document = self.workspace.unit_document(unit)?;
         let none = || Error::input(format!("`{unit}` has no version")).at(document.pos());
         if let Some(overlay) = self.overlay {
@@ -99,6 +109,9 @@ impl<'a> Bumper<'a> {
 
     /// The versions that could be picked for `unit`, oldest first.
     pub fn available(&self, unit: &str) -> Result<Vec<Version>> {
+        if self.is_kubernetes(unit) {
+            return self.available_kubernetes();
+        }
         let current = self.current(unit)?;
         let mut versions = self.listed(unit)?;
         versions.retain(|it| it.is_ordered() && (self.prereleases || !it.is_prerelease()));
@@ -128,8 +141,12 @@ impl<'a> Bumper<'a> {
         (self.list)(self.track(unit).ok_or_else(unknown)?)
     }
 
-    /// The version that a request means, spelt as upstream spells it.
+    /// The version that a request means, spelt as upstream spells it. `v1.12` means that minor's
+    /// newest patch, unless upstream has a version of just that name.
     fn target(&self, unit: &str, wanted: Option<&Version>) -> Result<Version> {
+        if self.is_kubernetes(unit) {
+            return self.target_kubernetes(wanted);
+        }
         let Some(wanted) = wanted else {
             let current = self.current(unit)?;
             let newest = self.available(unit)?.pop();
@@ -142,8 +159,10 @@ impl<'a> Bumper<'a> {
             return Ok(wanted.clone());
         };
         let exact = listed.iter().find(|it| it.as_str() == wanted.as_str());
-        exact.or_else(|| listed.iter().find(|it| *it == wanted)).cloned().ok_or_else(|| {
-            let available = self.available(unit).unwrap_or_default();
+        let available = self.available(unit).unwrap_or_default();
+        let newest_patch = || available.iter().rfind(|version| wanted.stands_for(version));
+        let equal = || listed.iter().find(|version| *version == wanted);
+        exact.or_else(newest_patch).or_else(equal).cloned().ok_or_else(|| {
             let newest: Vec<_> = available.iter().rev().take(5).map(Version::as_str).collect();
             Error::input(format!("`{unit}` has no version {wanted}"))
                 .hint(format!("the newest are: {}", newest.join(", ")))

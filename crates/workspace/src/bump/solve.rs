@@ -59,9 +59,10 @@ impl Bumper<'_> {
             };
             let Some(conflict) = plans.iter().flat_map(conflicts).find(touched) else {
                 let differs = |(old, new): &(&Plan, &Plan)| {
-                    new.units.iter().any(|unit| {
-                        old.unit(&unit.name).map(|it| &it.version) != Some(&unit.version)
-                    })
+                    old.kubernetes != new.kubernetes
+                        || new.units.iter().any(|unit| {
+                            old.unit(&unit.name).map(|it| &it.version) != Some(&unit.version)
+                        })
                 };
                 let overlays = self
                     .plans

@@ -1,0 +1,354 @@
+//! The steps from an overlay's versions to others, with every state supported and every move allowed.
+//!
+//! Units move together in a step, as one release does. Kubernetes moves in steps of its own, since
+//! no release upgrades it. The first search knows only `requires`, the table and the charts'
+//! indexes. Its caller then renders the states on the way and lets the router [learn](Router::learn)
+//! what those really declare, until a route stands.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use unitsmith_model::{Code, Error, Finding, Obstacle, Release, Result, Unit, Version};
+use unitsmith_upstream::{Installed, KUBERNETES, WORKLOAD, installed};
+
+use super::dial::{Broken, Dial, ListCharts};
+use super::draft::Draft;
+use super::search::{Ban, Banned, Failure, Problem, State, Variable};
+use super::{Bumper, Move};
+use crate::{PlannedUnit, Workspace};
+
+/// The place of the overlay's Kubernetes among the dials.
+const CLUSTER: usize = 0;
+
+/// Finds the way for one overlay.
+pub struct Router<'a> {
+    bumper: &'a Bumper<'a>,
+    charts: ListCharts<'a>,
+    dials: Vec<Dial>,
+    /// The dial that turns each unit.
+    homes: BTreeMap<String, usize>,
+    /// A target is below its version, so that others may go down too.
+    is_downward: bool,
+    /// What only a render or a review has shown to be impossible.
+    learned: Vec<(Banned, Broken)>,
+}
+
+/// One release on the way.
+#[non_exhaustive]
+pub struct Step {
+    /// A move of Kubernetes is the only one of its step.
+    pub moves: Vec<Move>,
+    /// Why each move is made, and why it goes no further.
+    pub because: Vec<String>,
+    /// The workspace as it reads after the step.
+    pub workspace: Workspace,
+    states: [State; 2],
+}
+
+impl<'a> Router<'a> {
+    /// `bumper` is for one overlay, and `now` is that overlay's release. A request without a
+    /// version is for the newest.
+    pub fn new(
+        bumper: &'a Bumper<'a>,
+        now: &Release,
+        requests: &[(String, Option<Version>)],
+        charts: ListCharts<'a>,
+    ) -> Result<Self> {
+        let (plan, dials) = (&bumper.plans[0], vec![Dial::new(KUBERNETES)]);
+        let (homes, learned) = Default::default();
+        let mut router = Self { bumper, charts, dials, homes, is_downward: false, learned };
+        router.dials[CLUSTER].settings[0].version = plan.kubernetes.clone();
+        for unit in &plan.units {
+            let home = router.home(bumper.leader(plan, unit));
+            router.homes.insert(unit.name.clone(), home);
+            router.dials[home].settings[0].units.push(unit.clone());
+        }
+        for (dial, installed) in router.sorted(now).into_iter().enumerate() {
+            let setting = &mut router.dials[dial].settings[0];
+            (setting.installed, setting.waivers) = (installed, plan.waivers.clone());
+        }
+        for (name, wanted) in requests {
+            router.aim(name, wanted.as_ref())?;
+        }
+        Ok(router)
+    }
+
+    fn home(&mut self, leader: &PlannedUnit) -> usize {
+        let is_derived = leader.version_origin.as_ref().is_some_and(|origin| origin.derived);
+        if is_derived && leader.version == self.bumper.plans[0].kubernetes {
+            return CLUSTER;
+        }
+        (1..self.dials.len()).find(|at| self.dials[*at].name == leader.name).unwrap_or_else(|| {
+            let dial = self.dials.push_mut(Dial::new(&leader.name));
+            dial.settings[0].version = leader.version.clone();
+            if is_derived || leader.track.is_none() {
+                dial.stuck = Some(format!("`{}` has no other version to move to", leader.name));
+            }
+            self.dials.len() - 1
+        })
+    }
+
+    /// The components of `release`, by the dial that turns each.
+    fn sorted(&self, release: &Release) -> Vec<Vec<Installed>> {
+        let chart =
+            |unit: &Unit| Installed::chart(&unit.name, &unit.chart.as_ref()?.metadata, true);
+        let others = installed(release).into_iter().filter(|own| !own.is_chart());
+        let mut sorted = vec![Vec::new(); self.dials.len()];
+        for own in others.chain(release.units.iter().filter_map(chart)) {
+            let home = self.homes.get(&own.unit).filter(|_| own.component.name != KUBERNETES);
+            // A cluster that manages itself has its own version in its control plane.
+            let is_itself = own.component.name == WORKLOAD
+                && release.kubernetes.as_ref() == Some(&own.version)
+                && release.unit(&own.unit).is_some_and(|unit| unit.version.is_none());
+            sorted[home.filter(|_| !is_itself).map_or(CLUSTER, |home| *home)].push(own);
+        }
+        sorted
+    }
+
+    fn aim(&mut self, name: &str, wanted: Option<&Version>) -> Result<()> {
+        let current = self.bumper.current(name)?;
+        let dial = &mut self.dials[self.homes.get(name).copied().unwrap_or(CLUSTER)];
+        if dial.name != name {
+            let error = Error::input(format!("the version of `{name}` follows `{}`", dial.name));
+            return Err(error.hint(format!("name `{}`", dial.name)));
+        } else if dial.is_target {
+            return Err(Error::environment(format!("`{name}` is named twice")));
+        }
+        let target = self.bumper.target(name, wanted)?;
+        (dial.is_target, dial.stuck) = (true, None);
+        self.is_downward |= target < current;
+        self.bumper.open(dial, (Some(&target), false), self.charts)
+    }
+
+    /// Opens each dial that stands in the way of a setting of another. The rest never need to turn.
+    fn widen(&mut self) {
+        let is_in_the_way = |dials: &[Dial], at: usize| {
+            let now = &dials[at].settings[0];
+            let mut others = dials.iter().flat_map(|dial| &dial.settings[1..]);
+            others.any(|other| !other.against(now).is_empty() || !now.against(other).is_empty())
+        };
+        let is_learned = |at: usize| {
+            let names =
+                |what: &Banned| matches!(what, Banned::Pair(pair) if pair.contains(&(at, 0)));
+            self.learned.iter().any(|(what, _)| names(what))
+        };
+        while let Some(at) = (0..self.dials.len()).find(|at| {
+            let dial = &self.dials[*at];
+            !dial.is_open
+                && dial.stuck.is_none()
+                && (is_learned(*at) || is_in_the_way(&self.dials, *at))
+        }) {
+            let opened =
+                self.bumper.open(&mut self.dials[at], (None, self.is_downward), self.charts);
+            self.dials[at].stuck = opened.err().map(|error| error.into_finding().message);
+        }
+    }
+
+    /// All that is not allowed, each with its rule.
+    fn bans(&self) -> Vec<(Banned, Broken)> {
+        let mut bans = self.learned.clone();
+        for (one, dial) in self.dials.iter().enumerate() {
+            for (from, to) in
+                (0..dial.settings.len()).flat_map(|to| (0..to).map(move |from| (from, to)))
+            {
+                bans.extend(
+                    dial.step(from, to)
+                        .map(|rule| (Banned::Move { variable: one, from, to }, rule)),
+                );
+            }
+            for other in one..self.dials.len() {
+                let found = self.clashes(one, other).into_iter();
+                bans.extend(found.map(|((own, theirs), rule)| {
+                    (Banned::Pair([(one, own), (other, theirs)]), rule)
+                }));
+            }
+        }
+        bans
+    }
+
+    /// The settings of two dials that do not go together.
+    fn clashes(&self, one: usize, other: usize) -> Vec<((usize, usize), Broken)> {
+        let [ones, others] = [one, other].map(|at| &self.dials[at].settings);
+        let mut found = Vec::new();
+        for (at, own) in ones.iter().enumerate() {
+            for (with, theirs) in
+                others.iter().enumerate().filter(|(with, _)| one != other || *with == at)
+            {
+                let broken = own.against(theirs).into_iter().chain(theirs.against(own));
+                found.extend(broken.map(|rule| ((at, with), rule)));
+            }
+        }
+        // An overlay that breaks a rule already may go on so while one of the two catches up.
+        let pairs: BTreeSet<_> = found.iter().map(|(pair, _)| *pair).collect();
+        if pairs.contains(&(0, 0)) {
+            let own = (1..ones.len()).find(|at| !pairs.contains(&(*at, 0))).unwrap_or(1);
+            let theirs = (1..others.len()).find(|with| !pairs.contains(&(0, *with))).unwrap_or(1);
+            found
+                .retain(|((at, with), _)| !(*with == 0 && *at < own || *at == 0 && *with < theirs));
+        }
+        found
+    }
+
+    /// A shortest route by what is known so far; or else the findings that say why there is none.
+    pub fn solve(&mut self) -> Result<Result<Vec<Step>, Vec<Finding>>> {
+        self.widen();
+        let bans = self.bans();
+        let mut rules = BTreeMap::new();
+        let variable =
+            |dial: &Dial| Variable { size: dial.settings.len(), is_target: dial.is_target };
+        let ban = |(at, (what, (rule, _))): (usize, &(Banned, Broken))| Ban {
+            rule: *rules.entry(rule.clone()).or_insert(at),
+            what: *what,
+        };
+        let problem = Problem {
+            variables: self.dials.iter().map(variable).collect(),
+            alone: Some(CLUSTER),
+            bans: bans.iter().enumerate().map(ban).collect(),
+        };
+        match problem.solve() {
+            Ok(states) => (1..states.len())
+                .map(|at| self.step(&states, at, &bans))
+                .collect::<Result<_>>()
+                .map(Ok),
+            Err(Failure::Conflict(rules)) => {
+                Ok(Err(rules.iter().map(|at| self.conflict(&bans[*at])).collect()))
+            }
+            Err(Failure::GaveUp) => Err(Error::environment("there are too many ways to try")
+                .hint("plan for fewer units at a time, or for nearer versions")),
+        }
+    }
+
+    fn conflict(&self, (what, (rule, finding)): &(Banned, Broken)) -> Finding {
+        let dials = match *what {
+            Banned::Pair([(one, _), (other, _)]) => BTreeSet::from([one, other]),
+            Banned::Move { variable, .. } => [variable].into(),
+        };
+        let limit = |at: usize| {
+            let dial = &self.dials[at];
+            let versions = dial.settings.iter().filter_map(|setting| setting.version.as_ref());
+            let versions: Vec<_> = versions.map(Version::as_str).collect();
+            dial.stuck.clone().or_else(|| match &versions[..] {
+                [only] => Some(format!("`{}` is to stay at {only}", dial.name)),
+                [first, .., last] if versions.len() > 6 => {
+                    Some(format!("`{}` can take {first} to {last}", dial.name))
+                }
+                _ => Some(format!("`{}` can take {}", dial.name, versions.join(", "))),
+            })
+        };
+        let limits: Vec<_> = dials.into_iter().filter_map(limit).collect();
+        let mut conflict = Finding::error(finding.code, rule).about(rule).at(&finding.pos);
+        conflict.unit = finding.unit.clone();
+        conflict.hint(limits.join("; "))
+    }
+
+    fn step(&self, states: &[State], at: usize, bans: &[(Banned, Broken)]) -> Result<Step> {
+        let (mut draft, mut moves, mut because) =
+            (Draft::new(self.bumper.workspace), Vec::new(), Vec::new());
+        for (index, dial) in
+            self.dials.iter().enumerate().filter(|(index, _)| states[at][*index] > 0)
+        {
+            let (from, to) = (states[at - 1][index], states[at][index]);
+            draft = draft.with(&dial.name, dial.version(to), self.bumper.overlay)?;
+            if from != to {
+                let reasons = self.reasons(index, &states[at - 1..], bans);
+                moves.push(Move {
+                    unit: dial.name.clone(),
+                    from: dial.version(from).clone(),
+                    to: dial.version(to).clone(),
+                    because: reasons.first().filter(|_| !dial.is_target).cloned(),
+                });
+                because.extend(reasons);
+            }
+        }
+        let mut seen = BTreeSet::new();
+        because.retain(|reason| seen.insert(reason.clone()));
+        let states = [states[at - 1].clone(), states[at].clone()];
+        Ok(Step { moves, because, workspace: draft.workspace()?, states })
+    }
+
+    /// Why a dial turns between the first two of `states`, and why no further.
+    fn reasons(&self, variable: usize, states: &[State], bans: &[(Banned, Broken)]) -> Vec<String> {
+        let (dial, from, to) = (&self.dials[variable], states[0][variable], states[1][variable]);
+        let rule = |is_it: &dyn Fn(&Banned) -> bool| {
+            bans.iter().find(|(what, _)| is_it(what)).map(|(_, (rule, _))| rule.clone())
+        };
+        let forbids = |state: &State, value: usize| {
+            let holds = |(own, set): &(usize, usize)| {
+                *set == if *own == variable { value } else { state[*own] }
+            };
+            rule(
+                &|what| matches!(what, Banned::Pair(pair) if pair.iter().all(holds) && pair.contains(&(variable, value))),
+            )
+        };
+        let end = states[states.len() - 1][variable];
+        let need = states[1..].iter().find_map(|state| forbids(state, from));
+        let mut reasons = Vec::from_iter(need);
+        if to < end {
+            let is_too_far = |what: &Banned| *what == Banned::Move { variable, from, to: to + 1 };
+            reasons.extend(rule(&is_too_far).or_else(|| forbids(&states[1], to + 1)));
+        }
+        if reasons.is_empty() || dial.is_target && to == end {
+            let place = if to == end && dial.is_target { "is the target" } else { "is on the way" };
+            reasons.push(format!("`{}` {} {place}", dial.name, dial.version(to)));
+        }
+        reasons
+    }
+
+    /// Takes what the render of a step's state declares in the place of what was assumed of it.
+    /// Returns whether that was news, after which the route may be another.
+    pub fn learn(&mut self, step: &Step, release: &Release) -> bool {
+        let (state, mut is_news) = (&step.states[1], false);
+        for (at, installed) in self.sorted(release).into_iter().enumerate() {
+            let setting = &mut self.dials[at].settings[state[at]];
+            let is_known =
+                |unit: &PlannedUnit| release.unit(&unit.name).is_none_or(|own| !own.failed);
+            if !setting.is_rendered && setting.units.iter().all(is_known) {
+                (setting.installed, setting.is_rendered, is_news) = (installed, true, true);
+            }
+        }
+        let is_refusal = |finding: &&Finding| finding.obstacle == Some(Obstacle::KubeVersion);
+        for finding in release.findings.iter().filter(is_refusal) {
+            let Some((unit, &home)) =
+                finding.unit.as_ref().and_then(|unit| self.homes.get_key_value(unit))
+            else {
+                continue;
+            };
+            let pair = Banned::Pair([(home, state[home]), (CLUSTER, state[CLUSTER])]);
+            let rule = format!("in `{unit}`, {}", finding.message);
+            is_news |= self.ban(pair, rule, finding);
+        }
+        is_news
+    }
+
+    /// Rules out a move of the step whose review has found that it drops a stored version of a
+    /// CRD, if it passes over versions at which the objects could be rewritten. Returns whether it did.
+    pub fn learn_from_review(&mut self, step: &Step, findings: &[Finding]) -> bool {
+        let mut is_news = false;
+        for finding in
+            findings.iter().filter(|own| own.code == Code::CrdVersionRemoved && own.blocks(false))
+        {
+            let Some(&variable) = finding.unit.as_ref().and_then(|unit| self.homes.get(unit))
+            else {
+                continue;
+            };
+            let [from, to] = step.states.each_ref().map(|state| state[variable]);
+            if to > from + 1 {
+                let dial = &self.dials[variable];
+                let rule = format!(
+                    "from {} to {} of `{}`, {}",
+                    dial.version(from),
+                    dial.version(to),
+                    dial.name,
+                    finding.message
+                );
+                is_news |= self.ban(Banned::Move { variable, from, to }, rule, finding);
+            }
+        }
+        is_news
+    }
+
+    fn ban(&mut self, what: Banned, rule: String, finding: &Finding) -> bool {
+        let is_new = self.learned.iter().all(|(known, _)| *known != what);
+        self.learned.extend(is_new.then(|| (what, (rule, finding.clone()))));
+        is_new
+    }
+}
