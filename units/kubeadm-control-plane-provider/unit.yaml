@@ -14,14 +14,16 @@ kustomize:
       newName: registry.k8s.io/cluster-api/kubeadm-control-plane-controller
       newTag: "{{ version }}"
   patches:
-    # v1.7 ships the placeholder `caBundle: Cg==`, which keeps a CRD from becoming established.
-    # Adding the field before removing it makes the patch apply whether or not a version has it.
-    - target: {kind: CustomResourceDefinition, annotationSelector: cert-manager.io/inject-ca-from}
+    # Early v1.7 ships the placeholder `caBundle: Cg==`, which keeps a CRD from becoming established.
+    # Adding the field before removing it makes the patch apply whether or not a patch release has it.
+    - when: "{{ version is version('<1.8') }}"
+      target: {kind: CustomResourceDefinition, annotationSelector: cert-manager.io/inject-ca-from}
       patch: |
         - {op: add, path: /spec/conversion/webhook/clientConfig/caBundle, value: Cg==}
         - {op: remove, path: /spec/conversion/webhook/clientConfig/caBundle}
     # Kubernetes fills in an aggregated role's rules; applying `rules: []` would empty them again.
-    - target: {kind: ClusterRole, name: capi-kubeadm-control-plane-aggregated-manager-role}
+    - when: "{{ version is version('<1.13') }}"
+      target: {kind: ClusterRole, name: capi-kubeadm-control-plane-aggregated-manager-role}
       patch: |
         - {op: remove, path: /rules}
     # A released tag does not move, so a restart need not reach the registry.

@@ -5,8 +5,9 @@ kustomize:
   resources:
     - "https://github.com/metallb/metallb//config/native?ref={{ version }}"
   patches:
-    # Upstream ships an expired certificate here. The controller injects its own CA,
+    # Before v0.15, upstream ships an expired certificate here. The controller injects its own CA,
     # and Flux would put the expired one back at every reconciliation.
-    - target: {kind: CustomResourceDefinition, name: (addresspools|bgppeers).metallb.io}
+    - when: "{{ version is version('<0.15') }}"
+      target: {kind: CustomResourceDefinition, name: (addresspools|bgppeers).metallb.io}
       patch: |
         - {op: remove, path: /spec/conversion/webhook/clientConfig/caBundle}

@@ -14,9 +14,10 @@ kustomize:
     - name: ghcr.io/rancher(-sandbox)?/cluster-api-provider-rke2-bootstrap
       newTag: "{{ version }}"
   patches:
-    # Upstream ships the placeholder `caBundle: Cg==`, which keeps a CRD from becoming established.
-    # Adding the field before removing it makes the patch apply whether or not a version has it.
-    - target: {kind: CustomResourceDefinition, annotationSelector: cert-manager.io/inject-ca-from}
+    # Before v0.9, upstream ships the placeholder `caBundle: Cg==`, which keeps a CRD from becoming established.
+    # Adding the field before removing it makes the patch apply whether or not a patch release has it.
+    - when: "{{ version is version('<0.9') }}"
+      target: {kind: CustomResourceDefinition, annotationSelector: cert-manager.io/inject-ca-from}
       patch: |
         - {op: add, path: /spec/conversion/webhook/clientConfig/caBundle, value: Cg==}
         - {op: remove, path: /spec/conversion/webhook/clientConfig/caBundle}

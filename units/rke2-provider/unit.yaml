@@ -7,7 +7,14 @@ dependsOn:
   # A new provider may roll the nodes, and the addresses that MetalLB announces must survive that.
   - {unit: metallb, when: "{{ upgrade and units.metallb.enabled }}"}
 requires:
-  - {unit: cluster-api, version: ">=1.8, <1.9", since: v0.7.1, because: uses the pre-terminate hook}
+  - {unit: cluster-api, version: ">=1.8, <1.9", since: v0.7.1, until: v0.9.0, because: uses the pre-terminate hook}
+  # Upstream states no range. These are the minors in its go.mod, whose API it may use.
+  - {unit: cluster-api, version: ">=1.8", since: v0.9.0, until: v0.10.0, because: it is built with that}
+  - {unit: cluster-api, version: ">=1.9", since: v0.10.0, until: v0.20.0, because: it is built with that}
+  - {unit: cluster-api, version: ">=1.10", since: v0.20.0, until: v0.22.0, because: it is built with that}
+  - {unit: cluster-api, version: ">=1.11", since: v0.22.0, until: v0.23.0, because: it is built with that}
+  - {unit: cluster-api, version: ">=1.12", since: v0.23.0, until: v0.25.0, because: it is built with that}
+  - {unit: cluster-api, version: ">=1.13", since: v0.25.0, because: it is built with that}
 kustomize:
   resources:
     - "https://github.com/rancher/cluster-api-provider-rke2//controlplane/config/default?ref={{ version }}"
@@ -16,9 +23,10 @@ kustomize:
     - name: ghcr.io/rancher(-sandbox)?/cluster-api-provider-rke2-controlplane
       newTag: "{{ version }}"
   patches:
-    # Upstream ships the placeholder `caBundle: Cg==`, which keeps a CRD from becoming established.
-    # Adding the field before removing it makes the patch apply whether or not a version has it.
-    - target: {kind: CustomResourceDefinition, annotationSelector: cert-manager.io/inject-ca-from}
+    # Before v0.9, upstream ships the placeholder `caBundle: Cg==`, which keeps a CRD from becoming established.
+    # Adding the field before removing it makes the patch apply whether or not a patch release has it.
+    - when: "{{ version is version('<0.9') }}"
+      target: {kind: CustomResourceDefinition, annotationSelector: cert-manager.io/inject-ca-from}
       patch: |
         - {op: add, path: /spec/conversion/webhook/clientConfig/caBundle, value: Cg==}
         - {op: remove, path: /spec/conversion/webhook/clientConfig/caBundle}

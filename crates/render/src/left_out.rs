@@ -111,7 +111,7 @@ impl Search<'_> {
     }
 }
 
-/// How the paths start that a template of `unit.yaml` may give. Another version or another overlay
+/// How the paths start that a template or a `when` of `unit.yaml` may give. Another version or another overlay
 /// may take what this one does not.
 fn chosen_by_templates(fs: &dyn Fs, folder: &Path) -> Vec<String> {
     fn add(node: &Node, names_files: bool, starts: &mut Vec<String>) {
@@ -120,6 +120,12 @@ fn chosen_by_templates(fs: &dyn Fs, folder: &Path) -> Vec<String> {
             Some(text[..at].trim_start_matches("./").into())
         });
         starts.extend(start);
+        let conditional = node.get("when").filter(|_| names_files).and(node.str_at(&["path"]));
+        starts.extend(
+            conditional
+                .filter(|path| !path.contains('{'))
+                .map(|path| path.trim_start_matches("./").into()),
+        );
         node.items().iter().for_each(|item| add(item, names_files, starts));
         for (key, value) in node.entries().filter(|(key, _)| *key != "values") {
             add(value, among(NAMING_FILES, key), starts);

@@ -25,6 +25,7 @@
 mod cache;
 mod chart;
 mod folder;
+mod hashed;
 mod helm_release;
 mod ignored;
 mod job;

@@ -12,7 +12,7 @@ use unitsmith_yaml::{Node, Pos};
 
 use crate::manifests::manifests;
 use crate::rendered::Rendered;
-use crate::{chart, helm_release, ignored, left_out, registries};
+use crate::{chart, hashed, helm_release, ignored, left_out, registries};
 
 /// The overlay's settings and the unit's name, which name the objects that install a chart.
 pub(crate) type Placement<'a> = (&'a FluxSettings, &'a str);
@@ -86,6 +86,9 @@ fn build(
     rendered.findings.extend(left_out::findings(&*inputs.fs, recipe, recording.take().files()));
     rendered.findings.extend(ignored::parameters(recipe, &rendered.entries));
     registries::apply(recipe, &mut rendered)?;
+    if recipe.hashes_templates {
+        hashed::rename(&mut rendered.objects)?;
+    }
     rendered.findings.extend(rendered.objects.iter().filter_map(undecryptable));
     if let (Some(chart), Some(installed)) = (&recipe.chart, installed.get())
         && let Some(given) = &chart.helm_release

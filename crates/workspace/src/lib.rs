@@ -19,6 +19,7 @@
 //! ```
 
 mod bump;
+mod conditions;
 mod migrations;
 mod overlay;
 mod plan;

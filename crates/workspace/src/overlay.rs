@@ -21,7 +21,8 @@ const KEYS: &[&str] = &[
     "units",
     "allow",
 ];
-const UNIT_KEYS: &[&str] = &["enabled", "version", "values", "patches", "images", "flux", "allow"];
+const UNIT_KEYS: &[&str] =
+    &["from", "enabled", "version", "values", "patches", "images", "flux", "allow"];
 const MAX_EXTENDS: usize = 64;
 
 #[derive(Default)]
@@ -42,6 +43,8 @@ pub(crate) struct Overlay {
 /// What the overlay says about one unit.
 #[derive(Default)]
 pub(crate) struct Choice {
+    /// The unit whose definition it uses, if it has none of its own.
+    pub(crate) from: Option<String>,
     pub(crate) enabled: Option<Node>,
     /// With the overlay that pins it.
     pub(crate) version: Option<(Node, String)>,
@@ -80,7 +83,7 @@ impl Overlay {
         overlay.add(workspace, name, &mut Vec::new())?;
         overlay.ancestors.pop();
         overlay.kubernetes =
-            workspace.1.as_ref().map(|it| it.as_str().into()).or(overlay.kubernetes);
+            workspace.kubernetes.as_ref().map(|it| it.as_str().into()).or(overlay.kubernetes);
         Ok(overlay)
     }
 
@@ -122,6 +125,10 @@ impl Overlay {
             let choice = self.units.entry(text(key, "units")?).or_default();
             choice.pos = key.pos().clone();
             choice.add(workspace, name, node)?;
+            if choice.from.is_some() && workspace.has_unit(key.text().unwrap_or_default()) {
+                let error = Error::input("this name is that of a unit, so it cannot take `from`");
+                return Err(error.at(key.pos()).hint("give each use of a definition a new name"));
+            }
         }
         Ok(())
     }
@@ -130,6 +137,13 @@ impl Overlay {
 impl Choice {
     fn add(&mut self, workspace: &Workspace, overlay: &str, node: &Node) -> Result<()> {
         let fields = Fields::new(node, "an overlay's unit", UNIT_KEYS)?;
+        if let Some(node) = fields.get("from") {
+            let definition = text(node, "from")?;
+            if !workspace.has_unit(&definition) {
+                return Err(workspace.unknown_unit(&definition).at(node.pos()));
+            }
+            self.from = Some(definition);
+        }
         self.enabled = fields.get("enabled").cloned().or(self.enabled.take());
         self.version = fields
             .get("version")

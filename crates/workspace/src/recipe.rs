@@ -20,6 +20,8 @@ pub struct Recipe {
     pub layers: Vec<Layer>,
     /// Variables to substitute at build time, if that is when they are.
     pub substitute: Option<BTreeMap<String, String>>,
+    /// Cluster API's templates are named by a hash of their content.
+    pub hashes_templates: bool,
     /// Images that it needs, and that cannot be found in its objects.
     pub extra_images: Vec<String>,
     /// Prefixes of image names, and what replaces each. `*` stands for any registry.
@@ -31,11 +33,21 @@ impl Recipe {
     /// workspace's `root` is. `more` is what else the caller's render depends on.
     pub fn digest(&self, root: &Path, more: &Node) -> Digest {
         // Every field is named, so that a new one cannot be left out unseen.
-        let Self { folder, chart, kustomize, layers, substitute, extra_images, registries } = self;
+        let Self {
+            folder,
+            chart,
+            kustomize,
+            layers,
+            substitute,
+            hashes_templates,
+            extra_images,
+            registries,
+        } = self;
         let inside = |folder: &'_ Path| folder.strip_prefix(root).unwrap_or(folder).to_owned();
         let mut bytes = Bytes(Vec::with_capacity(4096));
         (inside(folder), substitute, extra_images, registries, layers.len()).hash(&mut bytes);
-        (kustomize.as_ref().map(Placed), Placed(more), chart.is_some()).hash(&mut bytes);
+        (kustomize.as_ref().map(Placed), Placed(more), chart.is_some(), hashes_templates)
+            .hash(&mut bytes);
         for Layer { folder, kustomization } in layers {
             (inside(folder), Placed(kustomization)).hash(&mut bytes);
         }

@@ -95,6 +95,7 @@ fn unit(flux_keys: &[&str]) -> Value {
         ("track", track, "Where `outdated` and `bump` look for versions"),
         ("dependsOn", list(dependency), "Units that must be ready first"),
         ("requires", list(requirement), "Versions that other units must have"),
+        ("upstream", upstream(), "Extends the built-in rules on the unit's versions"),
         (
             "migration",
             migration,
@@ -103,10 +104,54 @@ fn unit(flux_keys: &[&str]) -> Value {
         ("kustomize", map(), "Any kustomization. Paths start in the unit's folder"),
         ("chart", chart(), "A Helm chart"),
         ("substitute", map(), "Values for ${VARIABLES}, which are then expanded at build time"),
+        ("hashTemplates", flag(), "Names Cluster API's templates by a hash of their content"),
         ("extraImages", list(text()), "Images that cannot be found in the unit's objects"),
         ("values", map(), "Defaults for the unit's templates"),
         ("flux", kustomization(flux_keys), "Fields for the spec of the unit's Flux Kustomization"),
         ("allow", waivers(false), "Findings that are accepted"),
+    ])
+}
+
+fn upstream() -> Value {
+    let span = || {
+        [
+            ("since", text(), "From this version of the unit on"),
+            ("until", text(), "Below this version of the unit"),
+        ]
+    };
+    let level = || ("level", one_of(&["error", "warning"]), "Default: error");
+    let because = || ("because", text(), "Shown in the finding");
+    let need = [
+        ("of!", list(text()), "A component, a unit or `kubernetes`, or a list of them"),
+        ("version!", text(), "A range, such as \">=1.31, <=1.35\""),
+        level(),
+        because(),
+    ];
+    let step = fields([
+        ("minors!", text(), "How many minors one upgrade may go up"),
+        ("fromNewestPatch", flag(), "A plan leaves a minor only from its newest patch"),
+        level(),
+    ]);
+    let contract =
+        || list(fields(span().into_iter().chain([("contract!", text(), "Such as v1beta2")])));
+    fields([
+        ("component", text(), "The built-in component that it is, if its images do not tell"),
+        ("source", text(), "Where the rules are stated. Findings link to it"),
+        ("repository", text(), "The git repository in which it is released"),
+        ("notes", text(), "The folder there that has a TAG.md for each release"),
+        ("checkedFrom", text(), "The first minor that the rules were written for"),
+        ("checkedTo", text(), "The last minor that the rules were written for"),
+        ("step", step, "How far one upgrade may go"),
+        ("downgrades", flag(), "False if it cannot go down a minor"),
+        (
+            "stops",
+            list(fields(span().into_iter().chain([because()]))),
+            "Spans that no upgrade may pass over",
+        ),
+        ("needs", list(fields(need.into_iter().chain(span()))), "Versions that others must have"),
+        ("sameMinorAs", text(), "A component that is released with it"),
+        ("contracts", contract(), "Its Cluster API contract, where it has no metadata.yaml"),
+        ("accepts", contract(), "For Cluster API itself: the contracts that it accepts"),
     ])
 }
 
@@ -170,6 +215,7 @@ fn overlay(flux_keys: &[&str]) -> Value {
         ("sopsSecret", text(), "The Secret with the keys for encrypted objects"),
     ]);
     let choice = fields([
+        ("from", text(), "The unit whose definition this one uses, under its own name"),
         ("enabled", flag(), "A unit that is named is enabled, unless this is false"),
         ("version", text(), "Pins the unit's version"),
         ("values", map(), "For the unit's templates"),

@@ -12,7 +12,7 @@ use crate::recipe::read_variables;
 use crate::requirement::Requirement;
 use crate::scope::Scope;
 use crate::template::is_template;
-use crate::{Chart, ChartLocation, Layer, Recipe, Workspace};
+use crate::{Chart, ChartLocation, Layer, Recipe, Workspace, conditions};
 use unitsmith_model::fields::{Fields, flag, text};
 use unitsmith_model::{Dependency, Reason, read_waivers};
 
@@ -27,18 +27,20 @@ const KEYS: &[&str] = &[
     "kustomize",
     "chart",
     "substitute",
+    "hashTemplates",
     "extraImages",
     "values",
     "flux",
     "allow",
 ];
 
-/// The fields of a Flux Kustomization's `spec`, less those that the artifact sets.
-
+/// A unit of one overlay, with its version and its templates settled.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct PlannedUnit {
     pub name: String,
+    /// The folder under `units/` that defines it: its name, unless the overlay gives it `from`.
+    pub definition: String,
     pub version: Option<Version>,
     pub version_origin: Option<VersionOrigin>,
     pub previous_version: Option<Version>,
@@ -104,6 +106,7 @@ impl PlannedUnit {
     ) -> Result<()> {
         let name = &self.name.clone();
         let (workspace, choice) = (&scope.workspace, &scope.overlay.units[name]);
+        self.definition = workspace.definition(name).into();
         let mut document = workspace.unit_document(name)?;
         self.pos = document.pos().clone();
         check_name(name).map_err(|error| error.at(&self.pos))?;
@@ -122,8 +125,18 @@ impl PlannedUnit {
         for settled in ["description", "version", "values", "migration"] {
             document.remove(settled);
         }
+        let mut chosen = |node: &Node| conditions::render(scope, name, node, &mut remarks.findings);
+        let kustomize = document.remove("kustomize").as_ref().map(&mut chosen).transpose()?;
+        let layer = |layer: &Layer| {
+            Ok(Layer { kustomization: chosen(&layer.kustomization)?, ..layer.clone() })
+        };
+        let mut layers = choice.layers.iter().map(layer).collect::<Result<Vec<_>>>()?;
+        // kustomize refuses a kustomization that has nothing to do.
+        layers
+            .retain(|layer| layer.kustomization.entries().any(|(_, list)| *list != Node::seq([])));
         let mut render = |node: &Node| scope.render(Some(name), node, &mut remarks.findings);
-        let document = render(&document)?;
+        let mut document = render(&document)?;
+        kustomize.into_iter().for_each(|node| document.set("kustomize", node));
         let fields = Fields::new(&document, "a unit", KEYS)?;
         for node in fields.list("dependsOn")? {
             self.depends_on.extend(read_dependency(node, workspace)?);
@@ -148,9 +161,6 @@ impl PlannedUnit {
         let chart = fields
             .get("chart")
             .map(|node| Chart::read(node, name, self.version.as_ref(), scope.kubernetes()?));
-        let layer = |layer: &Layer| {
-            Ok(Layer { kustomization: render(&layer.kustomization)?, ..layer.clone() })
-        };
         fields.map("substitute")?;
         let recipe = Recipe {
             folder: workspace.unit_folder(name),
@@ -159,7 +169,10 @@ impl PlannedUnit {
             kustomize: fields.map("kustomize")?.cloned().or_else(|| {
                 document.get("kustomize").map(|node| Node::empty_map().placed(node.pos()))
             }),
-            layers: choice.layers.iter().map(layer).collect::<Result<_>>()?,
+            layers,
+            hashes_templates: fields
+                .get("hashTemplates")
+                .map_or(Ok(false), |node| flag(node, "hashTemplates"))?,
             substitute: document.get("substitute").map(read_variables).transpose()?,
             extra_images: fields.texts("extraImages")?,
             registries: shared.registries.clone(),

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -14,7 +14,13 @@ const FORMAT: i64 = 1;
 /// A folder with `unitsmith.yaml`, `units/` and `overlays/`. Each file is read once, when it is
 /// first needed, so a broken one stops only what uses it. Clones share what was read.
 #[derive(Clone)]
-pub struct Workspace(Arc<Files>, pub(crate) Option<Version>);
+pub struct Workspace {
+    files: Arc<Files>,
+    /// In the place of each overlay's own.
+    pub(crate) kubernetes: Option<Version>,
+    /// While an overlay is planned: its units that use another's definition, each with that one.
+    instances: Arc<BTreeMap<String, String>>,
+}
 
 struct Files {
     fs: Arc<dyn Fs>,
@@ -134,8 +140,8 @@ impl Workspace {
             &["format", "name", "default", "allowedSources"],
         )?;
         fields.text("default")?;
-        Ok(Self(
-            Arc::new(Files {
+        Ok(Self {
+            files: Arc::new(Files {
                 name: fields.text("name")?,
                 default: fields.get("default").cloned(),
                 allowed_sources: fields
@@ -147,52 +153,62 @@ impl Workspace {
                 root: root.into(),
                 fs,
             }),
-            None,
-        ))
+            kubernetes: None,
+            instances: Arc::default(),
+        })
     }
 
     /// The same workspace, with `version` in the place of each overlay's `kubernetes`.
     pub fn on_kubernetes(&self, version: Option<Version>) -> Self {
-        Self(self.0.clone(), version)
+        Self { kubernetes: version, ..self.clone() }
+    }
+
+    pub(crate) fn with_instances(&self, instances: BTreeMap<String, String>) -> Self {
+        Self { instances: instances.into(), ..self.clone() }
+    }
+
+    /// The folder under `units/` that defines the unit `name`.
+    pub(crate) fn definition<'a>(&'a self, name: &'a str) -> &'a str {
+        self.instances.get(name).map_or(name, String::as_str)
     }
 
     pub fn fs(&self) -> &Arc<dyn Fs> {
-        &self.0.fs
+        &self.files.fs
     }
 
     pub fn root(&self) -> &Path {
-        &self.0.root
+        &self.files.root
     }
 
     pub fn name(&self) -> Option<&str> {
-        self.0.name.as_deref()
+        self.files.name.as_deref()
     }
 
     /// The prefixes that source URLs are limited to, if they are.
     pub fn allowed_sources(&self) -> Option<&[String]> {
-        self.0.allowed_sources.as_deref()
+        self.files.allowed_sources.as_deref()
     }
 
     pub fn units(&self) -> impl Iterator<Item = &str> {
-        self.0.units.names()
+        self.files.units.names().chain(self.instances.keys().map(String::as_str))
     }
 
     pub fn has_unit(&self, name: &str) -> bool {
-        self.0.units.documents.contains_key(name)
+        self.files.units.documents.contains_key(self.definition(name))
     }
 
     pub fn has_overlay(&self, name: &str) -> bool {
-        self.0.overlays.documents.contains_key(name)
+        self.files.overlays.documents.contains_key(name)
     }
 
     /// Those that exist only to be extended too.
     pub(crate) fn overlay_names(&self) -> Vec<&str> {
-        self.0.overlays.names().collect()
+        self.files.overlays.names().collect()
     }
 
     /// A note for each unit that no overlay names, and that nothing therefore builds or checks.
     pub fn idle_units(&self) -> Vec<Finding> {
-        let documents = self.0.overlays.names().map(|name| self.overlay_document(name));
+        let documents = self.files.overlays.names().map(|name| self.overlay_document(name));
         let Ok(documents) = documents.collect::<Result<Vec<_>>>() else { return Vec::new() };
         let note = |unit: &str| {
             let place = Pos::new(&self.fs().origin(&self.unit_folder(unit)), 0, 0);
@@ -201,13 +217,15 @@ impl Workspace {
                 .at(&place)
                 .hint(format!("add `{unit}: {{}}` under an overlay's `units`"))
         };
-        let is_named = |unit: &str| documents.iter().any(|it| it.at(&["units", unit]).is_some());
-        self.units().filter(|unit| !is_named(unit)).map(note).collect()
+        let choices = documents.iter().filter_map(|own| own.get("units")).flat_map(Node::entries);
+        let named = choices.map(|(name, choice)| choice.str_at(&["from"]).unwrap_or(name));
+        let named: BTreeSet<_> = named.collect();
+        self.units().filter(|unit| !named.contains(unit)).map(note).collect()
     }
 
     /// The `default` overlay, or the only one.
     pub fn default_overlay(&self) -> Result<&str> {
-        if let Some(node) = &self.0.default {
+        if let Some(node) = &self.files.default {
             let name = node.text().unwrap_or_default();
             return self
                 .has_overlay(name)
@@ -222,26 +240,26 @@ impl Workspace {
 
     /// The error for a name that no overlay has, with the nearest that one has.
     pub fn unknown_overlay(&self, name: &str) -> Error {
-        self.0.overlays.unknown(&*self.0.fs, name)
+        self.files.overlays.unknown(&*self.files.fs, name)
     }
 
     pub(crate) fn unknown_unit(&self, name: &str) -> Error {
-        self.0.units.unknown(&*self.0.fs, name)
+        self.files.units.unknown(&*self.files.fs, name)
     }
 
     pub(crate) fn unit_document(&self, name: &str) -> Result<Node> {
-        self.0.units.document(&*self.0.fs, name)
+        self.files.units.document(&*self.files.fs, self.definition(name))
     }
 
     pub(crate) fn overlay_document(&self, name: &str) -> Result<Node> {
-        self.0.overlays.document(&*self.0.fs, name)
+        self.files.overlays.document(&*self.files.fs, name)
     }
 
     pub(crate) fn unit_folder(&self, name: &str) -> PathBuf {
-        self.0.units.folder.join(name)
+        self.files.units.folder.join(self.definition(name))
     }
 
     pub(crate) fn overlay_folder(&self, name: &str) -> PathBuf {
-        self.0.overlays.folder.join(name)
+        self.files.overlays.folder.join(name)
     }
 }

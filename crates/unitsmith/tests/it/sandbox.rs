@@ -52,6 +52,11 @@ impl Sandbox {
         Some(sandbox)
     }
 
+    /// [`catalog`](Self::catalog), with every release in the history to move to.
+    pub(crate) fn catalog_with_history() -> Option<Self> {
+        Some(Self::catalog()?.env("UNITSMITH_MIRROR", history_mirror()?))
+    }
+
     pub(crate) fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.variables.insert(name.into(), value.as_ref().into());
         self
@@ -199,18 +204,31 @@ fn files(root: &Path) -> BTreeMap<String, Vec<u8>> {
 /// A value for `UNITSMITH_MIRROR` that serves the outside test data under its real URLs. The
 /// stand-ins are release assets that were rebuilt, and so are not the published bytes.
 pub(crate) fn mirror(stand_ins: bool) -> Option<String> {
-    static MADE: [OnceLock<String>; 2] = [OnceLock::new(), OnceLock::new()];
+    made_mirror(&MIRROR_FLAGS[..usize::from(stand_ins)])
+}
+
+/// The same with the stand-ins, and with two years of releases.
+pub(crate) fn history_mirror() -> Option<String> {
+    made_mirror(&MIRROR_FLAGS)
+}
+
+const MIRROR_FLAGS: [&str; 2] = ["--stand-ins", "--history"];
+
+fn made_mirror(flags: &[&str]) -> Option<String> {
+    static MADE: [OnceLock<String>; 3] = [const { OnceLock::new() }; 3];
     let script = shared("data/make-mirror")?;
     let make = || {
-        let upstream = files(&script.with_file_name("upstream"));
-        let parts = upstream.iter().flat_map(|(path, bytes)| [path.as_bytes(), bytes]);
-        let name = format!("mirror-{stand_ins}-{}", unitsmith_model::Digest::of_parts(parts).hex());
+        let sets = &["upstream", "history"][..flags.len().max(1)];
+        let all: Vec<_> = sets.iter().flat_map(|set| files(&script.with_file_name(set))).collect();
+        let parts = all.iter().flat_map(|(path, bytes)| [path.as_bytes(), bytes]);
+        let digest = unitsmith_model::Digest::of_parts(parts).hex();
+        let name = format!("mirror-{}-{digest}", flags.len());
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
         if !folder.exists() {
             let staging = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
             let mut command = Command::new("bash");
             command.arg(&script).arg(staging.path().join("made"));
-            command.args(stand_ins.then_some("--stand-ins")).env("HOME", staging.path());
+            command.args(flags).env("HOME", staging.path());
             let output = command.output().unwrap();
             assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
             // Another run of the tests may have been quicker.
@@ -218,5 +236,5 @@ pub(crate) fn mirror(stand_ins: bool) -> Option<String> {
         }
         format!("https://=file://{}/", folder.display())
     };
-    Some(MADE[usize::from(stand_ins)].get_or_init(make).clone())
+    Some(MADE[flags.len()].get_or_init(make).clone())
 }

@@ -40,3 +40,8 @@ fn hazards() {
 fn safe() {
     holds("safe");
 }
+
+#[test]
+fn upgrades() {
+    holds("upgrades");
+}

@@ -74,11 +74,13 @@ impl<'a> Bumper<'a> {
     }
 
     /// The units that an overlay uses, that say where their versions appear, and that follow no other.
-    pub fn tracked(&self) -> Vec<&'a str> {
-        self.workspace
-            .units()
-            .filter(|unit| self.track(unit).is_some() && self.current(unit).is_ok())
-            .collect()
+    pub fn tracked(&self) -> Vec<&str> {
+        let in_overlay =
+            self.plans.iter().take(self.overlay.iter().len()).flat_map(|plan| &plan.units);
+        let instances =
+            in_overlay.filter(|unit| unit.name != unit.definition).map(|unit| &*unit.name);
+        let all = self.workspace.units().chain(instances);
+        all.filter(|unit| self.track(unit).is_some() && self.current(unit).is_ok()).collect()
     }
 
     /// The version that a bump of `unit` would replace.
@@ -86,10 +88,11 @@ impl<'a> Bumper<'a> {
         if self.is_kubernetes(unit) {
             return self.current_kubernetes();
         }
-        let document = self.workspace.unit_document(unit)?;
+        let planned = self.overlay.and_then(|_| self.plans[0].unit(unit));
+        let document = self.workspace.unit_document(planned.map_or(unit, |own| &own.definition))?;
         let none = || Error::input(format!("`{unit}` has no version")).at(document.pos());
         if let Some(overlay) = self.overlay {
-            let planned = self.plans[0].unit(unit).ok_or_else(|| {
+            let planned = planned.ok_or_else(|| {
                 Error::input(format!("the overlay `{overlay}` does not enable `{unit}`"))
             })?;
             return planned.version.clone().ok_or_else(none);
@@ -128,7 +131,13 @@ impl<'a> Bumper<'a> {
     }
 
     fn track(&self, unit: &str) -> Option<&Track> {
-        self.plans.iter().find_map(|plan| plan.unit(unit)?.track.as_ref())
+        let mut all = self.plans.iter().flat_map(|plan| &plan.units);
+        all.find_map(|own| own.track.as_ref().filter(|_| self.edited(own) == unit))
+    }
+
+    /// The name under which the version of `unit` is written: in the overlay, or in its definition.
+    fn edited<'p>(&self, unit: &'p PlannedUnit) -> &'p String {
+        if self.overlay.is_some() { &unit.name } else { &unit.definition }
     }
 
     fn listed(&self, unit: &str) -> Result<Vec<Version>> {
@@ -175,7 +184,7 @@ impl<'a> Bumper<'a> {
             unit.version_origin
                 .as_ref()
                 .filter(|origin| origin.derived && origin.overlay.is_none())?;
-            let document = self.workspace.unit_document(&unit.name).ok()?;
+            let document = self.workspace.unit_document(&unit.definition).ok()?;
             plan.unit(self.named_in(document.get("version")?.text()?)?)
         };
         std::iter::successors(Some(unit), followed).take(plan.units.len()).last().unwrap_or(unit)

@@ -86,22 +86,24 @@ impl Bumper<'_> {
     /// A request counts even if the file has its version already, as after a bot's edit.
     fn is_moved(&self, plan: &Plan, unit: &PlannedUnit, moves: &[Move]) -> bool {
         let leader = self.leader(plan, unit);
-        moves.iter().any(|it| it.unit == leader.name && leader.version.as_ref() == Some(&it.to))
+        moves
+            .iter()
+            .any(|it| it.unit == *self.edited(leader) && leader.version.as_ref() == Some(&it.to))
     }
 
     fn resolve(&self, conflict: &Conflict, draft: &Draft, moves: &[Move]) -> Result<Move> {
         let Conflict { plan, owner, required, finding } = conflict;
         let mut reasons = Vec::new();
         for unit in [required, owner].map(|unit| self.leader(plan, unit)) {
-            let earlier = moves.iter().find(|it| it.unit == unit.name);
+            let earlier = moves.iter().find(|it| it.unit == *self.edited(unit));
             if earlier.is_some_and(|it| it.because.is_none()) && self.is_moved(plan, unit, moves) {
                 continue;
             }
             match self.candidate(conflict, unit, draft, moves) {
                 Ok(to) => {
                     return Ok(Move {
-                        unit: unit.name.clone(),
-                        from: self.current(&unit.name)?,
+                        unit: self.edited(unit).clone(),
+                        from: self.current(self.edited(unit))?,
                         to,
                         because: Some(finding.message.clone()),
                     });
@@ -130,7 +132,7 @@ impl Bumper<'_> {
         draft: &Draft,
         moves: &[Move],
     ) -> Result<Version> {
-        let name = &unit.name;
+        let name = self.edited(unit);
         let pin = unit.version_origin.as_ref().filter(|origin| origin.overlay.is_some());
         let pinned = || {
             Error::input(format!(
@@ -161,14 +163,14 @@ impl Bumper<'_> {
                 .with(name, version, self.overlay)?
                 .workspace()?
                 .plan(&conflict.plan.overlay, None)?;
-            if plan.unit(name).is_some_and(|it| it.version == unit.version) {
+            if plan.unit(&unit.name).is_some_and(|it| it.version == unit.version) {
                 return Err(pinned());
             }
             let pair = [&conflict.owner.name, &conflict.required.name];
             if !conflicts(&plan)
                 .any(|it| pair.contains(&&it.owner.name) && pair.contains(&&it.required.name))
             {
-                if conflicts(&plan).all(|it| self.leader(&plan, it.required).name != *name) {
+                if conflicts(&plan).all(|it| self.edited(self.leader(&plan, it.required)) != name) {
                     return Ok(version.clone());
                 }
                 first.get_or_insert(version);

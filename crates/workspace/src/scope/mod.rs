@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use unitsmith_model::{Code, Error, Finding, Result, Severity, Version, nearest};
 use unitsmith_yaml::Node;
 
-use crate::overlay::{Overlay, lay};
+use crate::overlay::{Choice, Overlay, lay};
 use crate::template::{self, is_template};
 use crate::{Previous, Workspace};
 use unitsmith_model::fields::{Fields, flag, parsed};
@@ -54,7 +54,11 @@ impl Scope {
         overlay: Overlay,
         previous: Option<Previous>,
     ) -> Arc<Self> {
-        Arc::new(Self { workspace: workspace.clone(), overlay, previous, state: Mutex::default() })
+        let instance =
+            |(name, choice): (&String, &Choice)| Some((name.clone(), choice.from.clone()?));
+        let workspace =
+            workspace.with_instances(overlay.units.iter().filter_map(instance).collect());
+        Arc::new(Self { workspace, overlay, previous, state: Mutex::default() })
     }
 
     fn answer(
@@ -117,6 +121,11 @@ impl Scope {
         }
         if !is_template(node) {
             return Ok(());
+        }
+        if template::orders_as_text(node.as_str().unwrap_or_default()) {
+            let message = "this compares a version as text, in which v1.10 comes before v1.9";
+            let finding = Finding::warning(Code::VersionRequirement, message).at(node.pos());
+            findings.push(finding.field(key).hint("write it like `version is version('>=1.10')`"));
         }
         let holds_yaml = matches!(key, "patch" | "patchesStrategicMerge");
         let outer = self.state.lock().unwrap().failure.take();

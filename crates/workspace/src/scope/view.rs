@@ -46,7 +46,9 @@ impl View {
 
     fn names(&self) -> Vec<String> {
         let names: Vec<&str> = match &self.part {
-            Part::Root => vec!["version", "values", "units", "kubernetes", "upgrade", "previous"],
+            Part::Root => {
+                vec!["name", "version", "values", "units", "kubernetes", "upgrade", "previous"]
+            }
             Part::Units => self.scope.workspace.units().collect(),
             Part::Unit(name) if matches!(self.scope.written_version(name), Ok(None)) => {
                 vec!["enabled"]
@@ -61,6 +63,7 @@ impl View {
         let (scope, unit) = (&self.scope, self.unit.as_deref());
         Ok(match (&self.part, key, unit) {
             (Part::Root, "version", Some(unit)) => version_value(scope.version(unit)?.as_ref()),
+            (Part::Root, "name", Some(unit)) => Some(unit.into()),
             (Part::Root, "values", _) => {
                 self.with(Part::Values(vec![key.into()], scope.values(unit)?))
             }

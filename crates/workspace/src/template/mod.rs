@@ -2,6 +2,7 @@
 
 mod convert;
 mod embedded;
+mod versions;
 
 use std::io;
 use std::sync::{Arc, LazyLock, Mutex};
@@ -13,6 +14,7 @@ use unitsmith_model::{Error, Result};
 use unitsmith_yaml::{Node, Scalar, Style, Tag};
 
 pub(crate) use convert::to_value;
+pub(crate) use versions::orders_as_text;
 
 /// Instructions that one template may run.
 const FUEL: u64 = 100_000;
@@ -31,6 +33,7 @@ static BASE: LazyLock<Environment<'static>> = LazyLock::new(|| {
         true => Err(minijinja::Error::from(ErrorKind::UndefinedError)),
         false => Ok(spell(value)),
     });
+    versions::register(&mut environment);
     let syntax = SyntaxConfig::builder().keep_trailing_newline(true).build();
     environment.set_syntax(syntax.expect("the default delimiters are valid"));
     environment

@@ -1,0 +1,5 @@
+# Adds the Rancher server to a cluster: `extends: [management, with-rancher]`.
+abstract: true
+units:
+  cert-manager: {}
+  rancher: {}

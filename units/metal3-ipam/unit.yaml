@@ -1,0 +1,26 @@
+# Metal3's IP address manager, a provider of its own from v1.10.
+version: v1.13.2
+track: {git: https://github.com/metal3-io/ip-address-manager}
+dependsOn:
+  - cert-manager
+  - cluster-api
+kustomize:
+  resources:
+    - "https://github.com/metal3-io/ip-address-manager//config/default?ref={{ version }}"
+  # Even at a release tag, the source tree names the build of `main`.
+  images:
+    - name: quay.io/metal3-io/ip-address-manager
+      newTag: "{{ version }}"
+  patches:
+    # v1.7 ships the placeholder `caBundle: Cg==`, which keeps a CRD from becoming established.
+    # Adding the field before removing it makes the patch apply whether or not a patch release has it.
+    - when: "{{ version is version('<1.8') }}"
+      target: {kind: CustomResourceDefinition, annotationSelector: cert-manager.io/inject-ca-from}
+      patch: |
+        - {op: add, path: /spec/conversion/webhook/clientConfig/caBundle, value: Cg==}
+        - {op: remove, path: /spec/conversion/webhook/clientConfig/caBundle}
+    # A released tag does not move, so a restart need not reach the registry.
+    - target: {kind: Deployment}
+      patch: |
+        - {op: replace, path: /spec/template/spec/containers/0/imagePullPolicy, value: IfNotPresent}
+substitute: {} # upstream's variables take their defaults
