@@ -1,11 +1,13 @@
 //! A bump as a whole: the new versions, with the lock, the snapshots and the review that follow.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use rayon::prelude::*;
 use unitsmith_model::{Code, Finding, Release, Result, Severity, Version};
 use unitsmith_review::{Review, sorted};
 use unitsmith_source::{LOCK_FILE, LockMode, Sources};
+use unitsmith_upstream::{Installed, installed};
 use unitsmith_workspace::{Bumper, Move, Track};
 
 use crate::diff::is_whole;
@@ -33,8 +35,14 @@ pub(crate) fn review(sources: &Sources, before: Release, after: Release) -> Revi
     let (before, mut after) = crate::upgrades::render((before, after), &[]);
     crate::notes::attach(sources, &before, &mut after);
     let mut review = Review::between(&before, &after).titled(&after.name);
+    let olds = installed(&before);
+    let standing = olds.iter().flat_map(|own| olds.iter().flat_map(|other| own.breaches(other)));
+    // A cluster that is far behind has to pass through such states to catch up.
+    let standing: BTreeSet<_> = standing.map(|own| (own.finding.code, own.finding.unit)).collect();
     for finding in &mut review.findings {
-        if matches!(finding.code, Code::VersionSkew | Code::ProviderContract) {
+        if matches!(finding.code, Code::VersionSkew | Code::ProviderContract)
+            && !standing.contains(&(finding.code, finding.unit.clone()))
+        {
             finding.severity = Severity::Error;
         }
     }
@@ -56,7 +64,11 @@ impl Project {
             let after = new.release(overlay)?;
             // The bump may be what repairs the overlay.
             Ok(match old.release(overlay).ok().filter(is_whole) {
-                Some(before) => review(new.renderer()?.sources(), before, after),
+                Some(before) => {
+                    let skipped = self.skipped_patches(&before, &after)?;
+                    review(new.renderer()?.sources(), before, after.clone())
+                        .with_findings(&after, skipped)
+                }
                 None => Review::of(&after),
             })
         };
@@ -105,6 +117,30 @@ impl Project {
         planned.files.extend(changes.map(|change| (self.folder().join(change.path), change.new)));
 
         Ok((planned, Some((new, bump.overlays))))
+    }
+
+    /// Each component that has to leave its minor from the newest patch, and does not. Only a list
+    /// of upstream's versions tells, which no review has.
+    fn skipped_patches(&self, before: &Release, after: &Release) -> Result<Vec<Finding>> {
+        let (plan, news) = (self.workspace.plan(&before.name, None)?, installed(after));
+        let skipped = |old: Installed| {
+            let new = news.iter().find(|new| new.identity() == old.identity())?;
+            let leaves = new.component.leaves_from_newest_patch()
+                && new.version.series() > old.version.series();
+            let track = plan.unit(&old.unit)?.track.as_ref().filter(|_| leaves)?;
+            let is_patch = |own: &Version| {
+                own.series() == old.version.series() && *own > old.version && !own.is_prerelease()
+            };
+            let patches = self.versions(track).ok()?.into_iter().filter(is_patch);
+            let newest = patches.reduce(|best, own| if own > best { own } else { best })?;
+            let message = format!(
+                "`{}` leaves its minor from {}, but may only from the newest patch, {newest}",
+                old.unit, old.version
+            );
+            let finding = Finding::error(Code::VersionSkipped, message).about("patch");
+            Some(finding.in_unit(&old.unit).at(&new.pos).hint("`unitsmith plan` finds the steps"))
+        };
+        Ok(installed(before).into_iter().filter_map(skipped).collect())
     }
 
     fn release(&self, overlay: &str) -> Result<Release> {

@@ -1,6 +1,6 @@
 //! The rules themselves: what one component needs of another, and how far it may move.
 
-use unitsmith_model::{Code, Finding, Offer, Severity, Version};
+use unitsmith_model::{Code, Finding, Severity, Version};
 
 use crate::Installed;
 use crate::component::{CORE, KUBERNETES, Need, Span, WORKLOAD};
@@ -115,7 +115,13 @@ impl Installed {
         Some(self.breach((Code::ProviderContract, Severity::Error), rule.clone(), &rule))
     }
 
-    /// Rancher offers a release of RKE2 or K3s if its own version is within that one's bounds.
+    /// If it is Rancher: the releases of RKE2 and K3s whose bounds its own version is within.
+    pub fn offered(&self) -> impl Iterator<Item = &Version> {
+        let all = self.offers.iter().flat_map(|offers| &offers.releases);
+        all.filter(|offer| offer.from <= self.version && self.version <= offer.to)
+            .map(|offer| &offer.version)
+    }
+
     fn unoffered(&self, cluster: &Self) -> Option<Breach> {
         let offers = self.offers.as_ref().filter(|_| self.version.is_ordered())?;
         let is_provisioned =
@@ -123,14 +129,13 @@ impl Installed {
         if cluster.component.name != KUBERNETES && !is_provisioned {
             return None;
         }
-        let admits = |offer: &&Offer| offer.from <= self.version && self.version <= offer.to;
-        let offered: Vec<_> = offers.releases.iter().filter(admits).collect();
+        let offered: Vec<_> = self.offered().collect();
         let is_listed_kind =
             ["+rke2", "+k3s"].iter().any(|end| cluster.version.as_str().contains(end));
         let (label, url, version) = (self.label(), &offers.url, &cluster.version);
         let rule = if offered.is_empty() {
             format!("{label} is offered no Kubernetes version by {url}, not even {version}")
-        } else if is_listed_kind && offered.iter().all(|offer| offer.version != *version) {
+        } else if is_listed_kind && !offered.contains(&version) {
             format!("{label} is not offered Kubernetes {version} by {url}")
         } else {
             return None;

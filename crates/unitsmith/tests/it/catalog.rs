@@ -57,6 +57,7 @@ fn kustomize_and_flux_accept_every_unit_of_every_artifact() {
     assert_snapshot!(sandbox.run("build --all"), @r"
     exit 0
     --- stderr
+    built dist/development (7 units, 139 objects; no findings)
     built dist/management (12 units, 200 objects; 1 waived)
     built dist/management-legacy (12 units, 200 objects; 1 waived)
     built dist/management-previous (12 units, 200 objects; 1 waived)
@@ -100,7 +101,7 @@ fn the_kustomize_stage_of_every_unit_is_what_kustomize_prints() {
     let project = loader(&sandbox).project(None).unwrap();
     let (mut plans, mut seen) = (project.plans().0, BTreeSet::new());
     let recipes = plans.iter_mut().flat_map(|plan| &mut plan.units).flat_map(|it| &mut it.recipe);
-    recipes.for_each(|recipe| recipe.substitute = None);
+    recipes.for_each(|recipe| (recipe.substitute, recipe.hashes_templates) = (None, false));
     let releases = project.renderer().unwrap().releases(&plans);
     for (planned, unit) in
         plans.iter().zip(&releases).flat_map(|(p, r)| p.units.iter().zip(&r.units))
@@ -173,8 +174,8 @@ fn the_rke2_provider_cannot_run_ahead_of_cluster_api() {
     error[version-requirement]: `rke2-provider` v0.7.1 requires `cluster-api` >=1.8, <1.9, but it is at v1.7.4: uses the pre-terminate hook
       --> units/rke2-provider/unit.yaml:10:5
        |
-    10 |   - {unit: cluster-api, version: ">=1.8, <1.9", since: v0.7.1, because: uses the pre-terminate hook}
-       |     ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+    10 |   - {unit: cluster-api, version: ">=1.8, <1.9", since: v0.7.1, until: v0.9.0, because: uses the pre-terminate hook}
+       |     ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
        |
        = help: move `cluster-api` (set in overlays/management-previous/overlay.yaml:7) into that range, or change `rke2-provider`
     management-previous was not built: 1 error, 1 waived

@@ -97,3 +97,20 @@ fn the_committed_lock_has_no_stand_in() {
         assert!(!place.is_file() && !place.join("index.yaml").exists(), "{address}");
     }
 }
+
+#[test]
+fn a_plan_for_rancher_takes_the_kubernetes_that_its_metadata_offers() {
+    let Some(sandbox) = Sandbox::catalog_with_history() else { return };
+    let overlay =
+        "extends: with-rancher\nkubernetes: v1.28.12+rke2r1\nunits: {rancher: {version: 2.8.5}}";
+    sandbox.write("overlays/prod/overlay.yaml", overlay);
+    sandbox.run("lock").ok();
+    let plan = sandbox.run("plan prod kubernetes@v1.30 --format json").ok().json();
+    let steps = plan["steps"].as_array().unwrap();
+    assert_eq!(
+        (steps.len(), &steps[0]["moves"]["rancher"]["to"]),
+        (3, &"2.9.1".into()),
+        "{plan:#}"
+    );
+    assert!(steps.iter().all(|step| step["verdict"] != "blocked"), "{plan:#}");
+}

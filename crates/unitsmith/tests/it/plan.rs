@@ -164,3 +164,13 @@ fn an_overlay_that_is_unsupported_already_can_catch_up() {
     assert_eq!(steps(&sandbox, "kubernetes@v1.32"), WAY[1..3]);
     sandbox.run("plan prod kubernetes@v1.32 --commit").ok();
 }
+
+#[test]
+fn a_component_may_have_to_leave_a_minor_from_its_newest_patch() {
+    let sandbox = workspace();
+    sandbox.replace("units/core/unit.yaml", "minors: 2", "minors: 2, fromNewestPatch: true");
+    sandbox.run("bump core@1.3.0").ok();
+    sandbox.replace("overlays/prod/overlay.yaml", "v1.30.4", "v1.32.4");
+    assert_eq!(steps(&sandbox, "core@1.5"), [WAY[0], WAY[3]]);
+    sandbox.run("bump core@1.5").exits(1).says("only from the newest patch, 1.3.10");
+}

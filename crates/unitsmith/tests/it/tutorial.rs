@@ -1,6 +1,6 @@
 //! The commands of the README and of the tutorial, as a reader would type them.
 
-use unitsmith_testkit::{Registry, commit, repository};
+use unitsmith_testkit::{Registry, commit, git, repository};
 
 use crate::sandbox::Sandbox;
 
@@ -46,11 +46,24 @@ fn the_readme_leads_from_nothing_to_a_published_release() {
     assert!(sandbox.read("platform/flux.yaml").contains("kind: OCIRepository"));
 }
 
-#[test]
-fn the_tutorials_commands_do_what_it_says() {
-    let Some(sandbox) = Sandbox::catalog().and_then(reader) else { return };
+/// The tutorial as far as its plan's commits, with what each command has printed checked.
+fn through_the_tutorial() -> Option<Sandbox> {
+    let sandbox = Sandbox::catalog_with_history().and_then(reader)?;
     commit(&sandbox.path("."));
     follow(&sandbox, &part("docs/tutorial.md", "# Tutorial", "## Rehearse"));
-    assert!(sandbox.read("review.md").starts_with("## Routine"));
-    assert!(sandbox.read("review.md").contains("Objects: 25 changed"));
+    Some(sandbox)
+}
+
+#[test]
+fn the_tutorials_commands_do_what_it_says_and_an_api_server_takes_each_step() {
+    let Some(sandbox) = through_the_tutorial() else { return };
+    assert!(sandbox.read("plan.md").contains("```mermaid"));
+    assert_eq!(git(&sandbox.path("."), "rev-list --count start..HEAD").trim(), "7");
+    let side = |back: usize| format!("management-legacy@HEAD~{back}");
+    (0..7).for_each(|back| drop(sandbox.run(&format!("build {} --out ../dist", side(back))).ok()));
+    let with_server = sandbox.with_tool("etcd").and_then(|own| own.with_tool("kube-apiserver"));
+    let Some(sandbox) = with_server else { return };
+    for back in 0..7 {
+        sandbox.run(&format!("rehearse {} {}", side(back + 1), side(back))).ok();
+    }
 }

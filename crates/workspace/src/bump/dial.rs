@@ -15,12 +15,17 @@ use crate::{PlannedUnit, Track};
 /// Says what the index of a Helm repository knows of each version of a chart.
 pub type ListCharts<'a> = &'a (dyn Fn(&Track) -> Vec<ChartMetadata> + Sync);
 
+#[derive(Default)]
 pub(super) struct Dial {
     /// The unit whose version is written, or `kubernetes`.
     pub(super) name: String,
     /// The first is the overlay as it is. The rest lead away from that.
     pub(super) settings: Vec<Setting>,
     pub(super) is_target: bool,
+    /// The version or the minor that was asked for.
+    pub(super) wanted: Option<Version>,
+    /// For Kubernetes: releases that Rancher offers, which need not be the newest of their minors.
+    pub(super) offered: Vec<Version>,
     /// Its other versions have been looked for.
     pub(super) is_open: bool,
     /// Why it has none, if it was looked at in vain.
@@ -83,7 +88,7 @@ impl Setting {
 impl Dial {
     pub(super) fn new(name: &str) -> Self {
         let settings = vec![Setting { is_rendered: true, ..Setting::default() }];
-        Self { name: name.into(), settings, is_target: false, is_open: false, stuck: None }
+        Self { name: name.into(), settings, ..Self::default() }
     }
 
     pub(super) fn version(&self, at: usize) -> &Version {
@@ -121,6 +126,11 @@ impl Bumper<'_> {
             available => available?,
         };
         let mut versions = self.worth_trying(name, &available);
+        if !dial.offered.is_empty() {
+            versions.retain(|own| dial.offered.iter().all(|other| other.series() != own.series()));
+            versions.extend_from_slice(&dial.offered);
+            versions.sort_by(|a, b| a.partial_cmp(b).expect("numbered versions have an order"));
+        }
         let is_downward = target.map_or(is_downward, |target| *target < current);
         let is_between = |version: &Version| match is_downward {
             true => *version < current && target.is_none_or(|end| version.series() > end.series()),

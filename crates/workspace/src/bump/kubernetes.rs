@@ -85,6 +85,19 @@ impl Bumper<'_> {
     }
 }
 
+/// Of `offered`, the newest of each minor that is of the same distribution as `current`.
+pub(super) fn newest_offered<'v>(
+    current: &Version,
+    offered: impl Iterator<Item = &'v Version>,
+) -> Vec<Version> {
+    let mut own: Vec<_> =
+        offered.filter(|own| distribution(own) == distribution(current)).cloned().collect();
+    own.retain(Version::is_ordered);
+    own.sort_by(|a, b| b.partial_cmp(a).expect("numbered versions have an order"));
+    own.dedup_by_key(|version| version.series());
+    own
+}
+
 fn first_release(current: &Version, (major, minor): (u64, u64)) -> Result<Version> {
     let start = if current.as_str().starts_with('v') { "v" } else { "" };
     format!("{start}{major}.{minor}.0{}", distribution(current).0).parse()

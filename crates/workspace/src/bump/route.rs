@@ -12,6 +12,7 @@ use unitsmith_upstream::{Installed, KUBERNETES, WORKLOAD, installed};
 
 use super::dial::{Broken, Dial, ListCharts};
 use super::draft::Draft;
+use super::kubernetes::newest_offered;
 use super::search::{Ban, Banned, Failure, Problem, State, Variable};
 use super::{Bumper, Move};
 use crate::{PlannedUnit, Workspace};
@@ -28,6 +29,8 @@ pub struct Router<'a> {
     homes: BTreeMap<String, usize>,
     /// A target is below its version, so that others may go down too.
     is_downward: bool,
+    /// A Rancher on the way offers releases of Kubernetes that were not yet considered.
+    has_new_offers: bool,
     /// What only a render or a review has shown to be impossible.
     learned: Vec<(Banned, Broken)>,
 }
@@ -55,7 +58,15 @@ impl<'a> Router<'a> {
     ) -> Result<Self> {
         let (plan, dials) = (&bumper.plans[0], vec![Dial::new(KUBERNETES)]);
         let (homes, learned) = Default::default();
-        let mut router = Self { bumper, charts, dials, homes, is_downward: false, learned };
+        let mut router = Self {
+            bumper,
+            charts,
+            dials,
+            homes,
+            is_downward: false,
+            has_new_offers: false,
+            learned,
+        };
         router.dials[CLUSTER].settings[0].version = plan.kubernetes.clone();
         for unit in &plan.units {
             let home = router.home(bumper.leader(plan, unit));
@@ -66,6 +77,7 @@ impl<'a> Router<'a> {
             let setting = &mut router.dials[dial].settings[0];
             (setting.installed, setting.waivers) = (installed, plan.waivers.clone());
         }
+        router.take_offers(now);
         for (name, wanted) in requests {
             router.aim(name, wanted.as_ref())?;
         }
@@ -113,10 +125,41 @@ impl<'a> Router<'a> {
         } else if dial.is_target {
             return Err(Error::environment(format!("`{name}` is named twice")));
         }
-        let target = self.bumper.target(name, wanted)?;
-        (dial.is_target, dial.stuck) = (true, None);
+        let is_meant = |own: &&Version| {
+            wanted.is_some_and(|wanted| wanted.stands_for(own)) && **own >= current
+        };
+        let offered = dial.offered.iter().rfind(is_meant).cloned();
+        let target = offered.map_or_else(|| self.bumper.target(name, wanted), Ok)?;
+        (dial.is_target, dial.wanted, dial.stuck) = (true, wanted.cloned(), None);
         self.is_downward |= target < current;
         self.bumper.open(dial, (Some(&target), false), self.charts)
+    }
+
+    /// Notes the releases of Kubernetes that a Rancher in `release` offers. Returns whether any is new.
+    fn take_offers(&mut self, release: &Release) -> bool {
+        let (dial, all) = (&mut self.dials[CLUSTER], installed(release));
+        let Some(current) = dial.settings[0].version.clone() else { return false };
+        let known = dial.offered.len();
+        dial.offered.extend(all.iter().flat_map(|own| newest_offered(&current, own.offered())));
+        dial.offered.sort_by(|a, b| a.partial_cmp(b).expect("numbered versions have an order"));
+        dial.offered.dedup();
+        dial.offered.len() > known
+    }
+
+    /// Lists the settings of Kubernetes anew, and forgets what was learned of the old ones.
+    fn reopen_cluster(&mut self) -> Result<()> {
+        let is_of_cluster = |what: &Banned| match what {
+            Banned::Pair(pair) => pair.iter().any(|(dial, at)| *dial == CLUSTER && *at > 0),
+            Banned::Move { variable, .. } => *variable == CLUSTER,
+        };
+        self.learned.retain(|(what, _)| !is_of_cluster(what));
+        let dial = &mut self.dials[CLUSTER];
+        dial.settings.truncate(1);
+        dial.is_open = false;
+        match (std::mem::take(&mut dial.is_target), dial.wanted.clone()) {
+            (true, wanted) => self.aim(KUBERNETES, wanted.as_ref()),
+            (false, _) => Ok(()),
+        }
     }
 
     /// Opens each dial that stands in the way of a setting of another. The rest never need to turn.
@@ -190,6 +233,9 @@ impl<'a> Router<'a> {
 
     /// A shortest route by what is known so far; or else the findings that say why there is none.
     pub fn solve(&mut self) -> Result<Result<Vec<Step>, Vec<Finding>>> {
+        if std::mem::take(&mut self.has_new_offers) {
+            self.reopen_cluster()?;
+        }
         self.widen();
         let bans = self.bans();
         let mut rules = BTreeMap::new();
@@ -290,13 +336,20 @@ impl<'a> Router<'a> {
             let place = if to == end && dial.is_target { "is the target" } else { "is on the way" };
             reasons.push(format!("`{}` {} {place}", dial.name, dial.version(to)));
         }
+        let is_guess = variable == CLUSTER
+            && dial.version(to).patch() == 0
+            && dial.wanted.as_ref().is_none_or(|own| own.as_str() != dial.version(to).as_str());
+        if is_guess && self.bumper.listed_kubernetes().is_ok_and(|tags| tags.is_empty()) {
+            reasons.push("the patches of Kubernetes cannot be listed, so its first release stands for the minor".into());
+        }
         reasons
     }
 
     /// Takes what the render of a step's state declares in the place of what was assumed of it.
     /// Returns whether that was news, after which the route may be another.
     pub fn learn(&mut self, step: &Step, release: &Release) -> bool {
-        let (state, mut is_news) = (&step.states[1], false);
+        let (state, mut is_news) = (&step.states[1], self.take_offers(release));
+        self.has_new_offers |= is_news;
         for (at, installed) in self.sorted(release).into_iter().enumerate() {
             let setting = &mut self.dials[at].settings[state[at]];
             let is_known =

@@ -156,17 +156,19 @@ impl<'a> Tables<'a> {
         grid
     }
 
-    /// Any way fits into turns that alternate, if there are enough and some may stay idle.
+    /// Any way fits into turns that alternate, if there are enough and some may stay idle. The
+    /// first may not, as the state at the start need not be allowed.
     fn is_feasible(&self) -> bool {
         let moves: usize = self.problem.variables.iter().map(|own| own.size - 1).sum();
         let most = 2 * moves.min(MOST_STEPS);
-        let turns: Vec<_> = [Turn::Others, Turn::Alone].into_iter().cycle().take(most).collect();
+        let turns: Vec<_> =
+            [Turn::Others, Turn::Alone].into_iter().cycle().take(most + 1).collect();
         let has_way = |steps: usize| {
-            let grid = self.grid(steps, &self.ends());
-            self.assign(grid, &turns[..steps], &mut HashSet::new()).is_some()
+            let from =
+                |turns| self.assign(self.grid(steps, &self.ends()), turns, &mut HashSet::new());
+            from(&turns[..steps]).or_else(|| from(&turns[1..=steps])).is_some()
         };
-        moves == 0
-            || [8, 24].into_iter().filter(|steps| *steps < most).chain([0, most]).any(has_way)
+        [0, 8, 24].into_iter().filter(|steps| *steps < most).chain([most]).any(has_way)
     }
 
     fn shortest(&self) -> Option<Vec<State>> {
