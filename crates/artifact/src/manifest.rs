@@ -92,6 +92,8 @@ struct Allow {
     unit: Option<String>,
     object: Option<String>,
     field: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    about: Option<String>,
     to_version: Option<Version>,
 }
 
@@ -102,8 +104,9 @@ impl Manifest {
         frame_digest: Digest,
     ) -> Self {
         let allow = |waiver: &Waiver| {
-            let Waiver { code, because, unit, object, field, to_version, .. } = waiver.clone();
-            Allow { finding: code.to_string(), because, unit, object, field, to_version }
+            let Waiver { code, because, unit, object, field, about, to_version, .. } =
+                waiver.clone();
+            Allow { finding: code.to_string(), because, unit, object, field, about, to_version }
         };
         Self {
             format: FORMAT,
@@ -152,6 +155,7 @@ impl Manifest {
         let waiver = |allow: &Allow| {
             let mut waiver = Waiver::new(allow.finding.parse().ok()?, &allow.because, pos);
             (waiver.unit, waiver.object) = (allow.unit.clone(), allow.object.clone());
+            waiver.about = allow.about.clone();
             (waiver.field, waiver.to_version) = (allow.field.clone(), allow.to_version.clone());
             Some(waiver)
         };

@@ -102,6 +102,7 @@ codes! {
         SecretRegenerated = "secret-regenerated",
         TrafficCut = "traffic-cut",
         WebhookDeadlock = "webhook-deadlock",
+        WorkloadRemoved = "workload-removed",
         StaleOverride = "stale-override",
         StillReferenced = "still-referenced",
         CrdNotUpgraded = "crd-not-upgraded",

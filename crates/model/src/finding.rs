@@ -84,7 +84,7 @@ pub struct Finding {
     /// of a variable. These five are its identity, which no wording and no line is part of.
     pub subject: Option<String>,
     /// Findings of one code and unit that share this have one cause, and a report shows them as
-    /// one. A rule sets it where their fields and subjects do not show that. It holds no user's text.
+    /// one. A rule sets it where their fields and subjects do not show that.
     pub cause: Option<String>,
     /// Findings of other units may have its `cause` too.
     pub spans_units: bool,
@@ -161,6 +161,11 @@ impl Finding {
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// What a waiver's `about` names, to tell it from a later finding at the same place.
+    pub fn topic(&self) -> Option<&str> {
+        self.subject.as_deref().or(self.cause.as_deref()).filter(|topic| !topic.is_empty())
     }
 
     /// It fails the run. With `strict`, a warning does too.

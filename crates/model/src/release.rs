@@ -32,6 +32,8 @@ pub struct Release {
     pub built: bool,
     /// It was read from a kustomization or from manifests, so its one unit stands for no owner.
     pub plain: bool,
+    /// It was read from a Flux repository, so what its Flux objects install is among its units.
+    pub follows_flux: bool,
 }
 
 impl Release {

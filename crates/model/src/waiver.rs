@@ -23,6 +23,8 @@ pub struct Waiver {
     pub object: Option<String>,
     /// This field, or any below it.
     pub field: Option<String>,
+    /// Only the finding with this [`topic`](Finding::topic).
+    pub about: Option<String>,
     /// Only while the finding's unit is at this version.
     pub to_version: Option<Version>,
     pub pos: Pos,
@@ -31,7 +33,16 @@ pub struct Waiver {
 impl Waiver {
     pub fn new(code: Code, because: impl Into<String>, pos: &Pos) -> Self {
         let (because, pos) = (because.into(), pos.clone());
-        Self { code, because, unit: None, object: None, field: None, to_version: None, pos }
+        Self {
+            code,
+            because,
+            unit: None,
+            object: None,
+            field: None,
+            about: None,
+            to_version: None,
+            pos,
+        }
     }
 
     /// `version` is that of the finding's unit.
@@ -55,6 +66,7 @@ impl Waiver {
             && (self.unit.is_none() || self.unit == finding.unit)
             && self.object.as_ref().is_none_or(is_object)
             && self.field.as_ref().is_none_or(is_field)
+            && self.about.as_deref().is_none_or(|wanted| Some(wanted) == finding.topic())
             && self.to_version.as_ref().is_none_or(|wanted| Some(wanted) == version)
     }
 }
@@ -114,13 +126,14 @@ fn one_for_each_object(entry: &Node) -> Vec<Node> {
 }
 
 fn read(node: &Node, unit: Option<&str>) -> Result<Waiver> {
-    let keys = ["finding", "because", "object", "field", "toVersion", "unit"];
+    let keys = ["finding", "because", "object", "field", "about", "toVersion", "unit"];
     let fields = Fields::new(node, "a waiver", &keys[..keys.len() - usize::from(unit.is_some())])?;
     let code: Code = parsed(fields.required("finding")?, "finding")?;
     let mut waiver = Waiver::new(code, fields.required_text("because")?.trim(), node.pos());
     waiver.unit = unit.map(String::from).or(fields.text("unit")?);
     waiver.object = fields.text("object")?;
     waiver.field = fields.text("field")?;
+    waiver.about = fields.text("about")?;
     waiver.to_version = fields.parsed("toVersion")?;
     if matches!(code, Code::BuildFailed | Code::DependencyCycle) {
         return Err(Error::input(format!("`{code}` cannot be waived")).at(node.pos()));

@@ -40,12 +40,17 @@ impl Report {
             .as_ref()
             .filter(|_| cause.all().all(|finding| finding.field == first.field));
         let version = first.unit.as_ref().and_then(|unit| self.versions.get(unit)?.as_deref());
+        let version = version.filter(|_| needs_object);
+        let topic = first.topic().filter(|_| {
+            version.is_none() && cause.all().all(|finding| finding.topic() == first.topic())
+        });
         let keys = [
             ("finding", Some(code.to_string())),
             ("unit", first.unit.as_deref().filter(|_| is_of_one).map(scalar)),
             ("object", object),
             ("field", field.map(|field| scalar(&field.to_string()))),
-            ("toVersion", version.filter(|_| needs_object).map(scalar)),
+            ("about", topic.map(scalar)),
+            ("toVersion", version.map(scalar)),
             ("because", Some("SAY WHY".into())),
         ];
         let entries =

@@ -100,7 +100,7 @@ fn gist(finding: &Finding) -> String {
     let (None, Some(object)) = (&finding.cause, object) else {
         return finding.cause.clone().unwrap_or_else(|| format!("{pos} {message}"));
     };
-    let mut wording = message.replace(&object.to_string(), &object.kind);
+    let mut wording = message.replace(&object.to_string(), "");
     if let Some(field) = &finding.field {
         wording = wording.replace(&field.to_string(), &last_key(finding));
     }

@@ -21,6 +21,7 @@ mod findings;
 mod grants;
 mod identity;
 mod index;
+mod indirect;
 mod kube;
 mod loss;
 mod machines;
@@ -31,6 +32,7 @@ mod rollout;
 mod rules;
 mod schema;
 mod selection;
+mod stores;
 #[cfg(test)]
 mod testing;
 pub mod text;

@@ -10,6 +10,7 @@ use crate::escalation::escalate;
 use crate::findings::{check, settle, sorted, unused_waiver, unwaived};
 use crate::identity::identity;
 use crate::index::Index;
+use crate::indirect::not_followed;
 use crate::rules;
 use crate::upgrade::Upgrade;
 use crate::verdict::gaps;
@@ -121,6 +122,7 @@ impl Review {
     pub fn of(release: &Release) -> Self {
         let mut review =
             Self { findings: check(release), gaps: gaps(&[release]), ..Self::new(&release.name) };
+        review.gaps.extend(not_followed(None, release));
         // A gap may quote a finding, and then needs that finding's secrets.
         if !review.gaps.is_empty() {
             review = review.knowing_secrets_of(release);
@@ -173,6 +175,7 @@ impl Review {
     fn of_sides(before: &Release, after: &Release) -> Self {
         let mut review = Self::new(format!("{} → {}", before.name, after.name));
         review.gaps = gaps(&[before, after]);
+        review.gaps.extend(not_followed(Some(before), after));
         review.knowing_secrets_of(before).knowing_secrets_of(after)
     }
 
@@ -192,8 +195,8 @@ impl Review {
 }
 
 /// What a waiver is for, whatever its reason and its place.
-fn subject(waiver: &Waiver) -> (Code, [&Option<String>; 3]) {
-    (waiver.code, [&waiver.unit, &waiver.object, &waiver.field])
+fn subject(waiver: &Waiver) -> (Code, [&Option<String>; 4]) {
+    (waiver.code, [&waiver.unit, &waiver.object, &waiver.field, &waiver.about])
 }
 
 /// The findings of an upgrade, less those that `known` has; how many those are; and the waivers
@@ -202,11 +205,17 @@ fn compare<'a>(upgrade: &Upgrade<'a>, known: &Release) -> (Vec<Finding>, usize, 
     let (before, after) = (upgrade.before.release, upgrade.after.release);
     let mut findings = rules::of_upgrade(upgrade);
     let mut unused = waive(after, &mut findings);
+    let idle: FxHashSet<_> = unused.iter().map(|waiver| &waiver.pos).collect();
+    let used = after.waivers.iter().filter(|waiver| !idle.contains(&waiver.pos));
+    let used: FxHashSet<_> =
+        used.map(|waiver| identity(&unused_waiver(waiver, Severity::Note))).collect();
     unused.retain(|waiver| waiver.code.is_upgrade());
 
     let mut own = unwaived(&upgrade.after);
     escalate(upgrade, &mut own);
     let (mut news, mut standing) = new_and_standing(settle(after, own), &check(known));
+    // Some codes are found in one release and in two, and only the second may need the waiver.
+    news.retain(|finding| !used.contains(&identity(finding)));
     // A rule that knows both sides has said more of the same value.
     let is_loss = |finding: &&Finding| finding.code == Code::UnusedValue;
     let losses: FxHashSet<_> = findings.iter().filter(is_loss).map(identity).collect();

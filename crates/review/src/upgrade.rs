@@ -19,6 +19,8 @@ pub(crate) struct Upgrade<'a> {
     pub removed: Vec<Outcome<'a>>,
     /// The generated objects under their old hash.
     rehashed: Vec<Outcome<'a>>,
+    /// The workloads that go on under another name, over the same volume.
+    pub heirs: Vec<Pair<'a>>,
     pub owners: Vec<OwnerOutcome<'a>>,
 }
 
@@ -40,7 +42,8 @@ impl<'a> Upgrade<'a> {
         });
         let mut is_rehashed = is_rehashed.into_iter();
         let rehashed = removed.extract_if(.., |_| is_rehashed.next() == Some(true)).collect();
-        Self { before, after, kept, added, removed, rehashed, owners }
+        let heirs = crate::workloads::heirs(&added, &removed);
+        Self { before, after, kept, added, removed, rehashed, heirs, owners }
     }
 
     /// The objects that differ, and that the cluster will have in their new form.

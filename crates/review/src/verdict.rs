@@ -43,10 +43,12 @@ impl Verdict {
     }
 }
 
-/// A person must look at it: an error or a warning, or the note that machines are replaced, which is
-/// no mistake and still nothing to set off unattended.
+/// A person must look at it: an error or a warning, or the note that machines are replaced or a
+/// workload goes, which is no mistake and still nothing to set off unattended.
 pub fn needs_decision(finding: &Finding) -> bool {
-    finding.blocks(true) || finding.waived.is_none() && finding.code == Code::NodeRollout
+    finding.blocks(true)
+        || finding.waived.is_none()
+            && matches!(finding.code, Code::NodeRollout | Code::WorkloadRemoved)
 }
 
 /// A sentence for each kind of thing in `releases` that was not rendered, or is not known. A waiver

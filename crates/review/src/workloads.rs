@@ -1,6 +1,8 @@
 //! What the rules know of running pods: how many there are, what they mount, and who they run as.
 
-use unitsmith_delivery::Fate;
+use rustc_hash::FxHashMap;
+use unitsmith_delivery::{Fate, Outcome};
+use unitsmith_model::Image;
 use unitsmith_yaml::Node;
 
 use crate::index::{Index, Key, Placed};
@@ -23,17 +25,31 @@ pub(crate) struct Rollout<'a, 'u> {
 
 impl<'a, 'u> Rollout<'a, 'u> {
     pub(crate) fn all(upgrade: &'u Upgrade<'a>) -> impl Iterator<Item = Self> {
-        upgrade.updated().filter(|pair| !matches!(pair.fate, Fate::Prune(_))).filter_map(|pair| {
-            let (old, new) = pod_template(pair.old.object).zip(pod_template(pair.new.object))?;
-            (old != new).then_some(Self { pair, old, new })
-        })
+        upgrade.updated().filter(|pair| !matches!(pair.fate, Fate::Prune(_))).filter_map(Self::of)
     }
 
-    /// Each container that both templates have, old and new.
+    /// Those, and each new workload that takes over the claim of one that goes.
+    pub(crate) fn over_volumes(upgrade: &'u Upgrade<'a>) -> impl Iterator<Item = Self> {
+        Self::all(upgrade).chain(upgrade.heirs.iter().filter_map(Self::of))
+    }
+
+    fn of(pair: &'u Pair<'a>) -> Option<Self> {
+        let (old, new) = pod_template(pair.old.object).zip(pod_template(pair.new.object))?;
+        (old != new).then_some(Self { pair, old, new })
+    }
+
+    /// Each container that both templates have, old and new. A renamed one is known by its program.
     pub(crate) fn containers(&self) -> impl Iterator<Item = (&'a Node, &'a Node)> + use<'a> {
-        let template = self.old;
-        containers(self.new).filter_map(move |new| {
-            Some((containers(template).find(|old| text(old, "name") == text(new, "name"))?, new))
+        let (olds, news) = (self.old, self.new);
+        let named = |template, other: &Node| {
+            containers(template).find(|own| text(own, "name") == text(other, "name"))
+        };
+        containers(news).filter_map(move |new| {
+            let renamed = || {
+                containers(olds)
+                    .find(|old| program(old) == program(new) && named(news, old).is_none())
+            };
+            Some((named(olds, new).or_else(renamed)?, new))
         })
     }
 
@@ -42,6 +58,28 @@ impl<'a, 'u> Rollout<'a, 'u> {
         let olds: Vec<_> = written_claims(&self.pair.old, old).collect();
         written_claims(&self.pair.new, new).filter(|claim| olds.contains(claim)).collect()
     }
+}
+
+/// The last part of the name of a container's image.
+pub(crate) fn program(container: &Node) -> &str {
+    Image::parse(text(container, "image")).name.rsplit('/').next().unwrap_or_default()
+}
+
+/// Pairs each added workload with a removed one whose claim it mounts.
+pub(crate) fn heirs<'a>(added: &[Outcome<'a>], removed: &[Outcome<'a>]) -> Vec<Pair<'a>> {
+    let claims = |workload: Placed<'a>| {
+        let volumes = pod_template(workload.object)
+            .into_iter()
+            .flat_map(|template| template.items_at(&["spec", "volumes"]));
+        let names =
+            volumes.filter_map(|volume| volume.str_at(&["persistentVolumeClaim", "claimName"]));
+        names.map(move |name| ((workload.key.cluster, workload.key.namespace, name), workload))
+    };
+    let left: FxHashMap<_, _> = removed.iter().flat_map(|old| claims(old.placed)).collect();
+    let heir = |new: &Outcome<'a>| {
+        claims(new.placed).find_map(|(claim, new)| Some(Pair::new(*left.get(&claim)?, new)))
+    };
+    added.iter().filter_map(heir).collect()
 }
 
 /// The upgrade replaces the workload's running pods.

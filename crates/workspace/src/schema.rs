@@ -193,6 +193,11 @@ fn waivers(with_unit: bool) -> Value {
             "Kind/name or Kind/namespace/name, or a list of them. An upgrade finding needs it",
         ),
         ("field", text(), "Only this field, or one below it"),
+        (
+            "about",
+            text(),
+            "Only the finding about this, as the waiver that a report offers spells it",
+        ),
         ("toVersion", text(), "Only while the unit is at this version"),
     ];
     list(fields(keys.into_iter().chain(with_unit.then(|| ("unit", text(), "Only this unit")))))

@@ -84,6 +84,7 @@ fn finish(mut walk: Walk, untouched: &HashSet<Name>) -> Result<Release> {
     let spared = walk.found.iter().filter(|each| untouched.contains(&each.reconciler.name));
     let spared: HashSet<_> = spared.map(|each| &each.unit).collect();
     release.units.iter_mut().for_each(|unit| unit.is_untouched = spared.contains(&unit.name));
+    release.follows_flux = true;
     waivers::read(walk.repository, walk.options, &mut release);
     release.guard_findings();
     Ok(release)

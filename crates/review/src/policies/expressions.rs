@@ -1,12 +1,12 @@
 //! The CEL of one ValidatingAdmissionPolicy, compiled once and evaluated for each request.
 //!
-//! An expression that cannot be compiled or evaluated here refuses nothing, since the API server
+//! An expression that cannot be compiled or evaluated here mostly refuses nothing, since the API server
 //! has more to go on: the user, the authorizer, and the defaults that it fills in.
 
 use std::collections::HashMap;
 
 use kube_cel::KubeCelExt;
-use kube_cel::cel::{Context, Program, Value};
+use kube_cel::cel::{Context, ExecutionError, Program, Value};
 use unitsmith_yaml::Node;
 
 use crate::kube::{among, text};
@@ -18,7 +18,7 @@ const LONGEST: usize = 10_000;
 const DEFAULTED: &str = "replicas strategy updateStrategy revisionHistoryLimit progressDeadlineSeconds \
     imagePullPolicy restartPolicy dnsPolicy schedulerName securityContext terminationGracePeriodSeconds \
     resources protocol type targetPort clusterIP sessionAffinity externalTrafficPolicy backoffLimit \
-    concurrencyPolicy suspend storageClassName volumeMode policyTypes status managedFields uid";
+    concurrencyPolicy suspend storageClassName volumeMode policyTypes status managedFields uid name namespace generateName creationTimestamp generation ownerReferences";
 
 pub(super) struct Inputs<'a> {
     pub(super) object: &'a Node,
@@ -41,6 +41,7 @@ pub(super) struct Expressions<'a> {
     variables: Vec<Compiled<'a>>,
     conditions: Vec<Compiled<'a>>,
     validations: Vec<Compiled<'a>>,
+    fails_closed: bool,
 }
 
 impl<'a> Expressions<'a> {
@@ -52,7 +53,12 @@ impl<'a> Expressions<'a> {
                     .map(|entry| (entry, compile(text(entry, "expression"))))
                     .collect()
             });
-        Self { variables, conditions, validations }
+        Self {
+            variables,
+            conditions,
+            validations,
+            fails_closed: text(spec, "failurePolicy") != "Ignore",
+        }
     }
 
     /// Why the first validation that is false refuses the request.
@@ -83,7 +89,10 @@ impl<'a> Expressions<'a> {
         if !self.conditions.iter().all(|condition| gives(condition, true)) {
             return None;
         }
-        let (broken, _) = self.validations.iter().find(|validation| gives(validation, false))?;
+        let Some((broken, _)) = self.validations.iter().find(|validation| gives(validation, false))
+        else {
+            return self.failure(&context);
+        };
         let read =
             self.variables.iter().chain(&self.conditions).map(|(entry, _)| *entry).chain([*broken]);
         let mut words = read.flat_map(|entry| {
@@ -101,6 +110,24 @@ impl<'a> Expressions<'a> {
             (_, message) => message.into(),
         };
         Some(Refusal { message, is_sure })
+    }
+
+    /// Unless a policy ignores its failures, to read a key that the object lacks refuses the request too.
+    fn failure(&self, context: &Context) -> Option<Refusal> {
+        let is_variable =
+            |key: &str| self.variables.iter().any(|(variable, _)| text(variable, "name") == key);
+        let lacked = |(entry, program): &Compiled| match program.as_ref()?.execute(context) {
+            Err(ExecutionError::NoSuchKey(key))
+                if !among(DEFAULTED, &key)
+                    && !is_variable(&key)
+                    && !text(entry, "expression").contains("request.") =>
+            {
+                Some(key)
+            }
+            _ => None,
+        };
+        let key = self.validations.iter().filter(|_| self.fails_closed).find_map(lacked)?;
+        Some(Refusal { message: format!("it reads `{key}`, which is not there"), is_sure: false })
     }
 }
 

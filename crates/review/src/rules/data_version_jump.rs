@@ -1,8 +1,9 @@
-use unitsmith_model::{Code, Finding, Image, Severity};
+use unitsmith_model::{Code, Finding, Severity};
 
 use super::rule::{Explanation, Rule, Run};
 use crate::index::Findings;
-use crate::kube::{among, text};
+use crate::kube::text;
+use crate::stores::DataChange;
 use crate::upgrade::Upgrade;
 use crate::workloads::Rollout;
 
@@ -19,82 +20,63 @@ pub(super) const RULE: Rule = Rule {
     run: Run::Upgrade(run),
 };
 
-/// A program, and the steps that its data can take.
-struct Store {
-    /// The last parts of the names of its images.
-    images: &'static str,
-    /// Each minor version has a format of its own.
-    by_minor: bool,
-    /// How many formats it can go up at once.
-    longest_step: u64,
-}
-
-const STORES: [Store; 4] = [
-    Store {
-        images: "postgres postgresql postgresql-repmgr postgis pgvector pgvecto-rs timescaledb timescaledb-ha",
-        by_minor: false,
-        longest_step: 0,
-    },
-    Store {
-        images: "mongo mongodb elasticsearch opensearch cassandra",
-        by_minor: false,
-        longest_step: 1,
-    },
-    Store { images: "etcd rabbitmq", by_minor: true, longest_step: 1 },
-    Store { images: "mysql mariadb mariadb-galera", by_minor: true, longest_step: u64::MAX },
-];
-
-impl Store {
-    /// The major and the minor version in a tag. An extension's image has PostgreSQL's after `pg`.
-    fn format(&self, tag: &str) -> Option<(u64, u64)> {
-        let version = tag.split_once("pg").map_or(tag, |(_, rest)| rest).trim_start_matches('v');
-        let mut numbers = version.split(['.', '-', '_']).map(|part| part.parse().ok());
-        let major = numbers.next()??;
-        Some((major, if self.by_minor { numbers.next()?? } else { 0 }))
-    }
-
-    fn opens(&self, was: (u64, u64), now: (u64, u64)) -> bool {
-        // Which minor version ends a major one is not known here.
-        let step = if was.0 == now.0 { now.1.checked_sub(was.1) } else { now.0.checked_sub(was.0) };
-        step.is_some_and(|step| step <= self.longest_step)
-    }
-}
-
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
     let of_rollout = |rollout: Rollout| {
-        rollout.containers().find_map(|(old, new)| {
-            let [was, now] = [old, new].map(|container| Image::parse(text(container, "image")));
-            let is_of = |store: &Store, image: &Image| {
-                among(store.images, image.name.rsplit('/').next().unwrap_or_default())
-            };
-            let store = STORES.iter().find(|store| is_of(store, &was) && is_of(store, &now))?;
-            let (was, now, placed) = (was.tag?, now.tag?, rollout.pair.new);
-            let claim = *rollout.kept_claims((old, new)).first()?;
-            let message = format!(
-                "`{}` of {} goes from {was} to {now}, which cannot open the data in `{claim}`",
-                text(new, "name"),
-                placed.id()
-            );
-            let finding = placed.finding_on(
-                new.get("image")?,
-                Code::DataVersionJump,
-                Severity::Warning,
-                message,
-            );
-            (!store.opens(store.format(was)?, store.format(now)?)).then_some(finding)
-        })
+        let DataChange { container, was, now, claim, .. } =
+            DataChange::of(&rollout).find(|change| !change.can_go_on)?;
+        let (placed, name) = (rollout.pair.new, text(container, "name"));
+        let message = format!(
+            "`{name}` of {} goes from {was} to {now}, which cannot open the data in `{claim}`",
+            placed.id()
+        );
+        let finding = placed.finding_on(
+            container.get("image")?,
+            Code::DataVersionJump,
+            Severity::Warning,
+            message,
+        );
+        Some(finding.caused_by(format!("{was} to {now}")))
     };
-    // A Job that has the image is most often a client, such as a backup.
-    Rollout::all(upgrade)
-        .filter(|it| it.pair.new.key.group != "batch")
-        .filter_map(of_rollout)
-        .collect()
+    Rollout::over_volumes(upgrade).filter_map(of_rollout).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::RULE;
     use crate::testing::*;
+
+    #[test]
+    fn each_database_numbers_its_formats_in_its_own_way() {
+        let side = |image: &str| pods(CLAIMED, MOUNTED).replace("app:1", image);
+        for (name, was, now, is_reported) in [
+            ("postgres", "9.5", "9.6", true),
+            ("mongo", "4.2", "5.0", true),
+            ("mongo", "4.4", "5.0", false),
+            ("mongo", "4.0", "4.4", true),
+            ("mongo", "8.0", "8.2", false),
+            ("rabbitmq", "3.11", "4.0", true),
+            ("rabbitmq", "3.13", "4.1", false),
+        ] {
+            let wanted: &[&str] = if is_reported { &["warning: cannot open"] } else { &[] };
+            expect(
+                RULE.between_yaml(&side(&format!("{name}:{was}")), &side(&format!("{name}:{now}"))),
+                wanted,
+            );
+        }
+    }
+
+    #[test]
+    fn a_new_name_hides_nothing_and_a_backup_is_no_database() {
+        let side = |tag: &str| pods(CLAIMED, MOUNTED).replace("app:1", &format!("postgres:{tag}"));
+        for name in ["name: main", "name: app"] {
+            expect(
+                RULE.between_yaml(&side("15"), &side("16").replace(name, "name: db")),
+                &["warning: from 15 to 16"],
+            );
+        }
+        let dump = |tag| side(tag).replace("name: main", "name: main, command: [pg_dump]");
+        expect(RULE.between_yaml(&dump("15"), &dump("16")), &[]);
+    }
 
     #[test]
     fn each_store_has_its_own_steps() {

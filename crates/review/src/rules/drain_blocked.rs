@@ -15,7 +15,7 @@ pub(super) const RULE: Rule = Rule {
         summary: "A disruption budget never lets one of its pods be evicted.",
         reason: "A node with such a pod cannot be drained, so the next rollout of nodes stalls. The budget is \
             held against the replicas of the Deployments and StatefulSets that it selects, or the least \
-            that their autoscaler allows. It is reported when the change brings it about.",
+            that their autoscaler allows. Two budgets for one pod block it too. It is reported when the change brings it about.",
         fix: "Run one more pod, or give the budget `maxUnavailable: 1`.",
     },
     run: Run::Upgrade(run),
@@ -48,18 +48,54 @@ fn blocking(index: &Index) -> Vec<Finding> {
         (total > 0 && spare <= 0)
             .then(|| budget.finding(Code::DrainBlocked, Severity::Warning, message))
     };
-    index
-        .all
-        .iter()
-        .filter(|it| it.object.is("policy", "PodDisruptionBudget"))
-        .filter_map(finding)
-        .collect()
+    let budgets =
+        || index.all.iter().filter(|placed| placed.object.is("policy", "PodDisruptionBudget"));
+    let mut findings: Vec<_> = budgets().filter_map(finding).collect();
+    let mut firsts = FxHashMap::default();
+    for (budget, selector) in
+        budgets().filter_map(|budget| Some((budget, at(budget.node(), "spec.selector")?)))
+    {
+        let near =
+            by_namespace.get(&(budget.key.cluster, budget.key.namespace)).into_iter().flatten();
+        for (workload, _) in near.filter(|(_, template)| selects(selector, template)) {
+            let Some(other) = firsts.insert(workload.key, budget.id()) else { continue };
+            let message = format!(
+                "{} and {other} both select {}, and a pod with two budgets is never evicted",
+                budget.id(),
+                workload.id()
+            );
+            findings.push(
+                budget
+                    .finding(Code::DrainBlocked, Severity::Warning, message)
+                    .about(workload.id())
+                    .hint("keep one of them"),
+            );
+        }
+    }
+    findings
 }
 
 #[cfg(test)]
 mod tests {
     use super::RULE;
     use crate::testing::*;
+
+    #[test]
+    fn a_pod_may_have_only_one_budget() {
+        let budget = |name| {
+            object(
+                "policy/v1",
+                "PodDisruptionBudget",
+                name,
+                "spec: {selector: {}, maxUnavailable: 1}",
+            )
+        };
+        let old = pods("", "") + &budget("shop/a");
+        expect(
+            RULE.between_yaml(&old, &(old.clone() + &budget("shop/b"))),
+            &["warning: two budgets"],
+        );
+    }
 
     #[test]
     fn a_budget_needs_a_pod_to_spare() {

@@ -2,7 +2,7 @@ use unitsmith_model::{Code, Finding, Severity};
 
 use super::rule::{Explanation, Rule, Run};
 use crate::index::Findings;
-use crate::kube::{quantity, text};
+use crate::kube::quantity;
 use crate::upgrade::Upgrade;
 use crate::workloads::Rollout;
 
@@ -21,21 +21,23 @@ pub(super) const RULE: Rule = Rule {
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
     let mut findings = Vec::new();
     for rollout in Rollout::all(upgrade) {
-        for (old, new) in rollout.containers() {
+        let whole = rollout.old.get("spec").zip(rollout.new.get("spec"));
+        for (old, new) in rollout.containers().chain(whole) {
             let finding = |resource| {
                 let [was, now] = [old, new].map(|it| it.at(&["resources", "limits", resource]));
                 let (was, now, placed) = (was?, now?, rollout.pair.new);
                 let message = format!(
-                    "the {resource} limit of `{}` in {} falls from {} to {}",
-                    text(new, "name"),
+                    "the {resource} limit of {} in {} falls from {} to {}",
+                    new.str_at(&["name"]).map_or("each pod".into(), |name| format!("`{name}`")),
                     placed.id(),
                     was.text()?,
                     now.text()?
                 );
                 // A limit of zero is none.
-                let falls = (1.0..0.9 * quantity(was)?).contains(&quantity(now)?);
-                falls
-                    .then(|| placed.finding_on(now, Code::LimitLowered, Severity::Warning, message))
+                let falls = (f64::MIN_POSITIVE..0.9 * quantity(was)?).contains(&quantity(now)?);
+                let finding =
+                    placed.finding_on(now, Code::LimitLowered, Severity::Warning, message);
+                falls.then_some(finding.caused_by(format!("{resource} {}", now.text()?)))
             };
             findings.extend(["memory", "ephemeral-storage"].into_iter().filter_map(finding));
         }

@@ -58,6 +58,7 @@ mod version_skipped;
 mod volume_owner_changed;
 mod webhook_deadlock;
 mod webhook_refusal;
+mod workload_removed;
 
 use unitsmith_model::{Code, Finding};
 pub(crate) use unknown_value::{doubt_partial_charts, expanded};
@@ -123,6 +124,7 @@ const RULES: &[Rule] = &[
     volume_owner_changed::RULE,
     webhook_deadlock::RULE,
     webhook_refusal::RULE,
+    workload_removed::RULE,
 ];
 
 pub fn explain(code: Code) -> &'static Explanation {

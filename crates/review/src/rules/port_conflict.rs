@@ -1,12 +1,11 @@
 //! Two containers of one pod that listen on the same port.
 
-use unitsmith_model::kube::flags;
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
 use super::rule::{Explanation, Rule, Run};
 use crate::index::Findings;
-use crate::kube::text;
+use crate::kube::{strings, text};
 use crate::upgrade::Upgrade;
 use crate::workloads::Rollout;
 
@@ -26,10 +25,12 @@ pub(super) const RULE: Rule = Rule {
 type Socket<'a> = (u16, &'a str);
 
 fn sockets(container: &Node) -> Vec<Socket<'_>> {
-    let given =
-        flags(container).filter(|(name, _)| name.contains("listen") || name.contains("bind"));
-    let bound = given.filter_map(|(_, word)| {
-        let (address, port) = word.as_str()?.split_once('=')?.1.rsplit_once(':')?;
+    let words = Vec::from_iter(strings(container, "command").chain(strings(container, "args")));
+    let bound = words.iter().enumerate().filter_map(|(at, word)| {
+        let (flag, value) = word.split_once('=').or_else(|| Some((word, words.get(at + 1)?)))?;
+        let is_for_listening =
+            flag.starts_with('-') && (flag.contains("listen") || flag.contains("bind"));
+        let (address, port) = value.rsplit_once(':').filter(|_| is_for_listening)?;
         Some((
             port.parse().ok()?,
             if ["0.0.0.0", "[::]"].contains(&address) { "" } else { address },
@@ -50,7 +51,11 @@ fn sockets(container: &Node) -> Vec<Socket<'_>> {
 
 /// Each port that two containers want, with their names.
 fn conflicts(template: &Node) -> Vec<(u16, [&str; 2])> {
-    let containers = template.items_at(&["spec", "containers"]).iter();
+    let sidecars = template
+        .items_at(&["spec", "initContainers"])
+        .iter()
+        .filter(|first| text(first, "restartPolicy") == "Always");
+    let containers = sidecars.chain(template.items_at(&["spec", "containers"]));
     let mut all: Vec<_> = containers
         .flat_map(|container| {
             sockets(container).into_iter().map(|socket| (socket, text(container, "name")))
@@ -103,5 +108,9 @@ mod tests {
             &["warning: both listen on port 8443"],
         );
         expect(RULE.between_yaml(&old, &side("127.0.0.1:8443", by_address)), &[]);
+        expect(
+            RULE.between_yaml(&old, &side(":80", "args: [--listen, ':80']")),
+            &["warning: port 80"],
+        );
     }
 }

@@ -4,7 +4,7 @@ use unitsmith_yaml::Node;
 
 use super::rule::{Explanation, Rule, Run};
 use crate::index::{Findings, Placed};
-use crate::kube::text;
+use crate::kube::{is_placeholder, text};
 use crate::references::called_services;
 use crate::selection::{Pods, container_ports, lacking, selector, target_port};
 use crate::text::quoted;
@@ -96,23 +96,20 @@ fn lost_for_good<'a>(
         container_ports(workload)
             .any(|port| [text(port, "name"), text(port, "containerPort")].contains(&wanted))
     };
-    let targets = |side: &Node| {
-        Vec::from_iter(
-            side.items_at(&["spec", "ports"]).iter().map(|port| target_port(port).to_string()),
-        )
+    // A program may listen on a number that it does not declare, so only a port counts that was declared.
+    let is_lost = |port: &&Node| {
+        let (olds, target) = (service.was.items_at(&["spec", "ports"]), target_port(port));
+        let old = olds.iter().find(|old| old.get("port") == port.get("port")).map(target_port);
+        let worked = match target.parse::<u16>() {
+            Ok(_) => {
+                old.is_some_and(|old| has(workload, old))
+                    && container_ports(&now[0]).next().is_some()
+            }
+            Err(_) => has(workload, target) || olds.iter().all(|old| target_port(old) != target),
+        };
+        worked && !is_placeholder(target) && !now.iter().any(|workload| has(workload, target))
     };
-    // A program may listen on a number that it does not declare, so only one that it gave up counts.
-    let worked = |target: &String| match target.parse::<u16>() {
-        Ok(_) => {
-            has(workload, target)
-                && targets(&service.was).contains(target)
-                && container_ports(&now[0]).next().is_some()
-        }
-        Err(_) => has(workload, target) || !targets(&service.was).contains(target),
-    };
-    let lost = targets(service.new.node())
-        .into_iter()
-        .find(|target| worked(target) && !now.iter().any(|workload| has(workload, target)))?;
+    let lost = target_port(service.new.node().items_at(&["spec", "ports"]).iter().find(is_lost)?);
     Some(format!("sends to the port `{lost}`, which the new pods of {} lack", now[0].id()))
 }
 
@@ -166,6 +163,10 @@ mod tests {
         let by_number = with_port("web").replace("targetPort: http", "targetPort: 80");
         let moved = by_number.replace("containerPort: 80", "containerPort: 8080");
         expect(RULE.between_yaml(&by_number, &moved), &["warning: port `80`"]);
+        expect(
+            RULE.between_yaml(&by_number, &by_number.replace("targetPort: 80", "targetPort: 81")),
+            &["warning: port `81`"],
+        );
         expect(RULE.between_yaml(&moved, &moved.replace("till:1", "till:2")), &[]);
         let rollout = with_port("http")
             .replace("apps/v1, kind: Deployment", "argoproj.io/v1alpha1, kind: Rollout");

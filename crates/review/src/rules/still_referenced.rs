@@ -2,11 +2,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::{Code, Finding, Severity};
 
 use super::rule::{Explanation, Rule, Run};
-use crate::index::{Findings, Key};
-use crate::kube::is_placeholder;
+use crate::index::{Findings, Key, Placed};
+use crate::kube::{is_placeholder, text};
 use crate::references;
 use crate::upgrade::Upgrade;
-use crate::workloads::Rollout;
 
 pub(super) const RULE: Rule = Rule {
     text: Explanation {
@@ -18,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
             binding's role, a Certificate's issuer, the source and the values of a Flux object, and \
             Cluster API's templates. Running pods go on, so the fault often shows only at their next \
             restart. It is a warning, as something else may make the object again. It is not reported \
-            for a Secret that a Certificate, ExternalSecret or SealedSecret makes. It is reported too when pods give up \
+            for a Secret that a Certificate, ExternalSecret or SealedSecret makes. It is reported too when pods, an Ingress or a webhook give up \
             an object of the release for one that the release does not have.",
         fix: "Point the reference at the new name, or keep the object.",
     },
@@ -29,15 +28,16 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
     [deleted(upgrade), never_made(upgrade)].concat()
 }
 
-/// Pods that used an object of the release now name another of that kind, which the release lacks.
+/// What used an object of the release now names another of that kind, which the release lacks.
 fn never_made(upgrade: &Upgrade) -> Vec<Finding> {
     if upgrade.after.release.has_failed_unit() {
         return Vec::new();
     }
     let made: FxHashSet<_> = upgrade.after.all.iter().filter_map(references::made_secret).collect();
     let mut findings = Vec::new();
-    for Rollout { pair, .. } in Rollout::all(upgrade) {
-        let [olds, news] = [&pair.old, &pair.new].map(references::of_pods);
+    for pair in upgrade.updated() {
+        let named = |user| Vec::from_iter(references::all(user).filter(|key| !key.name.is_empty()));
+        let [olds, news] = [&pair.old, &pair.new].map(named);
         let is_known = |key: &Key| {
             olds.contains(key)
                 || made.contains(key)
@@ -71,6 +71,16 @@ fn never_made(upgrade: &Upgrade) -> Vec<Finding> {
 
 fn deleted(upgrade: &Upgrade) -> Vec<Finding> {
     let mut gone: FxHashMap<_, _> = upgrade.pruned().map(|old| (old.key, old)).collect();
+    // These own the Secret that they make, which is deleted with them. A Certificate does not.
+    let owns = |maker: &&Placed| {
+        maker.key.kind != "Certificate"
+            && ["", "Owner"].contains(&text(maker.node(), "spec.target.creationPolicy"))
+    };
+    let owned = upgrade
+        .pruned()
+        .filter(owns)
+        .filter_map(|maker| Some((references::made_secret(maker)?, maker)));
+    gone.extend(owned.filter(|(secret, _)| upgrade.after.get(*secret).is_empty()));
     if gone.is_empty() {
         return Vec::new();
     }
@@ -109,6 +119,14 @@ mod tests {
         );
         expect(RULE.between_yaml(&side("a", "a"), &side("b", "b")), &[]);
         expect(RULE.between_yaml(&side("a", "outside"), &side("a", "b")), &[]);
+        expect(RULE.between_yaml(&side("a", "a"), &side("a", "''")), &[]);
+    }
+
+    #[test]
+    fn a_secret_goes_with_the_external_secret_that_owns_it() {
+        let user = pods("", "envFrom: [{secretRef: {name: db}}]");
+        let maker = object("external-secrets.io/v1", "ExternalSecret", "shop/db", "");
+        expect(RULE.between_yaml(&(maker + &user), &user), &["warning: ExternalSecret/shop/db"]);
     }
 
     #[test]

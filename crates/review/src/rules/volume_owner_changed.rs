@@ -20,8 +20,8 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
-    let with_files =
-        Rollout::all(upgrade).filter(|it| at(it.new, "spec.securityContext.fsGroup").is_none());
+    let with_files = Rollout::over_volumes(upgrade)
+        .filter(|it| at(it.new, "spec.securityContext.fsGroup").is_none());
     with_files
         .filter_map(|rollout| rollout.containers().find_map(|both| locked_out(&rollout, both)))
         .collect()

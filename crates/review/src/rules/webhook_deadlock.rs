@@ -17,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
         summary: "A webhook that fails closed stands in the way of its own recovery, or of this upgrade.",
         reason: "While such a webhook does not answer, the API server refuses all that it matches. If it \
             comes to match its own pods, or those of a DaemonSet on the host's network such as the CNI, a \
-            restart of the cluster never ends. And Flux and Helm change a Service before its webhook, so \
+            restart of the cluster never ends. With its workload scaled to zero it never answers. And Flux and Helm change a Service before its webhook, so \
             when the Service drops the port that is called, objects of the same unit are refused in between.",
         fix: "Exempt those namespaces with a `namespaceSelector`, or keep the old port for one release.",
     },
@@ -88,6 +88,21 @@ fn gates_its_own_pods(index: &Index) -> Vec<Finding> {
                     asks(template, "pods") || asks(template, "pods/binding")
                 })
         };
+        if !servers.is_empty()
+            && servers.iter().all(|server| text(server.node(), "spec.replicas") == "0")
+        {
+            let message = format!(
+                "{} fails closed, and {} has no pod to answer for it",
+                configuration.id(),
+                servers[0].id()
+            );
+            findings.push(
+                configuration
+                    .finding(Code::WebhookDeadlock, Severity::Warning, message)
+                    .about("no pods")
+                    .hint("remove the webhook first"),
+            );
+        }
         let Some(gated) = servers.iter().chain(&network).find(is_gated) else { continue };
         let name = text(hook, "name");
         let message = format!(
@@ -175,6 +190,12 @@ mod tests {
         let with = |more| RULE.between_yaml(&side(443, "ovens", ""), &side(443, "pods", more));
         expect(with(""), &["warning: fails closed on the pods of Deployment/shop/app"]);
         expect(with("failurePolicy: Ignore"), &[]);
+        let stopped = side(443, "ovens", "")
+            .replace("selector: {matchLabels", "replicas: 0, selector: {matchLabels");
+        expect(
+            RULE.between_yaml(&side(443, "ovens", ""), &stopped),
+            &["warning: no pod to answer"],
+        );
         expect(with("objectSelector: {matchLabels: {inject: a}}"), &[]);
         expect(
             with(

@@ -193,6 +193,7 @@ spec:
   validations:
     - {expression: "object.spec.replicas <= int(params.data.most)", messageExpression: "'at most ' + params.data.most"}
     - {expression: variables.pinned}
+    - {expression: "!has(object.metadata.annotations) || object.metadata.annotations.team != ''"}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -217,6 +218,8 @@ spec:
         ("name: a, namespace: ruled", "", "a:1"),
         ("name: a, namespace: ruled", "replicas: 1,", "a"),
         ("name: a, namespace: free", "replicas: 4,", "a:1"),
+        ("name: a, namespace: ruled, annotations: {team: a}", "replicas: 1,", "a:1"),
+        ("name: a, namespace: ruled, annotations: {other: a}", "replicas: 1,", "a:1"),
         ("name: big, namespace: ruled", "replicas: 4,", "a:1"),
         ("name: system-a, namespace: ruled", "replicas: 4,", "a:1"),
         ("name: a, namespace: ruled, labels: {exempt: a}", "replicas: 4,", "a:1"),

@@ -179,6 +179,7 @@ fn installed(
         }
     }
     let from_crds = nodes.len();
+    let mut base_flags = std::collections::BTreeMap::new();
     for renderer in
         spec.items_at(&["postRenderers"]).iter().filter_map(|entry| entry.get("kustomize"))
     {
@@ -190,11 +191,22 @@ fn installed(
         let build =
             build_over(&kustomization, templates).map_err(|error| error.at(renderer.pos()))?;
         findings.extend(build.findings);
+        let patched = build.objects.iter().filter(|object| !object.marks().base_flags.is_empty());
+        for object in patched {
+            base_flags
+                .entry((object.id().kind.clone(), object.id().name.clone()))
+                .or_insert_with(|| object.marks().base_flags.clone());
+        }
         templates = build.objects.iter().map(|object| object.node().clone()).collect();
     }
     nodes.extend(templates.into_iter().chain(hooks));
     fill_namespaces(&mut nodes, &settings.namespace)?;
     let mut objects = nodes.iter().map(Object::new).collect::<Result<Vec<_>>>()?;
+    for object in &mut objects {
+        if let Some(flags) = base_flags.get(&(object.id().kind.clone(), object.id().name.clone())) {
+            object.marks_mut().base_flags = flags.clone();
+        }
+    }
     objects[..from_crds]
         .iter_mut()
         .for_each(|object| object.marks_mut().recorded_role = Role::CrdFolder);
