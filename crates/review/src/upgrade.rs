@@ -7,6 +7,7 @@ use unitsmith_model::kube::without_hash;
 use unitsmith_model::{Finding, Release, Unit};
 
 use crate::index::{Index, Key, Placed};
+use crate::kube::pod_template;
 
 /// An object of a unit that failed on the other side is in none of the lists: its fate is unknown.
 /// Nor are the Flux objects that a workspace makes, which `owners` speaks for.
@@ -42,7 +43,7 @@ impl<'a> Upgrade<'a> {
         });
         let mut is_rehashed = is_rehashed.into_iter();
         let rehashed = removed.extract_if(.., |_| is_rehashed.next() == Some(true)).collect();
-        let heirs = crate::workloads::heirs(&added, &removed);
+        let heirs = heirs(&added, &removed);
         Self { before, after, kept, added, removed, rehashed, heirs, owners }
     }
 
@@ -83,6 +84,23 @@ impl<'a> Upgrade<'a> {
         let kept = self.kept.iter().map(|pair| Outcome { placed: pair.old, fate: pair.fate });
         kept.chain(self.removed.iter().copied())
     }
+}
+
+/// Pairs each added workload with a removed one whose claim it mounts.
+fn heirs<'a>(added: &[Outcome<'a>], removed: &[Outcome<'a>]) -> Vec<Pair<'a>> {
+    let claims = |workload: Placed<'a>| {
+        let volumes = pod_template(workload.object)
+            .into_iter()
+            .flat_map(|template| template.items_at(&["spec", "volumes"]));
+        let names =
+            volumes.filter_map(|volume| volume.str_at(&["persistentVolumeClaim", "claimName"]));
+        names.map(move |name| ((workload.key.cluster, workload.key.namespace, name), workload))
+    };
+    let left: FxHashMap<_, _> = removed.iter().flat_map(|old| claims(old.placed)).collect();
+    let heir = |new: &Outcome<'a>| {
+        claims(new.placed).find_map(|(claim, new)| Some(Pair::new(*left.get(&claim)?, new)))
+    };
+    added.iter().filter_map(heir).collect()
 }
 
 /// It is a generated object, under its old and its new hash.

@@ -1,7 +1,6 @@
 //! What the rules know of running pods: how many there are, what they mount, and who they run as.
 
-use rustc_hash::FxHashMap;
-use unitsmith_delivery::{Fate, Outcome};
+use unitsmith_delivery::Fate;
 use unitsmith_model::Image;
 use unitsmith_yaml::Node;
 
@@ -63,23 +62,6 @@ impl<'a, 'u> Rollout<'a, 'u> {
 /// The last part of the name of a container's image.
 pub(crate) fn program(container: &Node) -> &str {
     Image::parse(text(container, "image")).name.rsplit('/').next().unwrap_or_default()
-}
-
-/// Pairs each added workload with a removed one whose claim it mounts.
-pub(crate) fn heirs<'a>(added: &[Outcome<'a>], removed: &[Outcome<'a>]) -> Vec<Pair<'a>> {
-    let claims = |workload: Placed<'a>| {
-        let volumes = pod_template(workload.object)
-            .into_iter()
-            .flat_map(|template| template.items_at(&["spec", "volumes"]));
-        let names =
-            volumes.filter_map(|volume| volume.str_at(&["persistentVolumeClaim", "claimName"]));
-        names.map(move |name| ((workload.key.cluster, workload.key.namespace, name), workload))
-    };
-    let left: FxHashMap<_, _> = removed.iter().flat_map(|old| claims(old.placed)).collect();
-    let heir = |new: &Outcome<'a>| {
-        claims(new.placed).find_map(|(claim, new)| Some(Pair::new(*left.get(&claim)?, new)))
-    };
-    added.iter().filter_map(heir).collect()
 }
 
 /// The upgrade replaces the workload's running pods.

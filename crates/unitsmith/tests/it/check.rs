@@ -22,7 +22,7 @@ fn a_finding_is_shown_at_its_line_and_can_be_waived() {
        |
        = unit: app
        = help: pin it: `images: [{name: ghcr.io/stefanprodan/podinfo, newTag: VERSION}]`
-       = waiver: - {finding: floating-image, unit: app, object: Deployment/demo/app, field: "spec.template.spec.containers[app].image", because: SAY WHY}
+       = waiver: - {finding: floating-image, unit: app, object: Deployment/demo/app, field: "spec.template.spec.containers[app].image", about: "ghcr.io/stefanprodan/podinfo:main", because: SAY WHY}
     "#);
     let waiver = "allow: [{finding: floating-image, because: a preview}]\nvalues:";
     sandbox.replace("units/app/unit.yaml", "values:", waiver);

@@ -98,7 +98,7 @@ fn a_release_is_compared_with_what_the_cluster_really_has() {
       |
       = unit: namespace
       = help: keep the version until the objects are migrated and `status.storedVersions` no longer lists it
-      = waiver: - {finding: crd-version-removed, unit: namespace, object: CustomResourceDefinition/ovens.example.com, field: "spec.versions[v1alpha1]", because: SAY WHY}
+      = waiver: - {finding: crd-version-removed, unit: namespace, object: ovens.example.com, field: "spec.versions[v1alpha1]", about: v1alpha1, because: SAY WHY}
 
     error[destructive-prune]: Namespace/left-over leaves the release, so Flux will delete it and all that is in it
      --> units/app/unit.yaml:1:1
@@ -117,7 +117,7 @@ fn a_release_is_compared_with_what_the_cluster_really_has() {
       | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
       |
       = unit: namespace
-      = waiver: - {finding: server-rejected, unit: namespace, object: CustomResourceDefinition/ovens.example.com, field: "status.storedVersions[0]", because: SAY WHY}
+      = waiver: - {finding: server-rejected, unit: namespace, object: ovens.example.com, field: "status.storedVersions[0]", because: SAY WHY}
 
     - Namespace/left-over (app)
     ~ Deployment/demo/app (app)

@@ -105,7 +105,7 @@ fn a_change_is_shown_once_with_its_overlays_and_shards_merge_into_the_same_revie
        |
        = unit: app
        = help: pin it: `images: [{name: ghcr.io/stefanprodan/podinfo, newTag: VERSION}]`
-       = waiver: - {finding: floating-image, unit: app, object: Deployment/demo/app, field: "spec.template.spec.containers[app].image", because: SAY WHY}
+       = waiver: - {finding: floating-image, unit: app, object: Deployment/demo/app, field: "spec.template.spec.containers[app].image", about: "ghcr.io/stefanprodan/podinfo:main", because: SAY WHY}
 
     ~ Deployment/demo/app (app)
         spec.template.spec.containers[app].image
