@@ -101,3 +101,25 @@ unitsmith-publish:
     UNITSMITH_CREDENTIALS: $CI_REGISTRY=$CI_REGISTRY_USER:$CI_REGISTRY_PASSWORD,$SOURCE_CREDENTIALS
   script:
     - unitsmith publish @. "oci://$CI_REGISTRY_IMAGE/{overlay}:$CI_COMMIT_TAG"
+
+# Started by hand. It opens a merge request, whose pipeline reviews the promotion as any other change.
+unitsmith-promote:
+  extends: .unitsmith
+  stage: deploy
+  needs: []
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+      when: manual
+      allow_failure: true
+  variables:
+    PROMOTE_FROM: staging
+    PROMOTE_TO: production
+    UNITSMITH_CREDENTIALS: $SOURCE_CREDENTIALS
+  script:
+    - git config user.name "$GITLAB_USER_NAME" && git config user.email "$GITLAB_USER_EMAIL"
+    - unitsmith promote "$PROMOTE_FROM" "$PROMOTE_TO" --commit --force
+    - |
+      [ "$(git rev-parse HEAD)" = "$CI_COMMIT_SHA" ] ||
+        git -c credential.helper= -c 'credential.helper=!f() { echo username=unitsmith; echo "password=$UNITSMITH_PUSH_TOKEN"; }; f' \
+          push "$CI_PROJECT_URL.git" "HEAD:refs/heads/promote-$CI_JOB_ID" \
+          -o merge_request.create -o merge_request.remove_source_branch

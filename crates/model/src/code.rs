@@ -103,6 +103,7 @@ codes! {
         TrafficCut = "traffic-cut",
         WebhookDeadlock = "webhook-deadlock",
         WorkloadRemoved = "workload-removed",
+        MigrationUndone = "migration-undone",
         StaleOverride = "stale-override",
         StillReferenced = "still-referenced",
         CrdNotUpgraded = "crd-not-upgraded",

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use rayon::prelude::*;
-use unitsmith_model::{Code, Finding, Release, Result, Severity, Version};
+use unitsmith_model::{Code, Error, Finding, Release, Result, Severity, Version};
 use unitsmith_review::{Review, sorted};
 use unitsmith_source::{LOCK_FILE, LockMode, Sources};
 use unitsmith_upstream::{Installed, installed};
@@ -59,6 +59,12 @@ impl Project {
     ) -> Result<PlannedBump> {
         let (mut planned, changed) = self.bump_files(requests, scope)?;
         let Some((new, overlays)) = changed else { return Ok(planned) };
+        planned.reviews = self.bump_reviews(&new, &overlays)?;
+        Ok(planned)
+    }
+
+    /// The review of each of `overlays`, from this project to `new`.
+    pub(crate) fn bump_reviews(&self, new: &Project, overlays: &[String]) -> Result<Vec<Review>> {
         let old = self.with_mode(LockMode::Extend);
         let of_overlay = |overlay: &String| {
             let after = new.release(overlay)?;
@@ -72,11 +78,7 @@ impl Project {
                 None => Review::of(&after),
             })
         };
-        planned.reviews = overlays
-            .par_iter()
-            .map(|overlay| of_overlay(overlay).map(Review::among_many))
-            .collect::<Result<_>>()?;
-        Ok(planned)
+        overlays.par_iter().map(|overlay| of_overlay(overlay).map(Review::among_many)).collect()
     }
 
     /// The bump without its reviews; and, if it builds, the project after it and the overlays in
@@ -86,7 +88,10 @@ impl Project {
         requests: &[(String, Option<Version>)],
         scope: &VersionScope,
     ) -> Result<(PlannedBump, Option<Changed>)> {
-        let list = |track: &Track| self.versions(track);
+        let list = |track: &Track| match scope.is_exact {
+            true => Err(Error::input("only the versions of the other side may be taken")),
+            false => self.versions(track),
+        };
         let bump =
             Bumper::new(&self.workspace, scope.overlay.as_deref(), scope.prereleases, &list)?
                 .bump(requests)?;
@@ -143,7 +148,7 @@ impl Project {
         Ok(installed(before).into_iter().filter_map(skipped).collect())
     }
 
-    fn release(&self, overlay: &str) -> Result<Release> {
+    pub(crate) fn release(&self, overlay: &str) -> Result<Release> {
         Ok(self.renderer()?.release(&self.workspace.plan(overlay, None)?))
     }
 }

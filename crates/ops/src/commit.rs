@@ -53,6 +53,12 @@ impl Project {
 }
 
 impl BumpCommit {
+    /// Replaces the first line of its message.
+    pub fn titled(self, subject: &str) -> Self {
+        let body = self.message.split_once('\n').unwrap_or_default().1;
+        Self { message: format!("{subject}\n{body}"), ..self }
+    }
+
     /// Adds a paragraph to its message.
     pub fn explained(self, paragraph: &str) -> Self {
         Self { message: format!("{}\n{}\n", self.message, paragraph.trim_end()), ..self }

@@ -14,8 +14,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod adoption;
 mod align;
+mod backport;
 mod bump;
+mod carried;
 mod changed;
 mod check;
 mod clusters;
@@ -42,9 +45,13 @@ mod succession;
 mod tarball;
 mod transaction;
 mod upgrades;
+mod version_sets;
 mod versions;
 
+pub use adoption::{Adoption, Direction};
+pub use backport::{Backport, BranchPort};
 pub use bump::PlannedBump;
+pub use carried::Carried;
 pub use commit::{BumpCommit, Committed};
 pub use diff::Built;
 pub use flatten::flatten;
@@ -61,4 +68,5 @@ pub use side::Side;
 pub use snapshot::{SnapshotChange, Snapshots};
 pub use transaction::take_turn;
 pub use unitsmith_flux::{FluxOptions, SourceMapping, mark_repeats};
+pub use version_sets::VersionSet;
 pub use versions::{Newer, VersionScope};

@@ -13,6 +13,8 @@ pub struct VersionScope {
     /// This overlay's versions, and not those in each `unit.yaml`.
     pub overlay: Option<String>,
     pub prereleases: bool,
+    /// The requests are taken as they are spelt. No upstream is asked, and no other unit moves.
+    pub is_exact: bool,
 }
 
 #[derive(Debug, Clone)]

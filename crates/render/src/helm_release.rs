@@ -15,6 +15,7 @@ use unitsmith_workspace::{Chart, ChartLocation, HelmRelease};
 use unitsmith_yaml::{Node, Origin, emit, parse};
 
 use crate::chart::Installed;
+use crate::mirrored;
 use crate::rendered::Rendered;
 
 /// Ships the source and the HelmRelease, and then the objects that are no part of the chart, and
@@ -39,6 +40,9 @@ pub(crate) fn deliver(
         release.release.set(key, value);
     }
     (release.patches, release.given) = (patches, [given.source.clone(), given.release.clone()]);
+    if let Some(mirror) = &given.mirror {
+        mirrored::apply(mirror, &chart.location, &rendered.entries, &mut release)?;
+    }
     rendered.delivered = release.objects(settings, unit, &rendered.objects)?.into();
     for object in &mut rendered.objects {
         if added.iter().any(|new| new.id() == object.id()) {

@@ -31,6 +31,7 @@ mod ignored;
 mod job;
 mod left_out;
 mod manifests;
+mod mirrored;
 mod published;
 mod registries;
 mod rendered;

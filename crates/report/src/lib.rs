@@ -28,6 +28,7 @@ mod shown;
 mod terminal;
 mod terminal_changes;
 mod terminal_report;
+mod versions;
 mod waiver;
 
 pub use blame::{blame_json, blame_text};
@@ -39,3 +40,4 @@ pub use part::Part;
 pub use report::Report;
 pub use shown::Masked;
 pub use terminal::{Detail, Terminal};
+pub use versions::VersionTable;

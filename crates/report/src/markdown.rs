@@ -232,13 +232,14 @@ fn folded_table(table: &Table, detail: Detail) -> String {
     }
 }
 
-fn grid(head: &[&str], rows: &[Vec<String>]) -> String {
-    let mut text = format!("\n| {} |\n|{}\n", head.join(" | "), "---|".repeat(head.len()));
-    for row in rows {
-        let cells: Vec<_> = row.iter().map(|cell| inline(cell).replace('|', "\\|")).collect();
-        text += &format!("| {} |\n", cells.join(" | "));
+pub(crate) fn grid(head: &[impl AsRef<str>], rows: &[Vec<String>]) -> String {
+    fn line(cells: &[impl AsRef<str>]) -> String {
+        let cells: Vec<_> =
+            cells.iter().map(|cell| inline(cell.as_ref()).replace('|', "\\|")).collect();
+        format!("| {} |\n", cells.join(" | "))
     }
-    text
+    let rows: String = rows.iter().map(|row| line(row)).collect();
+    format!("\n{}|{}\n{rows}", line(head), "---|".repeat(head.len()))
 }
 
 /// One block for each object, those of CRDs last, since they are the first that can be spared.

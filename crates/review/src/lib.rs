@@ -27,6 +27,7 @@ mod loss;
 mod machines;
 mod policies;
 mod references;
+mod reversal;
 mod review;
 mod rollout;
 mod rules;

@@ -11,10 +11,10 @@ use crate::findings::{check, settle, sorted, unused_waiver, unwaived};
 use crate::identity::identity;
 use crate::index::Index;
 use crate::indirect::not_followed;
-use crate::rules;
 use crate::upgrade::Upgrade;
 use crate::verdict::gaps;
 use crate::waiving::waive;
+use crate::{reversal, rules};
 
 /// `Field` is a changed field with its real values, until a report masks them.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -152,7 +152,18 @@ impl Review {
             objects,
             standing_findings,
         };
-        Self { findings: sorted(findings), changes: Some(changes), ..Self::of_sides(before, after) }
+        let remarks = Vec::from_iter(reversal::remark(
+            &upgrade,
+            &changes.units,
+            &changes.images,
+            &changes.crds,
+        ));
+        Self {
+            findings: sorted(findings),
+            changes: Some(changes),
+            remarks,
+            ..Self::of_sides(before, after)
+        }
     }
 
     /// The review of `release`, then the findings of each way to reach it. A path is an older

@@ -71,6 +71,8 @@ pub(crate) struct DataChange<'a> {
     pub(crate) claim: &'a str,
     /// The new version opens the data of the old.
     pub(crate) can_go_on: bool,
+    /// The old version opens what the new one leaves.
+    pub(crate) can_go_back: bool,
 }
 
 impl<'a> DataChange<'a> {
@@ -87,7 +89,14 @@ impl<'a> DataChange<'a> {
             let (was, now) = (was?, now?);
             let (first, second) = (store.format_of(was)?, store.format_of(now)?);
             let claim = *rollout.kept_claims((old, new)).first()?;
-            Some(Self { container: new, was, now, claim, can_go_on: store.opens(first, second) })
+            Some(Self {
+                container: new,
+                was,
+                now,
+                claim,
+                can_go_on: store.opens(first, second),
+                can_go_back: store.opens(second, first),
+            })
         })
     }
 }

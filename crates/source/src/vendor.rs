@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use git2::{FileMode, Repository, Signature, Time, build::TreeUpdateBuilder};
-use serde_json::json;
+use serde_json::{Value as Json, json};
 use unitsmith_model::{Digest, Error, Result, SourceKind};
 
 use crate::git::failed;
@@ -26,8 +26,7 @@ impl Sources {
                     let path = path.clone().unwrap_or_default();
                     let checkout =
                         self.checkout(GitRequest::new(url, source.reference.clone(), path))?;
-                    let is_named = place.extension().is_some_and(|extension| extension == "git");
-                    let place = if is_named { place } else { place.with_added_extension("git") };
+                    let place = repository_at(place);
                     write_commit(&checkout, entry, &place).map_err(|error| {
                         error.context(format!("cannot write {}", place.display()))
                     })?;
@@ -39,8 +38,8 @@ impl Sources {
                         format!("{}.tgz", source.digest.hex()),
                     );
                     let version = archive::chart_version(&content).or(source.reference.clone());
-                    let listed =
-                        json!({"version": version, "urls": [file], "digest": source.digest.hex()});
+                    // Helm and Flux pass over an entry that lacks its name.
+                    let listed = json!({"name": name, "version": version, "urls": [file], "digest": source.digest.hex()});
                     indexes
                         .entry(place.join("index.yaml"))
                         .or_default()
@@ -62,12 +61,8 @@ impl Sources {
             }
         }
         for (path, charts) in indexes {
-            files.insert(
-                path,
-                format!("{:#}\n", json!({"apiVersion": "v1", "entries": charts}))
-                    .into_bytes()
-                    .into(),
-            );
+            let index = extended_index(&path, charts);
+            files.insert(path, format!("{index:#}\n").into_bytes().into());
         }
         for (path, content) in files {
             write_atomically(&path, &content).map_err(|cause| {
@@ -76,6 +71,43 @@ impl Sources {
         }
         Ok(rules)
     }
+}
+
+/// The index at `path` with `charts` in it. The versions that it has stay, as clusters still run them.
+fn extended_index(path: &Path, charts: BTreeMap<&str, Vec<Json>>) -> Json {
+    let old =
+        std::fs::read(path).ok().and_then(|bytes| serde_json::from_slice::<Json>(&bytes).ok());
+    let mut entries = old.and_then(|old| old["entries"].as_object().cloned()).unwrap_or_default();
+    for (name, mut listed) in charts {
+        let earlier = entries
+            .get(name)
+            .and_then(Json::as_array)
+            .into_iter()
+            .flatten()
+            .filter(|old| old.is_object());
+        let kept: Vec<_> = earlier
+            .filter(|old| listed.iter().all(|new| new["version"] != old["version"]))
+            .cloned()
+            .collect();
+        listed.extend(kept);
+        listed.iter_mut().for_each(|entry| entry["name"] = name.into());
+        entries.insert(name.into(), listed.into());
+    }
+    json!({"apiVersion": "v1", "entries": entries})
+}
+
+impl Url {
+    /// Where a mirror has this source, from the mirror's top.
+    pub fn in_mirror(&self, kind: SourceKind) -> Result<String> {
+        let (_, place) = place(self, Path::new("/mirror"))?;
+        let place = if kind == SourceKind::Git { repository_at(place) } else { place };
+        Ok(place.strip_prefix("/mirror").unwrap_or(&place).to_string_lossy().into())
+    }
+}
+
+fn repository_at(place: PathBuf) -> PathBuf {
+    let is_named = place.extension().is_some_and(|extension| extension == "git");
+    if is_named { place } else { place.with_added_extension("git") }
 }
 
 /// The rule that leads `url` into the mirror, and where it then points.

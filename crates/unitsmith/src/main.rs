@@ -13,6 +13,7 @@ mod progress;
 mod reference;
 mod reports;
 mod sides;
+mod writing;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

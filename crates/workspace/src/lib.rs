@@ -19,6 +19,7 @@
 //! ```
 
 mod bump;
+mod chart_mirror;
 mod conditions;
 mod migrations;
 mod overlay;
@@ -33,7 +34,8 @@ mod unit;
 mod unread;
 mod workspace;
 
-pub use bump::{Bump, Bumper, ListCharts, ListVersions, Move, Router, Step};
+pub use bump::{Bump, Bumper, ListCharts, ListVersions, Move, Pin, Router, Step};
+pub use chart_mirror::ChartMirror;
 pub use plan::Plan;
 pub use previous::Previous;
 pub use recipe::{Chart, ChartLocation, HelmRelease, Layer, Recipe};

@@ -18,6 +18,7 @@ const KEYS: &[&str] = &[
     "flux",
     "values",
     "registries",
+    "chartMirror",
     "units",
     "allow",
 ];
@@ -35,6 +36,7 @@ pub(crate) struct Overlay {
     pub(crate) flux: Node,
     pub(crate) values: Node,
     pub(crate) registries: Node,
+    pub(crate) chart_mirror: Node,
     pub(crate) allow: Vec<Node>,
     pub(crate) units: BTreeMap<String, Choice>,
     pub(crate) pos: Pos,
@@ -119,6 +121,7 @@ impl Overlay {
         lay(&mut self.upgrades_from, fields.get("upgradesFrom"));
         lay(&mut self.flux, fields.map("flux")?);
         lay(&mut self.registries, fields.map("registries")?);
+        lay(&mut self.chart_mirror, fields.map("chartMirror")?);
         lay(&mut self.values, fields.map("values")?);
         self.allow.extend_from_slice(fields.list("allow")?);
         for (key, node) in fields.map("units")?.map_or(&[][..], Node::pairs) {

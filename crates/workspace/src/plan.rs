@@ -6,6 +6,7 @@ use unitsmith_model::{
 };
 use unitsmith_yaml::{Node, Pos};
 
+use crate::chart_mirror::ChartMirror;
 use crate::overlay::Overlay;
 use crate::recipe::read_registries;
 use crate::scope::Scope;
@@ -74,6 +75,7 @@ impl Workspace {
         let (flux, flux_defaults) = read_flux(&render(&scope.overlay.flux)?, self.name())?;
         let shared = Shared {
             flux_defaults,
+            chart_mirror: ChartMirror::read(&render(&scope.overlay.chart_mirror)?)?,
             registries: read_registries(&render(&scope.overlay.registries)?)?,
         };
         let sides = render(&scope.overlay.upgrades_from)?;

@@ -63,9 +63,9 @@ impl Recipe {
                 helm_release,
                 pos,
             } = chart;
-            let given = helm_release
-                .as_ref()
-                .map(|HelmRelease { release, source }| (Placed(release), Placed(source)));
+            let given = helm_release.as_ref().map(|HelmRelease { release, source, mirror }| {
+                (Placed(release), Placed(source), mirror)
+            });
             let kubernetes = kubernetes.as_ref().map(Version::as_str);
             (
                 location,
@@ -147,6 +147,8 @@ pub struct Chart {
 pub struct HelmRelease {
     pub release: Node,
     pub source: Node,
+    /// Where Flux pulls the chart, in the place of its upstream.
+    pub mirror: Option<crate::ChartMirror>,
 }
 
 #[derive(Debug, Clone, Hash)]
@@ -160,6 +162,16 @@ pub enum ChartLocation {
 }
 
 impl Chart {
+    /// A unit that gives its source a `url` of its own keeps that.
+    pub(crate) fn mirrored(mut self, mirror: Option<&crate::ChartMirror>) -> Self {
+        if let Some(release) =
+            self.helm_release.as_mut().filter(|release| release.source.get("url").is_none())
+        {
+            release.mirror = mirror.cloned();
+        }
+        self
+    }
+
     pub(crate) fn read(
         node: &Node,
         unit: &str,
@@ -255,7 +267,7 @@ impl HelmRelease {
             let message = format!("`helmSource.{key}` cannot be set: it follows from the lock");
             return Err(Error::input(message).at(node.pos()));
         }
-        Ok(Some(Self { release, source }))
+        Ok(Some(Self { mirror: None, release, source }))
     }
 }
 

@@ -237,6 +237,15 @@ fn overlay(flux_keys: &[&str]) -> Value {
         ("upgradesFrom", list(text()), "Sides that the overlay promises an upgrade from"),
         ("flux", flux, "How the Flux objects are named, and where they read from"),
         ("values", map(), "For every unit's templates"),
+        (
+            "chartMirror",
+            fields([
+                ("url", text(), "Where the folder that `vendor` has filled is served"),
+                ("secret", text(), "The Secret with the login for it"),
+                ("certSecret", text(), "The Secret with its certificate authority"),
+            ]),
+            "Where Flux pulls the charts that it installs",
+        ),
         ("registries", map(), "Moves images from each registry or prefix to another"),
         ("units", with(map(), "additionalProperties", choice), "The units, by name"),
         ("allow", waivers(true), "Findings that are accepted"),

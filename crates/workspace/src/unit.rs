@@ -79,6 +79,7 @@ pub enum Track {
 
 /// What an overlay sets for all its units.
 pub(crate) struct Shared {
+    pub(crate) chart_mirror: Option<crate::ChartMirror>,
     pub(crate) flux_defaults: Node,
     pub(crate) registries: BTreeMap<String, String>,
 }
@@ -164,7 +165,9 @@ impl PlannedUnit {
         fields.map("substitute")?;
         let recipe = Recipe {
             folder: workspace.unit_folder(name),
-            chart: chart.transpose()?,
+            chart: chart
+                .transpose()?
+                .map(|chart: Chart| chart.mirrored(shared.chart_mirror.as_ref())),
             // An emptied `kustomize:` must not turn the unit into its folder's files.
             kustomize: fields.map("kustomize")?.cloned().or_else(|| {
                 document.get("kustomize").map(|node| Node::empty_map().placed(node.pos()))

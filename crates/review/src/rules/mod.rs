@@ -19,6 +19,7 @@ mod invalid_ca_bundle;
 mod known_breaking_change;
 mod limit_lowered;
 mod machines_removed;
+mod migration_undone;
 mod missing_dependency;
 mod missing_key;
 mod missing_port;
@@ -88,6 +89,7 @@ const RULES: &[Rule] = &[
     known_breaking_change::RULE,
     limit_lowered::RULE,
     machines_removed::RULE,
+    migration_undone::RULE,
     missing_dependency::RULE,
     missing_key::RULE,
     missing_port::RULE,

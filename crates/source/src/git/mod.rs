@@ -1,6 +1,7 @@
 //! git through libgit2: nothing is checked out, and reading runs no `git` program.
 
 mod auth;
+pub(crate) mod branches;
 pub(crate) mod commit;
 pub(crate) mod default_branch;
 pub(crate) mod history;

@@ -5,6 +5,7 @@ use unitsmith_model::Result;
 use crate::app::App;
 use crate::exit::Exit;
 
+mod backport;
 mod blame;
 mod bootstrap;
 mod build;
@@ -29,15 +30,18 @@ mod man;
 mod merge;
 mod outdated;
 mod plan;
+mod promote;
 mod publish;
 mod rehearse;
 mod render;
+mod rollback;
 mod schema;
 mod snapshot;
 mod status;
 mod timeline;
 mod vendor;
 mod verify;
+mod versions;
 mod why;
 
 pub(crate) use kustomize::through_link;
@@ -66,6 +70,10 @@ commands! {
     Outdated: outdated,
     Plan: plan,
     Bump: bump,
+    Versions: versions,
+    Promote: promote,
+    Rollback: rollback,
+    Backport: backport,
     Publish: publish,
     Bootstrap: bootstrap,
     Verify: verify,

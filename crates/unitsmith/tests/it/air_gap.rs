@@ -1,7 +1,7 @@
 //! `vendor`, rewritten registries, and `export`.
 
 use insta::assert_snapshot;
-use unitsmith_testkit::{Registry, git};
+use unitsmith_testkit::{Registry, Server, git, reply};
 
 use crate::sandbox::Sandbox;
 use crate::{flux_objects, sources};
@@ -33,6 +33,82 @@ fn charts_from_a_registry_and_from_git_are_vendored() {
         return;
     };
     builds_alike_from_a_mirror(sandbox);
+}
+
+#[test]
+fn what_flux_is_told_to_pull_is_in_the_vendored_mirror() {
+    let Some(sandbox) =
+        Registry::open().and_then(|registry| flux_objects::chart_sources(&registry))
+    else {
+        return;
+    };
+    let folder = sandbox.path("../vendor");
+    let server = Server::start(move |request| {
+        match std::fs::read(folder.join(request.target().trim_start_matches("GET /"))) {
+            Ok(bytes) => reply("200 OK", bytes),
+            Err(_) => reply("404 Not Found", ""),
+        }
+    });
+    let mirror = format!("http://{}", server.host);
+    sandbox.run("vendor ../vendor").ok();
+    // The source and the HelmRelease that the unit of that overlay ships.
+    let shipped = |name: &str| {
+        let overlay =
+            format!("chartMirror: {{url: '{mirror}/', secret: login}}\nunits: {{{name}: {{}}}}");
+        sandbox.write(&format!("overlays/{name}/overlay.yaml"), overlay);
+        sandbox.run(&format!("build {name}")).ok();
+        let yaml = sandbox.read(&format!("dist/{name}/units/{name}/resources.yaml"));
+        let objects =
+            unitsmith_yaml::parse(yaml.as_bytes(), &unitsmith_yaml::Origin::local("")).unwrap();
+        let text = |at: usize, path| unitsmith_model::kube::text(&objects[at], path).to_string();
+        assert_eq!(text(0, "spec.secretRef.name"), "login");
+        assert_eq!(text(0, "metadata.name"), text(1, "spec.chart.spec.sourceRef.name"));
+        [text(0, "spec.url"), text(0, "spec.ref.tag"), text(1, "spec.chart.spec.version")]
+    };
+    for name in ["repo", "oci"] {
+        let [url, _, version] = shipped(name);
+        sandbox
+            .shell(&format!("helm show chart shop --repo {url} --version {version}"))
+            .ok()
+            .says("name: shop");
+    }
+    let [url, tag, _] = shipped("git");
+    let repository = sandbox.path(&url.replace(&mirror, "../vendor"));
+    assert!(git(&repository, &format!("show refs/tags/{tag}:deploy/Chart.yaml")).contains("shop"));
+
+    // A cluster that runs the old release still finds its chart.
+    let [url, ..] = shipped("repo");
+    std::fs::rename(sandbox.path("dist/repo"), sandbox.path("old")).unwrap();
+    sandbox.replace("units/repo/unit.yaml", "1.0.x", "1.1.0+b");
+    sandbox.shell("unitsmith lock; unitsmith vendor ../vendor").ok();
+    sandbox.shell(&format!("helm show chart shop --repo {url} --version 1.0.0")).ok();
+    let new = sandbox.run("export repo --from old --carry -").ok().json();
+    assert_eq!(
+        (new["charts"].as_array().unwrap().len(), &new["charts"][0]["ref"]),
+        (1, &"1.1.0+b".into())
+    );
+    assert!(
+        sandbox.path("../vendor").join(new["charts"][0]["files"][1].as_str().unwrap()).is_file()
+    );
+}
+
+#[test]
+fn only_the_images_that_an_upgrade_brings_are_to_be_carried() {
+    let sandbox = Sandbox::starter();
+    sandbox.write(
+        "overlays/starter/overlay.yaml",
+        sandbox.read("overlays/starter/overlay.yaml") + "registries: {'*': m.example.com}\n",
+    );
+    sandbox.shell("unitsmith export starter --tarball old.tgz").ok();
+    let carried =
+        || sandbox.run("export starter --from old.tgz --carry -").ok().json()["images"].clone();
+    assert_eq!(carried(), serde_json::json!([]));
+    sandbox.run("bump app@6.8.0").ok();
+    let origin = "ghcr.io/stefanprodan/podinfo:6.8.0";
+    assert_eq!(
+        carried(),
+        serde_json::json!([{"image": format!("m.example.com/{origin}"), "origin": origin}])
+    );
 }
 
 #[test]

@@ -14,7 +14,8 @@ fn template(name: &str) -> Node {
 }
 
 /// `--verify-images` must ask no public registry.
-const ONLY_LOCAL: &str = "export UNITSMITH_ALLOWED_SOURCES=oci://localhost,oci://127.0.0.1";
+const ONLY_LOCAL: &str =
+    "export UNITSMITH_ALLOWED_SOURCES=oci://localhost,oci://127.0.0.1,https://example.com/";
 
 /// Runs the unitsmith commands of a job, in order. Returns their exit codes.
 fn run_job(sandbox: &Sandbox, job: &Node) -> Vec<i32> {
@@ -169,6 +170,18 @@ fn gitlab_labels_each_verdict_and_merges_only_the_bots_routine_change() {
 }
 
 #[test]
+fn each_promotion_job_commits_the_promotion() {
+    let github = template("github-promote.yml");
+    for job in [template("gitlab.yml").get("unitsmith-promote"), github.at(&["jobs", "promote"])] {
+        let sandbox =
+            crate::journey::fleet().env("PROMOTE_FROM", "staging").env("PROMOTE_TO", "production");
+        sandbox.run("bump trays@v2.0.0 --commit").ok();
+        assert_eq!(run_job(&sandbox, job.unwrap()), [0]);
+        assert_eq!(git(&sandbox.path("."), "log -1 --format=%s"), "Promote staging to production");
+    }
+}
+
+#[test]
 fn a_merged_results_pipeline_reviews_only_the_merge_requests_own_change() {
     let (sandbox, template) = (Sandbox::starter(), template("gitlab.yml"));
     let folder = sandbox.path(".");
@@ -221,8 +234,8 @@ fn actionlint_accepts_the_github_templates() {
     else {
         return;
     };
-    let files =
-        ["github-review.yml", "github-publish.yml"].map(|name| repository().join("ci").join(name));
+    let files = ["github-review.yml", "github-publish.yml", "github-promote.yml"]
+        .map(|name| repository().join("ci").join(name));
     sandbox.finish(sandbox.program(actionlint).args(files)).ok();
 }
 

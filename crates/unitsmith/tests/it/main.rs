@@ -2,6 +2,7 @@
 
 mod air_gap;
 mod architecture;
+mod backport;
 mod blame;
 mod build;
 mod bump;
@@ -28,6 +29,7 @@ mod helm;
 mod images;
 mod init;
 mod install;
+mod journey;
 mod kustomize;
 mod migrations;
 mod outputs;

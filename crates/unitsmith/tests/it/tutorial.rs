@@ -4,19 +4,19 @@ use unitsmith_testkit::{Registry, commit, git, repository};
 
 use crate::sandbox::Sandbox;
 
-fn reader(sandbox: Sandbox) -> Option<Sandbox> {
+pub(crate) fn reader(sandbox: Sandbox) -> Option<Sandbox> {
     sandbox.write("../home/.gitconfig", "[user]\nname = test\nemail = test@example.com\n");
     ["git", "sed", "mv", "mkdir", "cat"].into_iter().try_fold(sandbox, Sandbox::with_tool)
 }
 
 /// The part of a page between two headings.
-fn part(page: &str, from: &str, to: &str) -> String {
+pub(crate) fn part(page: &str, from: &str, to: &str) -> String {
     let page = std::fs::read_to_string(repository().join(page)).unwrap();
     page.split_once(from).unwrap().1.split_once(to).unwrap().0.into()
 }
 
 /// A block is commands, or else lines that earlier commands have printed, up to any `…`.
-fn follow(sandbox: &Sandbox, text: &str) {
+pub(crate) fn follow(sandbox: &Sandbox, text: &str) {
     let mut printed = String::new();
     for block in text.split("```").skip(1).step_by(2) {
         if let Some(commands) = block.strip_prefix("sh\n") {

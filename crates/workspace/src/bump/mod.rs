@@ -1,10 +1,12 @@
 //! Moves units to other versions, and with them the units that `requires` couples to them:
 //! in one bump, or along a route of several.
 
+mod adopt;
 mod dial;
 mod draft;
 mod edit;
 mod kubernetes;
+mod pins;
 mod route;
 mod search;
 mod solve;
@@ -15,6 +17,7 @@ use std::path::PathBuf;
 use unitsmith_model::{Error, Result, Version};
 
 pub use self::dial::ListCharts;
+pub use self::pins::Pin;
 pub use self::route::{Router, Step};
 use crate::template::is_template;
 use crate::{Plan, PlannedUnit, Track, Workspace};

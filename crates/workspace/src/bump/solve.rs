@@ -8,14 +8,14 @@ use super::{Bump, Bumper, Move};
 use crate::{Plan, PlannedUnit};
 
 /// A requirement that is broken in one overlay.
-struct Conflict<'p> {
+pub(super) struct Conflict<'p> {
     plan: &'p Plan,
-    owner: &'p PlannedUnit,
-    required: &'p PlannedUnit,
-    finding: Finding,
+    pub(super) owner: &'p PlannedUnit,
+    pub(super) required: &'p PlannedUnit,
+    pub(super) finding: Finding,
 }
 
-fn conflicts(plan: &Plan) -> impl Iterator<Item = Conflict<'_>> {
+pub(super) fn conflicts(plan: &Plan) -> impl Iterator<Item = Conflict<'_>> {
     plan.units.iter().flat_map(move |owner| {
         owner.requires.iter().filter_map(move |requirement| {
             let required = plan.unit(&requirement.unit).filter(|it| it.recipe.is_some())?;
