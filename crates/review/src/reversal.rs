@@ -10,6 +10,7 @@ use unitsmith_upstream::KUBERNETES;
 use crate::components;
 use crate::diff::{Action, CrdChange, ImageChange, UnitChange};
 use crate::kube::{at, text};
+use crate::loss::loss;
 use crate::schema::crd_version;
 use crate::stores::DataChange;
 use crate::text::list;
@@ -70,6 +71,12 @@ fn obstacles(upgrade: &Upgrade, crds: &[CrdChange]) -> Vec<String> {
             change.was, change.now, change.claim
         )
     }));
+    let deleted =
+        upgrade.olds().filter(|old| old.fate.deletes() && loss(old.placed.object).is_some());
+    let deleted = list(deleted.map(|old| old.placed.id()), 1);
+    obstacles.extend(
+        (!deleted.is_empty()).then(|| format!("what is lost with {deleted} does not come back")),
+    );
     let grown = upgrade.updated().filter(|pair| {
         let [was, now] = [&pair.was, pair.new.node()]
             .map(|claim| at(claim, "spec.resources.requests.storage").and_then(quantity));

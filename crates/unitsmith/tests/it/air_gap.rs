@@ -37,11 +37,8 @@ fn charts_from_a_registry_and_from_git_are_vendored() {
 
 #[test]
 fn what_flux_is_told_to_pull_is_in_the_vendored_mirror() {
-    let Some(sandbox) =
-        Registry::open().and_then(|registry| flux_objects::chart_sources(&registry))
-    else {
-        return;
-    };
+    let Some(registry) = Registry::open() else { return };
+    let Some(sandbox) = flux_objects::chart_sources(&registry) else { return };
     let folder = sandbox.path("../vendor");
     let server = Server::start(move |request| {
         match std::fs::read(folder.join(request.target().trim_start_matches("GET /"))) {

@@ -106,6 +106,8 @@ fn a_coupled_unit_follows_and_the_layout_stays() {
         spec.template.spec.containers[a].image
           - plugin:v1.0.0
           + plugin:v2.0.0
+
+    It could be rolled back.
     --- stderr
     plugin: v1.0.0 → v2.0.0
     core: v1.0.0 → v1.1.2, as `plugin` v2.0.0 requires `core` >=1.1, but it is at v1.0.0: a new hook

@@ -44,6 +44,8 @@ fn a_revision_is_compared_with_the_working_tree() {
         spec.template.spec.containers[app].image
           - ghcr.io/stefanprodan/podinfo:6.7.1
           + ghcr.io/stefanprodan/podinfo:6.8.0
+
+    It could be rolled back.
     ");
     sandbox.replace(MANIFEST, "app.kubernetes.io/name: app", "app: shop");
     assert_snapshot!(sandbox.run("diff @HEAD starter --format markdown --max-bytes 1200"), @r"
@@ -63,6 +65,8 @@ fn a_revision_is_compared_with_the_working_tree() {
 
     - **error** `immutable-field` in app: `spec.selector` of Deployment/demo/app is immutable, but changes in `matchLabels.app` and `matchLabels.app.kubernetes.io/name` (`units/app/app.yaml:7`)
     - **warning** `selector-gap` in app: Service/demo/app now selects on `app=shop`, which the running pods of Deployment/demo/app lack, so it has no endpoints until new pods are ready (`units/app/app.yaml:27`)
+
+    It could be rolled back.
 
     Images: 1 (not shown).
 
@@ -185,6 +189,8 @@ fn a_range_is_reviewed_one_commit_at_a_time() {
 
     Restarts: `Deployment/demo/app`
 
+    It could be rolled back.
+
     ---
 
     **commit TWO: Break (starter)**: Not compared in full.
@@ -245,7 +251,7 @@ fn the_catalogs_upgrades_are_summed_up_in_two_screens() {
     let Some(sandbox) = Sandbox::catalog() else { return };
     let run = sandbox.run("diff management-previous management --format markdown").exits(1);
     assert_snapshot!(in_view(&run.stdout), @r#"
-    ## Blocked: 2 errors, 4 notes
+    ## Blocked: 2 errors, 9 notes
 
     **management-previous → management**: Objects: 62 changed. Folded: 16 CRD descriptions, 68 version labels, 64 repeated labels and 2 checksums.
 
@@ -283,6 +289,8 @@ fn the_catalogs_upgrades_are_summed_up_in_two_screens() {
       ```yaml
       - {finding: selector-gap, unit: rke2-metrics-server, object: Service/kube-system/rke2-metrics-server, field: spec.selector, toVersion: "3.12.003", because: SAY WHY}
       ```
+
+    It could not be rolled back: upstream supports no way down for `cluster-api`.
     "#);
     (sandbox.run("diff management-legacy management --details").ok())
         .says("rke2configs.bootstrap.cluster.x-k8s.io")

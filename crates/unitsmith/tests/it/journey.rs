@@ -78,7 +78,14 @@ fn a_release_goes_from_staging_to_production_and_back_only_where_that_is_safe() 
 
     sandbox.run("bump ovens@v1.0.1 trays@v2.0.0 --commit").ok().says("It could be rolled back.");
     publish("staging", "1.1.0");
-    assert_snapshot!(sandbox.run("versions").ok().stdout, @"");
+    assert_snapshot!(sandbox.run("versions").ok().stdout, @r"
+       Unit   production  staging
+    ≠  ovens  v1.0.0      v1.0.1
+    ≠  tool   v1.0.0      v1.0.1
+    ≠  trays  v1.0.0      v2.0.0
+
+    ≠ marks what differs: 3 units, in 2 sides.
+    ");
     let files = sandbox.files(".");
     sandbox.run("promote staging production --dry-run").ok().says("nothing was written");
     assert!(sandbox.files(".") == files);
@@ -189,7 +196,19 @@ fn overlays_that_agree_share_a_column_and_many_columns_become_a_list() {
         )
     };
     (0..200).for_each(|at| add(format!("edge-{at:03}"), at % 2));
-    assert_snapshot!(sandbox.run("versions --format markdown").ok().stdout, @"");
+    assert_snapshot!(sandbox.run("versions --format markdown").ok().stdout, @r"
+    |  | Unit | edge-000 +101 | edge-001 +99 |
+    |---|---|---|---|
+    |  | ovens | v1.0.0 | v1.0.0 |
+    |  | tool | v1.0.0 | v1.0.0 |
+    | ≠ | trays | v1.0.0 | v1.1.0 |
+
+    edge-000 +101: edge-000, edge-002, edge-004, edge-006, edge-008, edge-010, edge-012, edge-014 and 94 more
+
+    edge-001 +99: edge-001, edge-003, edge-005, edge-007, edge-009, edge-011, edge-013, edge-015 and 92 more
+
+    ≠ marks what differs: 1 unit, in 202 sides.
+    ");
     (2..9).for_each(|at| add(format!("lab-{at}"), at));
     let text = sandbox.run("versions").ok().says("all 209").stdout;
     assert!(text.lines().count() < 20, "{text}");
