@@ -283,6 +283,8 @@ fn the_review_shows_what_becomes_of_fluxs_own_objects() {
           - flux-system/shop
           + flux-system/eu-shop
     ~ PersistentVolumeClaim/shop/data (shop)
+
+    It could not be rolled back: what is lost with PersistentVolumeClaim/shop/data does not come back.
     ");
     sandbox.write("overlays/new/overlay.yaml", "extends: old\nflux: {namespace: gitops}");
     let run = sandbox.run("diff old new --format json").exits(1).says("Kustomization/gitops/root");
