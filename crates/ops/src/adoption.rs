@@ -6,12 +6,12 @@
 use std::collections::BTreeSet;
 
 use unitsmith_model::{
-    Code, Error, Finding, Object, Release, Result, Severity, UnitSource, Version,
+    Code, Error, Finding, Migration, Object, Release, Result, Severity, Unit, UnitSource, Version,
 };
 use unitsmith_review::text::quoted;
 use unitsmith_review::{Review, sorted};
 use unitsmith_upstream::KUBERNETES;
-use unitsmith_workspace::{Bumper, Previous};
+use unitsmith_workspace::{Bumper, Move, Pin, Previous};
 
 use crate::{Loader, PlannedBump, Project, Side, VersionScope, VersionSet};
 
@@ -74,22 +74,35 @@ impl Loader {
         let (mut bump, changed) = project.bump_files(&requests, &scope)?;
         bump.moves = moves;
         if let Some((new, overlays)) = changed {
-            let after = new.release(overlay)?;
-            bump.failures = changed_sources(&model.name, sources(&model), sources(&after));
+            let (before, after) =
+                (project.workspace.plan(overlay, None)?.outline(), new.release(overlay)?);
+            let is_moved = |unit: &&Unit| {
+                before.unit(&unit.name).is_none_or(|old| old.version != unit.version)
+            };
+            let fetched = after.units.iter().filter(is_moved).flat_map(|unit| &unit.sources);
+            bump.failures = changed_sources(
+                &model.name,
+                model.units.iter().flat_map(|unit| &unit.sources),
+                fetched,
+            );
             bump.reviews = project.bump_reviews(&new, &overlays)?;
             if bump.moves.is_empty() {
                 bump.reviews.push(Review::between(&after, &after).titled(overlay));
             }
-            for review in &mut bump.reviews {
-                judge(review, &model, &after, direction);
-            }
             let remarks = [
+                new_pins(&project, overlay, &bump.moves),
                 migrations(&project, &new, overlay)?,
                 differences(&model, &after, named, direction),
-            ]
-            .concat();
-            if let Some(own) = bump.reviews.iter_mut().find(|review| review.title == overlay) {
-                own.remarks.extend(remarks);
+            ];
+            for review in &mut bump.reviews {
+                let is_own = review.title == overlay;
+                if is_own {
+                    *review = review
+                        .clone()
+                        .with_findings(&after, foreign_migrations(&model, &before, &after));
+                }
+                judge(review, &model, &after, direction);
+                review.remarks.extend(remarks.iter().flatten().filter(|_| is_own).cloned());
             }
         }
         if !bump.failures.is_empty() {
@@ -99,8 +112,44 @@ impl Loader {
     }
 }
 
-fn sources(release: &Release) -> impl Iterator<Item = &UnitSource> {
-    release.units.iter().flat_map(|unit| &unit.sources)
+/// The crossings of migrations that `model` knows and the overlay does not: one that the overlay has
+/// never enabled, or one that it has retired since.
+fn foreign_migrations(model: &Release, before: &Release, after: &Release) -> Vec<Finding> {
+    let finding = |migration: &Migration| {
+        let (Migration { name, unit, crossing }, side) = (migration, &model.name);
+        let [was, now] = [before, after].map(|release| release.unit(unit)?.version.as_ref());
+        let finding = if migration.is_ahead_of(was) && migration.is_passed_at(now) {
+            Finding::error(
+                Code::MissingDependency,
+                format!(
+                    "`{unit}` crosses {crossing}, for which `{side}` has the migration `{name}`"
+                ),
+            )
+            .hint(format!("enable `{name}` in this overlay too"))
+        } else if migration.is_passed_at(was) && migration.is_ahead_of(now) {
+            Finding::error(Code::MigrationUndone, format!("`{unit}` goes back below {crossing}, and the migration `{name}` of `{side}` has run"))
+                .hint("undo its work first, or go forward")
+        } else {
+            return None;
+        };
+        Some(finding.in_unit(unit).about(name))
+    };
+    model
+        .migrations
+        .iter()
+        .filter(|migration| !after.migrations.contains(migration))
+        .filter_map(finding)
+        .collect()
+}
+
+/// A version that followed the unit's own, or an expression, does so no longer.
+fn new_pins(project: &Project, overlay: &str, moves: &[Move]) -> Vec<String> {
+    let pins = project.workspace.pins();
+    let is_new = |unit: &&String| {
+        !pins.contains_key(&Pin { overlay: Some(overlay.into()), unit: unit.to_string() })
+    };
+    let units = quoted(moves.iter().map(|step| &step.unit).filter(is_new), 3);
+    Vec::from_iter((!units.is_empty()).then(|| format!("This overlay now pins {units}: a later bump reaches it only with `promote`, or once the pin is removed.")))
 }
 
 /// An error for each source that is fetched with other content than `side` had, as after a tag was
@@ -130,6 +179,16 @@ pub(crate) fn changed_sources<'a>(
     changed.into_iter().map(finding).collect()
 }
 
+/// The findings that are about what a cluster keeps from the newer release.
+const STATE: [Code; 6] = [
+    Code::CrdVersionRemoved,
+    Code::CrdBreakingChange,
+    Code::MigrationUndone,
+    Code::DataVersionJump,
+    Code::VersionDowngrade,
+    Code::DestructivePrune,
+];
+
 fn judge(review: &mut Review, model: &Release, after: &Release, direction: Direction) {
     if direction == Direction::Rollback {
         // That versions go back is what was asked for. What cannot go back is an error.
@@ -143,13 +202,21 @@ fn judge(review: &mut Review, model: &Release, after: &Release, direction: Direc
             .filter(is_data)
             .for_each(|finding| finding.severity = Severity::Error);
         review.findings = sorted(std::mem::take(&mut review.findings));
-        review.remarks = vec![match review.findings.iter().any(|finding| finding.blocks(false)) {
-            true => "This rollback is not safe.".into(),
-            false => {
-                "No stored version, migration, data or component stands against this rollback."
-                    .into()
+        let is_of_state =
+            |finding: &&Finding| STATE.contains(&finding.code) && finding.severity > Severity::Note;
+        let verdict = match review.findings.iter().find(is_of_state) {
+            _ if review.findings.iter().any(|finding| finding.blocks(false)) => {
+                "This rollback is not safe."
             }
-        }];
+            Some(finding) if finding.waived.is_some() => {
+                "This rollback is safe only as far as its waivers are right."
+            }
+            Some(_) => "This rollback is safe only if no cluster relies on what its warnings name.",
+            None => {
+                "Between these two releases, no stored version, migration, data or component stands against this rollback."
+            }
+        };
+        review.remarks = vec![verdict.into()];
     }
     for finding in review.findings.iter_mut().filter(|finding| finding.blocks(true)) {
         let version = finding.unit.as_ref().and_then(|unit| after.unit(unit)?.version.as_ref());
@@ -210,7 +277,7 @@ fn differences(
         remarks.push(format!("Kubernetes stays at {own}; `{side}` has {theirs}."));
     }
     if direction == Direction::Rollback {
-        let differs = |unit: &&unitsmith_model::Unit| {
+        let differs = |unit: &&Unit| {
             model
                 .unit(&unit.name)
                 .is_none_or(|old| Object::stream(&old.objects) != Object::stream(&unit.objects))

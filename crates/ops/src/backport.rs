@@ -4,12 +4,14 @@
 //! So the versions are written into the branch as they are, the commit's other changes are merged, and
 //! the lock and the snapshots are made anew from the result.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use unitsmith_model::{Code, Error, Fault, Finding, Result, Version};
 use unitsmith_review::Review;
 use unitsmith_source::{Advance, BranchHead, Branches, LOCK_FILE, Revision};
+use unitsmith_upstream::KUBERNETES;
 use unitsmith_workspace::Pin;
 
 use crate::adoption::changed_sources;
@@ -80,7 +82,7 @@ impl Project {
             .map(|(pin, version)| (pin.clone(), (olds.get(&pin).cloned(), version)))
             .collect();
         if pins.is_empty() {
-            return Err(Error::environment(format!("`{revision}` changes no version"))
+            return Err(Error::environment(format!("`{revision}` writes no new version"))
                 .hint("use `git cherry-pick` for it"));
         }
         let base = before.amended(
@@ -183,6 +185,21 @@ impl Original<'_> {
             whole.remarks =
                 moves.iter().filter_map(|(pin, from, _)| suggestion(&old, pin, from)).collect();
         }
+        let reaches = |unit: &str| {
+            let mut units = reviews
+                .iter()
+                .flat_map(|review| &review.changes)
+                .flat_map(|changes| &changes.units);
+            unit == KUBERNETES
+                || units.any(|change| change.name == unit && change.before != change.after)
+        };
+        let held = moves.iter().filter(|(pin, ..)| !reaches(&pin.unit));
+        whole.gaps.extend(held.map(|(pin, ..)| {
+            format!(
+                "on `{}`, no overlay gets the new `{}`: each pins it, or does not enable it",
+                head.name, pin.unit
+            )
+        }));
         if reviews.is_empty() || !whole.gaps.is_empty() || !whole.remarks.is_empty() {
             reviews.push(whole);
         }
@@ -207,11 +224,14 @@ impl Original<'_> {
         for (pin, (was, to)) in &self.pins {
             let place =
                 pin.overlay.as_ref().map(|overlay| format!(" in {overlay}")).unwrap_or_default();
-            // A commit that goes forward must not take a branch back that is further on.
-            let goes_forward = was.as_ref().is_none_or(|was| was < to);
+            // A branch moves only the commit's way, and back only from what the commit has left.
+            let follows = |own: &Version| match was {
+                Some(was) if was > to => own > to && own <= was,
+                _ => own.as_str() != to.as_str() && own.partial_cmp(to) != Some(Ordering::Greater),
+            };
             let outcome = match branch.version_at(pin) {
                 None => "not on this branch".into(),
-                Some(own) if own.as_str() == to.as_str() || goes_forward && own > *to => {
+                Some(own) if !follows(&own) => {
                     format!("stays at {own}")
                 }
                 Some(own) => {
@@ -243,6 +263,8 @@ fn suggestion(branch: &Project, pin: &Pin, own: &Version) -> Option<String> {
     let scope = VersionScope { overlay: pin.overlay.clone(), ..VersionScope::default() };
     let newer = branch.outdated(std::slice::from_ref(&pin.unit), &scope).ok()?.pop()?.ok()?;
     Some(match newer.patch {
+        // Where its releases cannot be listed, no patch is known.
+        None if pin.unit == KUBERNETES => return None,
         Some(patch) => {
             format!("Within its own minor, this branch can take `{}@{patch}`.", pin.unit)
         }

@@ -71,6 +71,11 @@ impl Writing {
         }
         let mut reviews = bump.reviews.clone();
         if reviews.is_empty() {
+            if !bump.moves.is_empty() && bump.failures.is_empty() {
+                say(
+                    "warning: this reaches no overlay, as each pins the version or does not enable the unit",
+                );
+            }
             reviews.push(
                 Review::new("bump").with_findings(&Release::default(), bump.failures.clone()),
             );

@@ -54,7 +54,7 @@ impl Branches {
             Error::environment(format!("there is no branch `{name}`"))
                 .hint("name it without `origin/`, and fetch it first")
         })?;
-        if self.checked_out().contains(&format!("refs/heads/{name}")) {
+        if self.checked_out().contains(name) {
             let error = Error::environment(format!("the branch `{name}` is checked out"));
             return Err(error.hint("switch to another branch, or run `bump` there"));
         }
@@ -66,8 +66,14 @@ impl Branches {
         let linked = std::fs::read_dir(self.0.commondir().join("worktrees")).into_iter().flatten();
         let folders =
             linked.flatten().map(|entry| entry.path()).chain([self.0.commondir().to_owned()]);
-        let heads = folders.filter_map(|folder| std::fs::read_to_string(folder.join("HEAD")).ok());
-        heads.filter_map(|head| Some(head.trim().strip_prefix("ref: ")?.into())).collect()
+        // During a rebase or a bisection `HEAD` is detached, and another file names the branch.
+        const NAMING: [&str; 4] =
+            ["HEAD", "rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
+        let files = folders.flat_map(|folder| NAMING.map(|file| folder.join(file)));
+        let name = |text: String| {
+            text.trim().trim_start_matches("ref: ").trim_start_matches("refs/heads/").into()
+        };
+        files.filter_map(|file| std::fs::read_to_string(file).ok()).map(name).collect()
     }
 
     /// The message of a commit.

@@ -98,6 +98,19 @@ fn a_branch_that_forbids_the_version_gets_the_reason_and_a_patch_and_no_branch_m
 }
 
 #[test]
+fn a_revert_spares_a_branch_that_is_further_on_and_a_rebase_counts_as_a_checkout() {
+    let sandbox = fleet();
+    let folder = sandbox.path(".");
+    branch(&sandbox, "ahead", || sandbox.replace("units/trays/unit.yaml", "v1.0.0", "v3.0.0"));
+    sandbox.run("bump trays@v0.9.0 --commit").ok();
+    sandbox.run("backport main --onto ahead").ok().says("stays at v3.0.0");
+    git(&folder, "checkout ahead");
+    let Some(sandbox) = sandbox.with_tool("git") else { return };
+    sandbox.shell("! git rebase main").ok();
+    sandbox.run("backport main --onto ahead").exits(2).says("checked out");
+}
+
+#[test]
 fn a_clone_gets_the_branch_that_only_its_origin_has() {
     let sandbox = fleet();
     git(&sandbox.path("."), "branch release-1");

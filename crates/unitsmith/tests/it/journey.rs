@@ -146,8 +146,40 @@ fn a_migration_that_has_run_stops_a_rollback() {
         .says("will run the migration `move`")
         .says("could not be rolled back");
     sandbox.run("rollback production @HEAD").exits(1).says("error[migration-undone]");
+    sandbox.replace("overlays/production/overlay.yaml", "\n  move: {}", "");
+    sandbox.run("rollback production @HEAD").exits(1).says("error[migration-undone]");
     sandbox.run("rollback production @HEAD --force").ok();
     assert!(sandbox.read("overlays/production/overlay.yaml").contains("trays: {version: v1.0.0}"));
+
+    sandbox.replace("overlays/staging/overlay.yaml", "tool: {}", "tool: {}, move: {}");
+    sandbox.run("promote staging production").exits(1).says("enable `move` in this overlay too");
+}
+
+#[test]
+fn a_branch_that_has_moved_on_stops_no_rollback_of_another_unit() {
+    let sandbox = fleet();
+    sandbox.write(
+        "units/tool/unit.yaml",
+        "kustomize: {resources: ['https://example.com/tools.git?ref=main']}",
+    );
+    let publish = |text: &str| {
+        sandbox.write(
+            "../upstream/example.com/tools/kustomization.yaml",
+            format!("configMapGenerator: [{{name: t, namespace: default, literals: [a={text}]}}]"),
+        );
+        commit(&sandbox.path("../upstream/example.com/tools"));
+        sandbox.shell("unitsmith lock; unitsmith snapshot").ok();
+    };
+    std::fs::remove_file(sandbox.path("units/tool/all.yaml")).unwrap();
+    publish("old");
+    commit(&sandbox.path("."));
+    publish("new");
+    sandbox.run("bump trays@v1.1.0").ok();
+    sandbox
+        .run("rollback staging @HEAD")
+        .ok()
+        .says("the objects of `tool` still differ")
+        .says("now pins `trays`");
 }
 
 #[test]
