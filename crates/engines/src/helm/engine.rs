@@ -16,7 +16,7 @@ use super::findings::{blind_lookups, chart_error, chart_findings};
 use super::marking::Marking;
 use super::output::Output;
 use super::request::HelmRequest;
-use super::{schemas, values};
+use super::{schemas, served, values};
 
 /// With these a chart tells an upgrade from an install.
 const UPGRADE_WORDS: [&str; 3] = ["IsUpgrade", "IsInstall", "Release.Revision"];
@@ -119,10 +119,13 @@ impl Engine {
             ..Options::default()
         };
         let capabilities = &mut options.capabilities;
-        capabilities.api_versions.extend_from_slice(&request.api_versions);
         if let Some(version) = request.kube_version.as_ref().filter(|own| !own.is_empty()) {
             capabilities.kube_version = version.clone();
         }
+        if request.hides_retired_apis {
+            served::drop_retired(&mut capabilities.api_versions, &capabilities.kube_version);
+        }
+        capabilities.api_versions.extend_from_slice(&request.api_versions);
         let mut rendered = chart.render(&options);
         let failure = |rendered: &Result<_, unitsmith_helm::Error>| {
             rendered.as_ref().err().map(|why| why.kind())

@@ -29,6 +29,9 @@ pub struct HelmRequest {
     pub cluster: Option<Arc<dyn Running>>,
     /// The release is running already. A real helm is not told.
     pub is_upgrade: bool,
+    /// The chart is not told of the alpha and beta APIs that only Helm's client still lists. A real
+    /// helm tells it all the same.
+    pub hides_retired_apis: bool,
 }
 
 impl HelmRequest {
@@ -48,6 +51,7 @@ impl HelmRequest {
             skip_hooks: false,
             cluster: None,
             is_upgrade: false,
+            hides_retired_apis: false,
         }
     }
 
@@ -75,6 +79,7 @@ impl HelmRequest {
             skip_hooks,
             cluster: _,
             is_upgrade,
+            hides_retired_apis,
         } = self;
         let mut places = DefaultHasher::new();
         chart.home().hash(&mut places);
@@ -83,7 +88,7 @@ impl HelmRequest {
             file.written.iter().for_each(|tree| hash_places(tree, &mut places));
         }
         let names = (release_name, namespace, name_template, secrets, api_versions, kube_version);
-        let switches = [include_crds, skip_tests, skip_hooks, is_upgrade];
+        let switches = [include_crds, skip_tests, skip_hooks, is_upgrade, hides_retired_apis];
         Digest::of(format!("{} {names:?} {switches:?} {}", self.inputs(), places.finish()))
     }
 }

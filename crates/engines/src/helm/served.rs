@@ -3,6 +3,11 @@
 //! Without a cluster, Helm lists only the API versions of its own client, and no kinds. A chart that
 //! asks for `policy/v1/PodDisruptionBudget` then falls back to an API that is long gone.
 
+use unitsmith_model::Version;
+
+/// From this release on, a cluster serves none of the alpha and beta APIs that charts ask for.
+const ONLY_STABLE_FROM: &str = "v1.26.0-0";
+
 /// Stable since Kubernetes 1.23 at the latest, and served by every cluster.
 const SERVED: [(&str, &str); 13] = [
     ("v1", "ConfigMap Endpoints Namespace PersistentVolumeClaim Pod Secret Service ServiceAccount"),
@@ -22,6 +27,14 @@ const SERVED: [(&str, &str); 13] = [
     ("scheduling.k8s.io/v1", "PriorityClass"),
     ("storage.k8s.io/v1", "CSIDriver StorageClass"),
 ];
+
+/// Takes those out of Helm's own list that a cluster of version `kubernetes` no longer serves.
+pub(super) fn drop_retired(api_versions: &mut Vec<String>, kubernetes: &str) {
+    let [own, least] = [kubernetes, ONLY_STABLE_FROM].map(|text| text.parse::<Version>().ok());
+    if own >= least {
+        api_versions.retain(|api| !api.contains("alpha") && !api.contains("beta"));
+    }
+}
 
 impl super::HelmRequest {
     /// Sets the API versions of a chart that is meant for a cluster: `own`, and what each one serves.

@@ -14,14 +14,21 @@ use super::source::pattern;
 use crate::spec::{Name, OPERATOR_GROUP, SOURCE_GROUP, is_flux_group, text};
 
 pub(super) const PROVIDER: &str = "ResourceSetInputProvider";
-/// The operator gives an object with this annotation the data of the one that it names.
-const COPY_FROM: &str = "fluxcd.controlplane.io/copyFrom";
+/// The Flux Operator, Reflector and kubernetes-replicator give an object with one of these
+/// annotations the data of the one that it names.
+const COPY_FROM: [&str; 3] = [
+    "fluxcd.controlplane.io/copyFrom",
+    "reflector.v1.k8s.emberstack.com/reflects",
+    "replicator.v1.mittwald.de/replicate-from",
+];
 /// A copy may be of a copy, and so of itself.
 const MAX_COPIES: usize = 4;
 
 #[derive(Default)]
 struct Contents {
     objects: BTreeMap<Name, Object>,
+    /// The Secrets that a controller makes from an object of the repository.
+    made: BTreeSet<Name>,
     /// The ArtifactGenerators with a `pathPattern`, by the names with captures that they give.
     patterns: Vec<(Name, Object)>,
     /// As Helm lists them: `group/version`, and `group/version/Kind`.
@@ -90,6 +97,14 @@ impl Cluster {
                     }
                 }
             }
+            (_, "ExternalSecret" | "SealedSecret" | "OnePasswordItem" | "VaultStaticSecret") => {
+                let mut secret = Name { kind: "Secret".into(), ..name() };
+                let targets =
+                    ["target", "destination"].map(|key| node.str_at(&["spec", key, "name"]));
+                secret.name =
+                    targets.into_iter().flatten().next().map_or(secret.name, String::from);
+                self.now.made.insert(secret);
+            }
             _ if object.is_crd() => {
                 let group = text(node, &["spec", "group"]);
                 let kind = text(node, &["spec", "names", "kind"]);
@@ -114,20 +129,23 @@ impl Cluster {
         self.now.find(name).or_else(|| self.earlier.find(name))
     }
 
-    /// For a copy that the operator makes, it is the original.
+    /// For a copy that a controller fills, it is the original.
     pub(super) fn get(&self, name: &Name) -> Option<Object> {
         let mut name = name.clone();
         for _ in 0..MAX_COPIES {
             let found = self.peek(&name);
             self.answers.lock().unwrap().push((name.clone(), found.cloned()));
-            let Some((namespace, original)) =
-                found?.annotation(COPY_FROM).and_then(|from| from.split_once('/'))
-            else {
+            let Some((namespace, original)) = original(found?) else {
                 return found.cloned();
             };
             (name.namespace, name.name) = (namespace.into(), original.into());
         }
         None
+    }
+
+    /// A controller makes this Secret from an object of the repository.
+    pub(super) fn is_made(&self, name: &Name) -> bool {
+        self.now.made.contains(name) || self.earlier.made.contains(name)
     }
 
     /// The input providers of a namespace, by name.
@@ -142,8 +160,8 @@ impl Cluster {
     /// An object that may be the one that `name` was meant for: it has a hash after the name, or
     /// another namespace, or nearly the same spelling.
     pub(super) fn near(&self, name: &Name) -> Option<&Name> {
-        // A copy whose original is missing is spelled as it should be.
-        if self.peek(name).is_some_and(|own| own.annotation(COPY_FROM).is_some()) {
+        // One that only the cluster fills is spelled as it should be.
+        if self.is_made(name) || self.peek(name).and_then(original).is_some() {
             return None;
         }
         let alike = || self.now.objects.keys().filter(|other| other.kind == name.kind);
@@ -192,6 +210,11 @@ impl Cluster {
     pub(super) fn start_over(&mut self) {
         *self = Self { earlier: std::mem::take(&mut self.now), ..Self::default() };
     }
+}
+
+/// The namespace and the name of the object that this one is a copy of.
+fn original(object: &Object) -> Option<(&str, &str)> {
+    COPY_FROM.into_iter().find_map(|key| object.annotation(key))?.split_once('/')
 }
 
 /// The API group needs a CRD that is not Flux's own.

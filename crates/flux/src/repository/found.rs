@@ -26,6 +26,12 @@ impl Found {
         self.rendered.as_ref().map_or(&[], |rendered| &rendered.built.objects)
     }
 
+    /// The version that its chart should have, if a folder with another stands for that.
+    pub(super) fn missed_version(&self) -> Option<&str> {
+        let Inputs::Helm(inputs) = &self.rendered.as_ref()?.inputs else { return None };
+        inputs.chart.stands_for.as_deref()
+    }
+
     /// The error that kept it from being rendered.
     pub(super) fn failure(&self) -> Option<&Finding> {
         self.notes.findings.last().filter(|last| self.rendered.is_none() && last.blocks(false))

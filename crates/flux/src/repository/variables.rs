@@ -19,6 +19,8 @@ pub(super) struct Gaps {
     encrypted: Vec<(String, Node)>,
     /// Those that are not in the repository.
     missing: Vec<(Name, Node)>,
+    /// Those that Flux shares with another writer, so that the cluster's may have more keys.
+    shared: Vec<(Name, Node)>,
 }
 
 pub(super) fn read(scope: &Scope, reconciler: &Reconciler) -> Result<(Variables, Gaps)> {
@@ -29,13 +31,17 @@ pub(super) fn read(scope: &Scope, reconciler: &Reconciler) -> Result<(Variables,
             gaps.missing.push((name, reference.clone()));
             continue;
         };
+        if ["Merge", "IfNotPresent", "Ignore"].iter().any(|policy| object.tells_flux("ssa", policy))
+        {
+            gaps.shared.push((name.clone(), reference.clone()));
+        }
         for (key, value) in data(&object) {
             let value = value.as_ref().or(scope.options.variables.get(&key));
             variables.set(&key, value.map(String::as_str), name.kind == "Secret", reference)?;
             gaps.encrypted.extend(value.is_none().then(|| (key, reference.clone())));
         }
     }
-    if let Some((name, reference)) = gaps.missing.last() {
+    if let Some((name, reference)) = gaps.missing.last().or(gaps.shared.last()) {
         variables.unset = Unset::Keep;
         for (key, value) in &scope.options.variables {
             if !variables.values.contains_key(key) {
@@ -70,6 +76,15 @@ impl Gaps {
                     .at(entry.pos())
                     .hint("give one with --var NAME=VALUE")
             }));
+        for (name, reference) in
+            self.shared.iter().filter(|_| self.missing.is_empty() && !absent_names.is_empty())
+        {
+            let message =
+                format!("{name} may have more keys in the cluster, so {}", stay(&absent_names));
+            let finding =
+                Finding::note(Code::UnknownValue, message).about(name).at(reference.pos());
+            findings.push(finding.hint("give one with --var NAME=VALUE"));
+        }
         for (name, reference) in &self.missing {
             let is_optional = is_set(reference, &["optional"]);
             let effect = match (absent_names.is_empty(), is_optional) {

@@ -110,7 +110,10 @@ pub(super) fn secret<'a>(validator: &mut Validator<'a>, _: &str, secret: &'a Nod
             "basic-auth" if !has("username") => &["password"],
             _ => &[],
         };
-    for key in needed.iter().filter(|key| !has(key)) {
+    // The Flux Operator fills in the data before it applies such a Secret.
+    let is_copy =
+        secret.at(&["metadata", "annotations", "fluxcd.controlplane.io/copyFrom"]).is_some();
+    for key in needed.iter().filter(|key| !is_copy && !has(key)) {
         validator.require(&join("data", key), secret);
     }
 }

@@ -10,6 +10,7 @@ use unitsmith_model::kube::{crd_versions, without_hash};
 use unitsmith_model::{ALLOW_FILE, Fault, Object, ObjectId};
 use unitsmith_yaml::{Node, Pos};
 
+use super::awaited::Waits;
 use crate::repository::cluster::is_custom;
 use crate::repository::entry_points::manifests;
 use crate::repository::found::{Found, Inputs};
@@ -40,10 +41,13 @@ pub(super) struct Needed {
 
 pub(super) fn needed(old: &Walk, new: &Walk, touched: &HashSet<Name>) -> Needed {
     let waiting: Vec<_> = new.found.iter().filter(|each| each.is_deferred).collect();
-    let mut search = Search { walk: new, waiting, needed: Needed::default() };
-    if search.waiting.is_empty() {
-        return search.needed;
+    if waiting.is_empty() {
+        return Needed::default();
     }
+    let crds = new.found.iter().flat_map(Found::objects).filter(|object| object.is_crd());
+    let groups = crds.map(|crd| text(crd.node(), &["spec", "group"])).collect();
+    let (needed, crd_users, crd_owners) = Default::default();
+    let mut search = Search { walk: new, waiting, groups, crd_users, crd_owners, needed };
     let [olds, news] = [old, new].map(|walk| {
         let units = walk.found.iter().filter(|each| touched.contains(&each.reconciler.name));
         let objects =
@@ -65,9 +69,11 @@ pub(super) fn needed(old: &Walk, new: &Walk, touched: &HashSet<Name>) -> Needed 
         }
     }
     for walk in [old, new] {
+        let waits = Waits::new(&walk.found);
         let units = walk.found.iter().filter(|each| touched.contains(&each.reconciler.name));
-        units.for_each(|unit| search.lacking(walk, unit));
+        units.for_each(|unit| search.lacking(walk, &waits, unit));
     }
+    search.follow_dependencies();
     let waivers =
         |walk: &Walk| walk.repository.fs.read(&walk.repository.root.join(ALLOW_FILE)).ok();
     if waivers(old) != waivers(new) {
@@ -83,6 +89,12 @@ pub(super) fn needed(old: &Walk, new: &Walk, touched: &HashSet<Name>) -> Needed 
 struct Search<'a> {
     walk: &'a Walk<'a>,
     waiting: Vec<&'a Found>,
+    /// Those of the CRDs that are known.
+    groups: HashSet<&'a str>,
+    /// The changed units that need a CRD which is not known.
+    crd_users: HashSet<Name>,
+    /// The units in which a CRD changes.
+    crd_owners: HashSet<Name>,
     needed: Needed,
 }
 
@@ -128,8 +140,7 @@ impl Search<'_> {
         if now.is_crd() && !served(was).is_subset(&served(now)) {
             self.expose(|_| true);
         } else if now.is_crd() {
-            let walk = self.walk;
-            self.consult(|each| awaited(walk, each).contains(&unit.reconciler.name));
+            self.crd_owners.insert(unit.reconciler.name.clone());
         } else if id.kind.ends_with("RoleBinding") {
             self.expose_subjects(was);
         } else if id.kind == "ClusterRole" {
@@ -189,38 +200,46 @@ impl Search<'_> {
 
     /// The CRD of `object` may be in a unit that its own waits for, or in one that is named so.
     fn definers(&mut self, unit: &Found, object: &Object) {
-        let (id, walk) = (object.id(), self.walk);
-        let defines =
-            |crd: &Object| crd.is_crd() && text(crd.node(), &["spec", "group"]) == id.group;
-        if is_custom(&id.group) && !walk.found.iter().flat_map(Found::objects).any(defines) {
-            let awaited = awaited(walk, unit);
-            self.consult(|each| {
-                let name = &each.reconciler.name;
-                awaited.contains(name) || id.group.split('.').any(|word| word == name.name)
-            });
+        let group = object.id().group.as_str();
+        if is_custom(group) && !self.groups.contains(group) {
+            self.crd_users.insert(unit.reconciler.name.clone());
+            self.consult(|each| group.split('.').any(|word| word == each.reconciler.name.name));
         }
     }
 
+    /// A CRD comes from a unit that its users wait for.
+    fn follow_dependencies(&mut self) {
+        let waits = Waits::new(&self.walk.found);
+        let (providers, owners) =
+            (waits.awaited(&self.crd_users), std::mem::take(&mut self.crd_owners));
+        self.consult(|each| {
+            let name = &each.reconciler.name;
+            let uses_one = || waits.awaited([name]).iter().any(|awaited| owners.contains(awaited));
+            providers.contains(name) || !owners.is_empty() && uses_one()
+        });
+    }
+
     /// What a changed unit could not find may be in one that was put off.
-    fn lacking(&mut self, walk: &Walk, unit: &Found) {
+    fn lacking(&mut self, walk: &Walk, waits: &Waits, unit: &Found) {
         let (cluster, reconciler) = (walk.scope().cluster, &unit.reconciler);
         if unit.failure().is_some_and(|failure| failure.fault == Fault::Input)
             || unit.notes.doubt.is_some()
         {
             self.consult(|each| each.hides_objects() || reconciler.is_helm());
         }
-        let is_found = |name: &Name| walk.found.iter().any(|each| each.reconciler.name == *name);
-        if reconciler.dependencies().any(|(name, _)| !is_found(&name)) {
+        if reconciler.dependencies().any(|(name, _)| !waits.has(&name)) {
             self.consult(Found::hides_objects);
         }
-        for name in reconciler.holders().filter(|name| cluster.peek(name).is_none()) {
+        for name in reconciler
+            .holders()
+            .filter(|name| cluster.peek(name).is_none() && !cluster.is_made(name))
+        {
             self.consult(|each| each.hides_objects() || is_in(each, &name.namespace));
         }
         if let Some(Inputs::Helm(inputs)) = unit.rendered.as_ref().map(|own| &own.inputs)
             && inputs.chart.misses_api(cluster)
         {
-            let awaited = awaited(walk, unit);
-            self.consult(|each| awaited.contains(&each.reconciler.name));
+            self.crd_users.insert(reconciler.name.clone());
         }
     }
 }
@@ -244,22 +263,6 @@ fn keys(object: &Object) -> BTreeSet<&str> {
 fn served(crd: &Object) -> BTreeSet<&str> {
     let versions = crd_versions(crd.node()).iter().filter(|own| text(own, &["served"]) != "false");
     versions.map(|version| text(version, &["name"])).collect()
-}
-
-/// The units that `unit` or one above it depends on, directly or not, with all that they apply.
-fn awaited<'a>(walk: &'a Walk, unit: &'a Found) -> HashSet<&'a Name> {
-    let above = |start: &'a Found| {
-        std::iter::successors(Some(start), |below| Some(&walk.found[below.reconciler.parent?]))
-    };
-    let (mut named, mut pending) = (HashSet::new(), vec![unit]);
-    while let Some(next) = pending.pop() {
-        for (name, _) in above(next).flat_map(|each| each.reconciler.dependencies()) {
-            let found = walk.found.iter().find(|each| each.reconciler.name == name);
-            pending.extend(found.filter(|each| named.insert(&each.reconciler.name)));
-        }
-    }
-    let is_below = |each: &&'a Found| above(each).any(|own| named.contains(&own.reconciler.name));
-    walk.found.iter().filter(is_below).map(|each| &each.reconciler.name).collect()
 }
 
 /// A manifest differs that no Kustomization has read.

@@ -4,6 +4,7 @@
 //! then rendered on both sides, which may bring up more that differ. Last come the units that the
 //! review needs to judge what has changed. What is left is the same on both sides, whatever it is.
 
+mod awaited;
 mod context;
 mod inputs;
 
@@ -122,6 +123,17 @@ fn weigh(was: &mut Found, now: &mut Found) {
             .last_mut()
             .into_iter()
             .for_each(|doubt| doubt.severity = Severity::Warning);
+    } else if let Some(version) =
+        now.missed_version().filter(|new| was.missed_version() != Some(new))
+    {
+        let message = format!(
+            "`{}` now asks for version {version} of its chart, which its folder does not hold",
+            now.unit
+        );
+        let note = Finding::note(Code::UnknownValue, message)
+            .about(version)
+            .at(now.reconciler.object.pos());
+        now.notes.findings.insert(0, note.hint("give --source a folder with that version"));
     } else if now.reconciler.is_operated()
         && !now.notes.missing_values.is_empty()
         && (was.reconciler.spec != now.reconciler.spec || was.notes.missing_values.is_empty())

@@ -26,7 +26,7 @@ pub(in crate::repository) struct Chart {
     /// The HelmRepository or the OCIRepository that serves it.
     pub(in crate::repository) source: Option<Object>,
     /// The version that is asked for, if a folder that stands for its repository has another.
-    pub(super) stands_for: Option<String>,
+    pub(in crate::repository) stands_for: Option<String>,
 }
 
 impl Chart {

@@ -59,6 +59,7 @@ pub(super) fn render(
     request.release_name = Some(settings.name.clone());
     request.namespace = Some(settings.namespace.clone());
     request.set_cluster_apis(&api_versions);
+    request.hides_retired_apis = true;
     let kubernetes = scope.options.kubernetes.as_ref();
     request.kube_version = Some(kubernetes.map_or(DEFAULT_KUBERNETES, |it| it.as_str()).into());
     request.values = vec![ValuesFile::of_tree(&values.node)?];

@@ -237,9 +237,11 @@ impl<'a> Trees<'a> {
     /// A folder outside the repository is the user's own choice, and the same for every revision.
     fn folder(&self, folder: &Path, spec: &Node) -> Result<Tree> {
         let FluxRepository { fs, root, on_disk, .. } = self.repository;
-        let outside = on_disk.as_ref().filter(|_| {
-            !normalize(&root.join(folder)).starts_with(root) || folder.starts_with("..")
-        });
+        let inside = on_disk.as_ref().and_then(|top| folder.strip_prefix(top).ok());
+        let folder = inside.unwrap_or(folder);
+        let outside = on_disk
+            .as_ref()
+            .filter(|_| folder.is_absolute() || normalize(folder).starts_with(".."));
         let (fs, path) = match outside {
             Some(here) => (Arc::new(DiskFs::new(here)) as _, here.join(folder)),
             None => (fs.clone(), root.join(folder)),

@@ -86,9 +86,14 @@ fn what_it_makes_may_be_units_and_copies() {
         "postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}",
     );
     let original = config("vars", "ZONE: eu").replace("flux-system", "shared");
-    let sandbox = cluster(set("inputs: [{app: shop}]", &(copy + &child)) + &original);
+    let login = object("Secret", "login", "type: kubernetes.io/dockerconfigjson").replace(
+        "metadata: {",
+        "metadata: {annotations: {fluxcd.controlplane.io/copyFrom: shared/login}, ",
+    );
+    let sandbox = cluster(set("inputs: [{app: shop}]", &(copy + &login + &child)) + &original);
     sandbox.write("shop/all.yaml", config("shop", "zone: '${ZONE}'") + &claim("data"));
     assert_eq!(sandbox.run(BUILD).ok().data("shop", "zone"), "eu");
+    assert_eq!(sandbox.run("check --format json").ok().alarms(), NO_ALARM);
     let run = diff_after(
         &sandbox,
         &[("apps/all.yaml", "[{app: shop}]", "[]\n  inputsFrom: [{selector: {}}]")],

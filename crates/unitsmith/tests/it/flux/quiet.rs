@@ -94,19 +94,63 @@ fn a_folder_stands_for_every_source_at_a_url_and_may_hold_another_version() {
     assert_eq!(run.findings(), ["note unknown-value HelmRelease/flux-system/b"]);
     sandbox.replace("apps/all.yaml", "2.0.0", "1.0.0");
     sandbox.run(&check).exits(1);
+
+    // The folder is outside the repository, and so the same for each revision.
+    sandbox.copy(&sandbox.path("charts/web"), "../web");
+    let outside = format!(
+        "--source oci://example.com/web={}",
+        sandbox.path("../web").canonicalize().unwrap().display()
+    );
+    sandbox.replace("apps/all.yaml", "newName", "name");
+    let bump = diff_after(&sandbox, &[("apps/all.yaml", "1.0.0", "1.1.0")], &outside).ok();
+    assert_eq!(bump.says("now asks for version 1.1.0").json()["verdict"], "review");
 }
 
 #[test]
-fn a_chart_sees_the_kinds_that_the_repository_uses() {
+fn what_another_writer_fills_is_unknown_and_no_mistake() {
+    let annotated = |annotation: &str| {
+        config("vars", "OWN: a")
+            .replace("metadata: {", &format!("metadata: {{annotations: {{{annotation}}}, "))
+    };
+    let external = object("ExternalSecret", "other", "spec: {target: {name: vars}}")
+        .replace(": v1", ": external-secrets.io/v1");
+    for (kind, holder, is_known) in [
+        ("ConfigMap", annotated("kustomize.toolkit.fluxcd.io/ssa: Merge"), false),
+        ("ConfigMap", annotated("reflector.v1.k8s.emberstack.com/reflects: shared/vars"), false),
+        ("Secret", external + &object("Secret", "vars-2", ""), false),
+        ("ConfigMap", annotated("note: plain"), true),
+    ] {
+        let reads = kustomization(
+            "apps",
+            &format!("postBuild: {{substituteFrom: [{{kind: {kind}, name: vars}}]}}"),
+        );
+        let sandbox = repository([
+            ("cluster/all.yaml", reads + &holder),
+            ("apps/a.yaml", config("a", "zone: 'in ${ZONE}'")),
+        ]);
+        let expected =
+            if is_known { "unresolved-variable apps" } else { "note unknown-value apps" };
+        let findings = sandbox.run(CHECK).findings();
+        assert!(
+            findings.len() == 1 && findings[0].ends_with(expected),
+            "{findings:?} for {holder}"
+        );
+    }
+}
+
+#[test]
+fn a_chart_sees_the_apis_that_its_cluster_serves() {
     let has = |api: &str| format!("'{{{{ .Capabilities.APIVersions.Has \"{api}\" }}}}'");
-    let apis = ["example.com/v1/Used", "example.org/v1"];
+    let apis = ["example.com/v1/Used", "example.org/v1", "policy/v1beta1"];
     let data: Vec<_> =
         apis.iter().zip('a'..).map(|(api, key)| format!("{key}: {}", has(api))).collect();
     let used = "---\napiVersion: example.com/v1\nkind: Used\nmetadata: {name: a}\n";
     let sandbox = repository([("cluster/all.yaml", release("web", "web", "") + used)]);
     chart_of(&sandbox, "web", &config("seen", &data.join(", ")));
     let run = sandbox.run(BUILD).ok();
-    assert_eq!(["a", "b"].map(|key| run.data("seen", key)), ["true", "false"]);
+    assert_eq!(["a", "b", "c"].map(|key| run.data("seen", key)), ["true", "false", "false"]);
+    let old = sandbox.run(&format!("{BUILD} --kube-version 1.24.0")).ok();
+    assert_eq!(old.data("seen", "c"), "true");
 }
 
 #[test]

@@ -1,0 +1,56 @@
+//! Which units a unit waits for, as far as a walk has found them.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::repository::found::Found;
+use crate::spec::Name;
+
+pub(super) struct Waits<'a> {
+    found: &'a [Found],
+    by_name: HashMap<&'a Name, usize>,
+    children: Vec<Vec<usize>>,
+}
+
+impl<'a> Waits<'a> {
+    pub(super) fn new(found: &'a [Found]) -> Self {
+        let mut children = vec![Vec::new(); found.len()];
+        for (at, each) in found.iter().enumerate() {
+            each.reconciler.parent.iter().for_each(|parent| children[*parent].push(at));
+        }
+        let by_name = found.iter().map(|each| &each.reconciler.name).zip(0..).collect();
+        Self { found, by_name, children }
+    }
+
+    pub(super) fn has(&self, name: &Name) -> bool {
+        self.by_name.contains_key(name)
+    }
+
+    /// The units that any of `units`, or one above it, depends on, directly or not, with all that
+    /// those apply.
+    pub(super) fn awaited<'n>(
+        &self,
+        units: impl IntoIterator<Item = &'n Name>,
+    ) -> HashSet<&'a Name> {
+        let mut pending =
+            Vec::from_iter(units.into_iter().filter_map(|name| self.by_name.get(name).copied()));
+        let (mut seen, mut named) = (HashSet::new(), Vec::new());
+        while let Some(at) = pending.pop() {
+            if seen.insert(at) {
+                let reconciler = &self.found[at].reconciler;
+                let own = reconciler
+                    .dependencies()
+                    .filter_map(|(name, _)| self.by_name.get(&name).copied());
+                let own = Vec::from_iter(own);
+                pending.extend(own.iter().chain(&reconciler.parent));
+                named.extend(own);
+            }
+        }
+        let mut all = HashSet::new();
+        while let Some(at) = named.pop() {
+            if all.insert(&self.found[at].reconciler.name) {
+                named.extend(&self.children[at]);
+            }
+        }
+        all
+    }
+}
