@@ -66,10 +66,10 @@ pub(crate) fn run(unitsmith: &Path, table: &mut Table) -> Option<()> {
         command.env("UNITSMITH_CACHE", &cache);
         let (cost, printed) =
             once(command.env("UNITSMITH_MIRROR", format!("https://=file://{}/", mirror.display())));
-        let shown = format!("{}-1.0.1", chart(BUMPED));
+        let shown = format!("Deployment/app-{BUMPED}/");
         assert!(
             String::from_utf8_lossy(&printed).contains(&shown),
-            "the diff shows the chart's new label"
+            "the diff shows the chart's own objects"
         );
         cost
     };

@@ -3,18 +3,28 @@
 use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
+use unitsmith_model::kube::without_hash;
 use unitsmith_model::{Code, Finding, Obstacle, Severity};
 
 use crate::findings::unwaived;
-use crate::identity::identity;
 use crate::index::Index;
 use crate::upgrade::Upgrade;
+
+/// What stays the same of a fault that a cluster lives with, while the files around it change.
+fn fault(finding: &Finding) -> String {
+    // A deadlock is between two units, and its finding names only the first object that has it.
+    let object = finding.object.as_ref().filter(|_| finding.code != Code::MissingDependency);
+    let object = object.map(|id| {
+        (&id.kind, &id.namespace, without_hash(&id.group, &id.kind, &id.name).unwrap_or(&id.name))
+    });
+    let field = finding.field.as_ref().map(ToString::to_string);
+    format!("{:?}", (finding.code, &finding.unit, &finding.subject, object, field))
+}
 
 /// Raises those of the new release's `findings` that this very change makes grave.
 pub(crate) fn escalate(upgrade: &Upgrade, findings: &mut [Finding]) {
     let pruned: FxHashSet<_> = upgrade.pruned().map(|old| old.id()).collect();
-    let olds =
-        LazyCell::new(|| FxHashSet::from_iter(unwaived(&upgrade.before).iter().map(identity)));
+    let olds = LazyCell::new(|| FxHashSet::from_iter(unwaived(&upgrade.before).iter().map(fault)));
     for finding in findings {
         let objects = |side: &Index| {
             finding
@@ -50,7 +60,7 @@ pub(crate) fn escalate(upgrade: &Upgrade, findings: &mut [Finding]) {
             }
             // A running cluster shows that it can live with its faults, but not with a new one.
             _ if finding.obstacle == Some(Obstacle::Outlived)
-                && !olds.contains(&identity(finding)) =>
+                && !olds.contains(&fault(finding)) =>
             {
                 finding.severity = Severity::Error;
             }

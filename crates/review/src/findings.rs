@@ -31,7 +31,7 @@ pub(crate) fn unwaived(index: &Index) -> Vec<Finding> {
         finding.code == Code::SchemaViolation && retyped.contains(&place(finding))
     };
     findings.extend(rules::of_release(index).into_iter().filter(|finding| !is_effect(finding)));
-    rules::doubt_partial_charts(index, &mut findings);
+    rules::doubt_charts(index, &mut findings);
     findings
 }
 

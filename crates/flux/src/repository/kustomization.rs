@@ -13,7 +13,7 @@ use super::builds::Built;
 use super::reconciler::Reconciler;
 use super::scope::{Notes, Scope};
 use super::source::{ROOT, Tree};
-use super::variables;
+use super::{blanks, variables};
 use crate::apply::apply;
 use crate::post_build::Variables;
 use crate::protection::Against;
@@ -141,6 +141,7 @@ fn build(
     let exists = |component: &str| fs.kind(&folder.join(component)).is_some();
     let mut applied = apply(&it.spec, kustomization, variables, exists, build)?;
     Against::Flux.mark(it.spec.items_at(&["patches"]), &mut applied.objects);
+    blanks::weigh(&mut applied.substituted.findings, &applied.raw, &applied.objects);
     findings.extend(applied.substituted.findings);
     if variables.are_none() {
         findings.extend(never_expanded(&applied.objects));

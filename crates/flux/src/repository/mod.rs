@@ -1,6 +1,7 @@
 //! A Flux repository, rendered as its controllers would: each Kustomization, HelmRelease,
 //! ResourceSet and FluxInstance that can be reached from an entry point becomes a unit.
 
+mod blanks;
 mod builds;
 mod change;
 mod cluster;

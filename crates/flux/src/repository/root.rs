@@ -21,6 +21,7 @@ use super::source::Trees;
 use crate::spec::{
     FLUX_SYSTEM, KUSTOMIZE_GROUP, Name, is_instance, is_kustomization, relative, text,
 };
+use crate::substitute::{Unset, expand};
 
 pub(super) struct Root {
     /// In its namespace, Kustomizations go by their bare names.
@@ -113,12 +114,24 @@ fn kustomizations(objects: &[Object]) -> Vec<Reconciler> {
 /// The Kustomization among `objects` that applies `entry`, and its source.
 fn applying(entry: &str, objects: &[Object]) -> Option<(Reconciler, Name)> {
     let with_source = |own: Reconciler| own.source().map(|source| (own, source));
-    let all = kustomizations(objects).into_iter().filter_map(with_source);
+    let all = kustomizations(objects).into_iter().map(with_own_variables).filter_map(with_source);
     all.filter(|(own, source)| {
         relative(text(&own.spec, &["path"])) == entry
             && (!entry.is_empty() || source.name == FLUX_SYSTEM)
     })
     .min_by_key(|(own, _)| own.name.name != FLUX_SYSTEM)
+}
+
+/// A Kustomization that applies itself fills its own variables into its path.
+fn with_own_variables(mut reconciler: Reconciler) -> Reconciler {
+    let spec = &reconciler.spec;
+    let lookup = |name: &str| spec.str_at(&["postBuild", "substitute", name]);
+    if let Ok(path) = expand(text(spec, &["path"]), &lookup, Unset::Keep)
+        && path.text != text(spec, &["path"])
+    {
+        reconciler.spec.set("path", path.text);
+    }
+    reconciler
 }
 
 /// An artifact may be pushed from a folder above the entry point. Its Kustomizations then have

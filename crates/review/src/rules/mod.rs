@@ -62,7 +62,7 @@ mod webhook_refusal;
 mod workload_removed;
 
 use unitsmith_model::{Code, Finding};
-pub(crate) use unknown_value::{doubt_partial_charts, expanded};
+pub(crate) use unknown_value::{doubt_charts, expanded};
 
 pub use self::rule::Explanation;
 use self::rule::{Rule, Run};

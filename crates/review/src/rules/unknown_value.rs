@@ -1,5 +1,5 @@
 use rustc_hash::FxHashSet;
-use unitsmith_model::{Code, Finding, Object, ObjectId, Release, Severity, Unit};
+use unitsmith_model::{Code, Finding, Object, ObjectId, Obstacle, Release, Severity, Unit};
 
 use super::rule::{Explanation, Rule, Run};
 use crate::index::{Findings, Index, Placed};
@@ -24,20 +24,29 @@ pub(super) const RULE: Rule = Rule {
     run: Run::Both(resource_sets, resumed),
 };
 
-/// A chart that is rendered without some of its values may print what no cluster will get.
-pub(crate) fn doubt_partial_charts(index: &Index, findings: &mut [Finding]) {
-    let is_partial = |name: &str| {
-        let unit = index.unit(name);
-        unit.is_some_and(|unit| {
-            unit.applier.helm_release().is_some() && !unit.missing_values.is_empty()
-        })
-    };
+/// Lowers the errors in what a Flux repository's chart prints that its cluster may never meet.
+pub(crate) fn doubt_charts(index: &Index, findings: &mut [Finding]) {
     for finding in findings.iter_mut().filter(|finding| finding.severity == Severity::Error) {
+        let unit = finding.unit.as_deref().and_then(|name| index.unit(name));
+        let Some((unit, release)) =
+            unit.and_then(|unit| Some((unit, unit.applier.helm_release()?)))
+        else {
+            continue;
+        };
         let is_of_output =
             matches!(finding.code, Code::EmptyValue | Code::EmptyOutput | Code::SchemaViolation);
-        if is_of_output && finding.unit.as_deref().is_some_and(is_partial) {
+        let is_custom = |id: &ObjectId| id.group.contains('.') && !id.group.ends_with(".k8s.io");
+        if is_of_output && !unit.missing_values.is_empty() {
             finding.severity = Severity::Warning;
             finding.message += ", unless the values that are unknown change that";
+        } else if is_of_output
+            && unit.parent.is_some()
+            && !release.server_side
+            && finding.object.as_ref().is_some_and(is_custom)
+        {
+            // A release that Helm 3 has installed is applied from the client, and the API server then
+            // drops the fields that a CRD lacks.
+            (finding.severity, finding.obstacle) = (Severity::Warning, Some(Obstacle::Outlived));
         }
     }
 }

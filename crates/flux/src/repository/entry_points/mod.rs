@@ -36,8 +36,9 @@ pub fn flux_entry_points(repository: &FluxRepository) -> Vec<String> {
         true => folder.iter().any(|name| is_cluster_word(&name.to_string_lossy())),
         // A cluster that is not yet bootstrapped lies beside those that are.
         false => sure.iter().any(|(other, _)| {
-            let is_in_clusters = other.parent().is_some_and(|above| above.ends_with("clusters"));
-            *other == folder || is_in_clusters && other.parent() == folder.parent()
+            let is_as_deep = other.components().count() == folder.components().count();
+            *other == folder
+                || is_as_deep && fleet(other).is_some_and(|own| fleet(folder) == Some(own))
         }),
     };
     let mut entries: Vec<_> = folders.keys().filter(|folder| is_likely(folder)).cloned().collect();
@@ -52,6 +53,11 @@ pub fn flux_entry_points(repository: &FluxRepository) -> Vec<String> {
         name => name.into_owned(),
     };
     entries.into_iter().map(shown).collect()
+}
+
+/// The `clusters` folder that `folder` is in.
+fn fleet(folder: &Path) -> Option<&Path> {
+    folder.ancestors().skip(1).find(|above| above.ends_with("clusters"))
 }
 
 fn is_cluster_word(name: &str) -> bool {
@@ -142,11 +148,13 @@ fn drop_parts(signs: &[(PathBuf, Sign)], folders: &mut Candidates) {
     });
 }
 
-/// Folders in `clusters/NAME/` are one cluster's, unless two have a Kustomization of one name.
+/// Folders in `clusters/NAME/` are one cluster's, unless two may have a Kustomization of one name.
 fn join_parts(signs: &[(PathBuf, Sign)], entries: Vec<PathBuf>) -> Vec<PathBuf> {
     let has_twins = |cluster: &Path| {
         let mut names = BTreeSet::new();
-        signs.iter().any(|(folder, sign)| {
+        // What a folder takes from elsewhere, its neighbour most likely takes too.
+        let takes_in = |(folder, sign): &(PathBuf, Sign)| matches!(sign, Sign::Lists { path, .. } if folder.starts_with(cluster) && !path.starts_with(folder));
+        signs.iter().any(takes_in) || signs.iter().any(|(folder, sign)| {
             matches!(sign, Sign::Applies { name, .. } if folder.starts_with(cluster) && !names.insert(name))
         })
     };

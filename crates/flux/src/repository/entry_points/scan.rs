@@ -86,7 +86,7 @@ fn of_file(repository: &FluxRepository, file: &Path, folder: &Path) -> Vec<Sign>
     let matters = |part: &&str| {
         let has = |word| part.contains(word);
         !has("\nkind: CustomResourceDefinition")
-            && (has(KUSTOMIZE_GROUP) && has("sourceRef")
+            && (has(KUSTOMIZE_GROUP) && (has("sourceRef") || has("path:"))
                 || has("Repository") && has(SOURCE_GROUP) && has("url")
                 || has("ArtifactGenerator") && has("copy")
                 || has("sync") && (has("FluxInstance") || has("instance:")))
@@ -135,7 +135,9 @@ fn of_document(repository: &FluxRepository, node: &Node, folder: &Path) -> Optio
             (text(node, &["spec", "path"]), text(node, &["spec", "sourceRef", "name"]));
         let source_kind = text(node, &["spec", "sourceRef", "kind"]);
         return Some(match find(path, source == FLUX_SYSTEM || source_kind == "OCIRepository") {
-            Some(target) if name == FLUX_SYSTEM && source == FLUX_SYSTEM => {
+            Some(target)
+                if name == FLUX_SYSTEM && (source == FLUX_SYSTEM || !relative(path).is_empty()) =>
+            {
                 Sign::Bootstraps(target)
             }
             target => Sign::Applies {

@@ -45,6 +45,14 @@ fn clusters_are_found_however_flux_was_installed() {
         + &kustomization("root", "path: ./prod, sourceRef: {kind: GitRepository, name: home}");
     let by_terraform =
         kustomization("apps", "sourceRef: {kind: GitRepository, name: made-outside}");
+    let named = |name: &str| {
+        let patch = format!(
+            "- {{op: add, path: /spec/postBuild, value: {{substitute: {{NAME: {name}}}}}}}"
+        );
+        format!(
+            "resources: [../../../base]\npatches: [{{target: {{name: flux-system}}, patch: '{patch}'}}]"
+        )
+    };
     let layouts: Vec<(Vec<(&str, String)>, &[&str])> = vec![
         (
             vec![
@@ -95,6 +103,18 @@ fn clusters_are_found_however_flux_was_installed() {
         (
             vec![applies("clusters/eu/one/a.yaml"), applies("clusters/eu/two/a.yaml"), apps()],
             &["clusters/eu/one", "clusters/eu/two"],
+        ),
+        // Each cluster patches a shared bootstrap, whose path has a variable.
+        (
+            vec![
+                ("base/sync.yaml", bootstrap("HERE").replace("./HERE", "'./clusters/${NAME}/one'")),
+                applies("base/a.yaml"),
+                lists("base/kustomization.yaml", "sync.yaml, a.yaml"),
+                ("clusters/eu/one/kustomization.yaml", named("eu")),
+                ("clusters/us/one/kustomization.yaml", named("us")),
+                apps(),
+            ],
+            &["clusters/eu/one", "clusters/us/one"],
         ),
         // The artifact is pushed from `deploy`.
         (

@@ -30,6 +30,47 @@ fn a_fault_that_the_cluster_lives_with_blocks_only_the_change_that_brings_it() {
 }
 
 #[test]
+fn a_field_that_a_charts_crd_lacks_blocks_only_the_change_that_brings_it() {
+    let crd = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: as.example.com}\n\
+        spec: {group: example.com, scope: Namespaced, names: {kind: A, plural: as}, versions: [{name: v1, served: true, \
+        storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {size: {type: integer}}}}}}}]}\n";
+    let sandbox = repository([
+        ("cluster/all.yaml", kustomization("apps", "")),
+        ("apps/all.yaml", crd.to_string() + &release("web", "web", "")),
+    ]);
+    chart_of(
+        &sandbox,
+        "web",
+        "{apiVersion: example.com/v1, kind: A, metadata: {name: a}, spec: {size: 1}}",
+    );
+    let brought = diff_after(&sandbox, &[("charts/web/templates/all.yaml", "size", "colour")], "");
+    assert_eq!(brought.alarms(), ["error schema-violation HelmRelease/flux-system/web"]);
+    assert_eq!(
+        sandbox.run(CHECK).alarms(),
+        ["warning schema-violation HelmRelease/flux-system/web"]
+    );
+}
+
+#[test]
+fn a_variable_with_no_value_is_an_error_in_a_setting_and_a_warning_in_a_file() {
+    let sandbox = repository([
+        ("cluster/all.yaml", kustomization("apps", "postBuild: {substitute: {ZONE: eu}}")),
+        ("apps/all.yaml", config("a", r#"dashboard: "one\nsource: fixed", zone: 'in ${ZONE}'"#)),
+    ]);
+    diff_after(&sandbox, &[("apps/all.yaml", "fixed", "${DS_PROMETHEUS}")], "").exits(1);
+    assert_eq!(sandbox.run(CHECK).alarms(), ["warning unresolved-variable apps"]);
+    // Each edit of a generated ConfigMap gives it another name.
+    sandbox.write(
+        "apps/kustomization.yaml",
+        "resources: [all.yaml]\nconfigMapGenerator: [{name: b, namespace: a, files: [b.json]}]",
+    );
+    sandbox.write("apps/b.json", "one\n${DS_PROMETHEUS}");
+    diff_after(&sandbox, &[("apps/b.json", "one", "two")], "").ok();
+    sandbox.replace("apps/all.yaml", "ZONE", "ZONES");
+    sandbox.run(CHECK).exits(1).says("ZONES");
+}
+
+#[test]
 fn a_components_patch_need_match_in_only_one_unit() {
     let patch = r#"patches: [{target: {kind: ConfigMap, name: a}, patch: '[{"op": "add", "path": "/data/x", "value": "y"}]'}]"#;
     let takes = "components: [../defaults]";
