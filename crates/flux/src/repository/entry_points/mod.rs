@@ -36,9 +36,11 @@ pub fn flux_entry_points(repository: &FluxRepository) -> Vec<String> {
         true => folder.iter().any(|name| is_cluster_word(&name.to_string_lossy())),
         // A cluster that is not yet bootstrapped lies beside those that are.
         false => sure.iter().any(|(other, _)| {
-            let is_as_deep = other.components().count() == folder.components().count();
+            // Below `clusters/NAME/`, the folders beside a cluster's are as often its parts.
+            let is_alike = other.components().count() == folder.components().count()
+                && (other.parent() == fleet(other) || other.file_name() == folder.file_name());
             *other == folder
-                || is_as_deep && fleet(other).is_some_and(|own| fleet(folder) == Some(own))
+                || is_alike && fleet(other).is_some_and(|own| fleet(folder) == Some(own))
         }),
     };
     let mut entries: Vec<_> = folders.keys().filter(|folder| is_likely(folder)).cloned().collect();

@@ -53,7 +53,7 @@ fn clusters_are_found_however_flux_was_installed() {
             "resources: [../../../base]\npatches: [{{target: {{name: flux-system}}, patch: '{patch}'}}]"
         )
     };
-    let layouts: Vec<(Vec<(&str, String)>, &[&str])> = vec![
+    let layouts: Vec<(Vec<_>, &[&str])> = vec![
         (
             vec![
                 ("prod/i.yaml", object("FluxInstance", "flux", &format!("spec: {{sync: {sync}}}"))),
@@ -115,6 +115,15 @@ fn clusters_are_found_however_flux_was_installed() {
                 apps(),
             ],
             &["clusters/eu/one", "clusters/us/one"],
+        ),
+        (
+            vec![
+                ("clusters/eu/boot/sync.yaml", bootstrap("clusters/eu/boot")),
+                applies("clusters/eu/unused/a.yaml"),
+                applies("clusters/us/boot/a.yaml"),
+                apps(),
+            ],
+            &["clusters/eu/boot", "clusters/us/boot"],
         ),
         // The artifact is pushed from `deploy`.
         (
