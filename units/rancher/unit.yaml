@@ -14,6 +14,8 @@ chart:
   values:
     hostname: "{{ values.hostname }}"
     replicas: "{{ values.replicas }}"
+    # Left to itself, 2.7 asks the cluster whether it still has PodSecurityPolicies.
+    global: {cattle: {psp: {enabled: false}}}
     extraEnv:
       # The branch follows the version, so that a bump cannot leave the old one behind.
       - name: CATTLE_RKE_METADATA_CONFIG

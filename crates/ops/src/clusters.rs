@@ -115,9 +115,10 @@ impl Loader {
             (Review::of(&new).titled(format!("{after} (new entry point)")), new)
         } else {
             let (old, new) = match self.load_change(before, after) {
-                Some(sides) => self.comparable(sides),
+                Some(sides) => self.comparable(self.with_components(after, sides)),
                 None => self.pair(before, after, Built::Alone)?,
             };
+            let (old, new) = self.with_notes(after, (old, new));
             let mut review = Review::between(&old, &new);
             review.remarks.extend(unexamined(&new));
             (review, new)

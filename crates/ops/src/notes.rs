@@ -4,16 +4,18 @@
 //! index of a Helm repository, from a folder of notes on a repository's default branch, or from the
 //! changelog at the new tag. What cannot be read leaves a link, and never fails a review.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use unitsmith_model::{
-    ChartMetadata, Crossed, Fs, Release, ReleaseNote, Result, SourceKind, Unit, UnitSource, Version,
+    ChartMetadata, Crossed, Digest, Fs, Release, ReleaseNote, Result, SourceKind, Unit, UnitSource,
+    Version,
 };
 use unitsmith_source::{Checkout, GitRequest, Sources, Url};
 use unitsmith_upstream::{
     Installed, breaking_by_release, breaking_in_changes, breaking_in_notes, installed,
 };
+use unitsmith_yaml::Node;
 
 /// Where repositories keep one file for each release.
 const FOLDERS: [&str; 3] = ["CHANGELOG", "releasenotes", "release-notes"];
@@ -34,11 +36,14 @@ struct Passage<'a> {
 pub(crate) fn attach(sources: &Sources, before: &Release, after: &mut Release) {
     let sources = sources.aside();
     let [olds, news] = [before, &*after].map(installed);
+    let [old_flux, new_flux] = [before, &*after].map(flux_objects);
+    let old_units: HashMap<_, _> = before.units.iter().map(|unit| (&unit.name, unit)).collect();
     let (mut seen, mut found) = (BTreeSet::new(), Vec::new());
     for (at, new) in after.units.iter().enumerate() {
-        let Some(old) = before.unit(&new.name) else { continue };
-        let mut crossed = Vec::from_iter(of_chart(&sources, old, new));
-        let passages = passages(old, new, [&olds, &news]).into_iter();
+        let Some(old) = old_units.get(&new.name) else { continue };
+        let own = [origins(old, &old_flux), origins(new, &new_flux)];
+        let mut crossed = Vec::from_iter(of_chart(&sources, [old, new], &own[1]));
+        let passages = passages(new, &own, [&olds, &news]).into_iter();
         // The kubeadm providers are released with the core, whose unit comes first.
         let is_new = |own: &Passage| {
             seen.insert((own.repository.clone(), own.versions.each_ref().map(Version::to_string)))
@@ -47,6 +52,38 @@ pub(crate) fn attach(sources: &Sources, before: &Release, after: &mut Release) {
         found.push((at, crossed));
     }
     found.into_iter().for_each(|(at, crossed)| after.units[at].published.crossed = crossed);
+}
+
+/// Flux's objects, by their kind, namespace and name.
+type FluxObjects<'a> = HashMap<[&'a str; 3], &'a Node>;
+
+fn flux_objects(release: &Release) -> FluxObjects<'_> {
+    let all = release.objects().map(|(_, object)| (object.id(), object.node()));
+    let own = all.filter(|(id, _)| id.group.ends_with(".toolkit.fluxcd.io"));
+    own.map(|(id, node)| ([&*id.kind, &id.namespace, &id.name], node)).collect()
+}
+
+/// The unit's sources. In a Flux repository, the one that its `sourceRef` names is among them.
+fn origins(unit: &Unit, flux: &FluxObjects) -> Vec<UnitSource> {
+    let named = || {
+        let id = &unit.parent.as_ref()?.object;
+        let spec = flux.get(&[&*id.kind, &id.namespace, &id.name])?.get("spec")?;
+        let holder = spec.at(&["chart", "spec"]).unwrap_or(spec);
+        let field = |key| holder.str_at(&["sourceRef", key]);
+        let source = flux.get(&[
+            field("kind")?,
+            field("namespace").unwrap_or(&id.namespace),
+            field("name")?,
+        ])?;
+        let kind =
+            if field("kind")? == "GitRepository" { SourceKind::Git } else { SourceKind::Chart };
+        let url: Url = source.str_at(&["spec", "url"])?.parse().ok()?;
+        let mut own = UnitSource::new(kind, url.to_string(), Digest::of(""));
+        own.reference = source.str_at(&["spec", "ref", "tag"]).map(String::from);
+        own.path = holder.str_at(&["chart"]).map(String::from);
+        Some(own)
+    };
+    unit.sources.iter().cloned().chain(named()).collect()
 }
 
 fn rising(was: &Version, now: &Version) -> Option<[Version; 2]> {
@@ -70,7 +107,11 @@ fn tag_of(source: &UnitSource) -> Option<(&str, Version)> {
     Some((repository.trim_end_matches('/').trim_end_matches(".git"), tag.parse().ok()?))
 }
 
-fn passages<'a>(old: &Unit, new: &'a Unit, [olds, news]: [&'a [Installed]; 2]) -> Vec<Passage<'a>> {
+fn passages<'a>(
+    new: &'a Unit,
+    [was, now]: &'a [Vec<UnitSource>; 2],
+    [olds, news]: [&'a [Installed]; 2],
+) -> Vec<Passage<'a>> {
     let mut found = Vec::new();
     for own in news.iter().filter(|own| own.unit == new.name) {
         let was = olds.iter().find(|was| was.identity() == own.identity());
@@ -84,9 +125,9 @@ fn passages<'a>(old: &Unit, new: &'a Unit, [olds, news]: [&'a [Installed]; 2]) -
             });
         }
     }
-    for source in &new.sources {
+    for source in now {
         let Some((repository, now)) = tag_of(source) else { continue };
-        let was = old.sources.iter().filter_map(tag_of).find(|(own, _)| *own == repository);
+        let was = was.iter().filter_map(tag_of).find(|(own, _)| *own == repository);
         let Some(versions) = was.and_then(|(_, was)| rising(&was, &now)) else { continue };
         let source = Some(source).filter(|source| source.kind == SourceKind::Git);
         let folder = new.rules.str_at(&["notes"]);
@@ -158,15 +199,14 @@ fn link(repository: &str, tag: &Version) -> Option<String> {
     }
 }
 
-fn of_chart(sources: &Sources, old: &Unit, new: &Unit) -> Option<Crossed> {
+fn of_chart(sources: &Sources, [old, new]: [&Unit; 2], origins: &[UnitSource]) -> Option<Crossed> {
     let [was, now] = [&old.chart.as_ref()?.metadata, &new.chart.as_ref()?.metadata];
     let versions = rising(&was.version.parse().ok()?, &now.version.parse().ok()?)
         .filter(|_| was.name == now.name)?;
     let is_own = |source: &&UnitSource| {
         source.kind == SourceKind::Chart && source.path.as_ref() == Some(&now.name)
     };
-    let listed = new
-        .sources
+    let listed = origins
         .iter()
         .find(is_own)
         .map(|source| sources.fetcher().chart_metadata(&source.url.parse()?, &now.name));

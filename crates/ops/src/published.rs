@@ -3,9 +3,10 @@
 //! A workspace's renderer reads these files under its lock. A Flux repository has no lock, so they
 //! are read as they are now, like its other sources.
 
-use unitsmith_model::Release;
+use unitsmith_model::{Release, Unit};
 use unitsmith_render::PublishedFiles;
 use unitsmith_source::Sources;
+use unitsmith_upstream::{Installed, installed};
 
 use crate::{Loader, Side, notes};
 
@@ -21,6 +22,39 @@ impl Loader {
         }
         release.findings.extend(release.guarded(findings));
         release
+    }
+
+    /// The sides of a change in a Flux repository, of which `side` is the second. Units that the
+    /// change does not reach were left out. If it moves a component that has to go with others, the
+    /// components among those are brought in, as the core is for a provider.
+    pub(crate) fn with_components(
+        &self,
+        side: &Side,
+        (old, new): (Release, Release),
+    ) -> (Release, Release) {
+        let [mut old, mut new] = [old, new].map(|release| self.with_published(release));
+        let [olds, news] = [&old, &new].map(installed);
+        let has_moved = |own: &Installed| {
+            own.involves_others()
+                && !olds
+                    .iter()
+                    .any(|was| was.identity() == own.identity() && was.version == own.version)
+        };
+        let is_left_out = |unit: &Unit| unit.failed && unit.is_untouched;
+        let is_needed = news.iter().any(has_moved) && new.units.iter().any(is_left_out);
+        let Some(whole) = is_needed.then(|| self.load(side, None).ok()).flatten() else {
+            return (old, new);
+        };
+        let components = installed(&whole);
+        for unit in old.units.iter_mut().chain(&mut new.units).filter(|unit| is_left_out(unit)) {
+            let is_component =
+                components.iter().any(|own| own.unit == unit.name && own.involves_others());
+            if let Some(rendered) = is_component.then(|| whole.unit(&unit.name)).flatten() {
+                *unit = Unit::clone(rendered);
+                unit.is_untouched = true;
+            }
+        }
+        (old, new)
     }
 
     /// Two releases, of which the second is that of `side` and knows the releases that it crosses.

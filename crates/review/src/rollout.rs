@@ -47,7 +47,7 @@ const REFERENCES: [&[&str]; 3] = [
 pub(crate) struct Rollout {
     /// The fields whose change does it, apart from the version.
     pub(crate) fields: Vec<String>,
-    /// The templates of its class that are others, or have another content.
+    /// The templates of its class that have another content, and its patches if they change.
     pub(crate) templates: Vec<String>,
     /// The path of the version, if that moves, with the old and the new.
     pub(crate) version: Option<(&'static str, String, String)>,
@@ -156,7 +156,7 @@ fn settled(node: &Node, namespace: &str) -> Node {
 /// Narrows a Cluster's rollout to what its classes show, and counts the machines.
 fn in_topology<'a>(upgrade: &Upgrade<'a>, pair: &Pair<'a>, rollout: &mut Rollout) {
     let classes = class_of(&upgrade.before, &pair.old).zip(class_of(&upgrade.after, &pair.new));
-    let mut slots = Vec::new();
+    let (mut slots, mut is_patched) = (Vec::new(), false);
     if let Some((old, new)) = classes {
         rollout.fields.retain(|path| {
             !path.starts_with("spec.topology.class") && !is_idle_variable(path, new.node())
@@ -174,12 +174,18 @@ fn in_topology<'a>(upgrade: &Upgrade<'a>, pair: &Pair<'a>, rollout: &mut Rollout
                 rollout.templates.push(format!("{}/{}", now.kind, now.name));
             }
         }
+        let patches = [old, new].map(|class| Vec::from_iter(machine_patches(class.node())));
+        if patches[0] != patches[1] && old.object.api_version() == new.object.api_version() {
+            is_patched = true;
+            rollout.templates.push(format!("the patches of ClusterClass/{}", new.key.name));
+        }
         rollout.templates.dedup();
     }
     let is_own = |path: &&String| {
         path.starts_with("spec.topology.workers") || path.starts_with("spec.topology.controlPlane")
     };
-    let is_whole = rollout.version.is_some() || !rollout.fields.iter().all(|path| is_own(&path));
+    let is_whole =
+        is_patched || rollout.version.is_some() || !rollout.fields.iter().all(|path| is_own(&path));
     let touches =
         |start: &str| is_whole || rollout.fields.iter().any(|path| path.starts_with(start));
     let has_servers = touches("spec.topology.controlPlane")
@@ -224,17 +230,26 @@ fn is_idle_variable(path: &str, class: &Node) -> bool {
     else {
         return false;
     };
-    let reaches_machines = |patch: &Node| {
-        let is_for_machines = |definition: &Node| {
-            let targets =
-                at(definition, "selector.matchResources").into_iter().flat_map(Node::entries);
-            targets.into_iter().any(|(target, _)| target != "infrastructureCluster")
-        };
-        patch.get("external").is_some()
-            || mentions(patch, name) && patch.items_at(&["definitions"]).iter().any(is_for_machines)
+    let reads = |patch: &Node| patch.get("external").is_some() || mentions(patch, name);
+    name.parse::<usize>().is_err() && !machine_patches(class).any(|patch| reads(&patch))
+}
+
+/// The patches of a class that may reach a machine, without the fields that only describe them.
+fn machine_patches(class: &Node) -> impl Iterator<Item = Node> {
+    let is_for_machines = |definition: &Node| {
+        let mut targets =
+            at(definition, "selector.matchResources").into_iter().flat_map(Node::entries);
+        targets.any(|(target, _)| target != "infrastructureCluster")
     };
-    name.parse::<usize>().is_err()
-        && !class.items_at(&["spec", "patches"]).iter().any(reaches_machines)
+    let reaches = move |patch: &&Node| {
+        patch.get("external").is_some()
+            || patch.items_at(&["definitions"]).iter().any(is_for_machines)
+    };
+    let bare = |patch: &Node| {
+        let fields = patch.entries().filter(|(key, _)| !among("name description", key));
+        Node::map(fields.map(|(key, value)| (key, value.clone())))
+    };
+    class.items_at(&["spec", "patches"]).iter().filter(reaches).map(bare)
 }
 
 fn mentions(node: &Node, word: &str) -> bool {

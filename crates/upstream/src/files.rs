@@ -1,12 +1,13 @@
 //! The files that upstreams publish for machines: which of them a unit calls for, and what they say.
 
 use serde::{Deserialize, Serialize};
-use unitsmith_model::kube::text;
 use unitsmith_model::{Error, Object, Offer, Offers, Result, Version};
 use unitsmith_yaml::Node;
 
 use crate::component::{CORE, RANCHER};
-use crate::recognise::{contract_labels, controllers};
+use crate::signs::{contract_labels, controllers, metadata_url, metadata_variable};
+
+const DEFAULT_METADATA: &str = "https://releases.rancher.com/kontainer-driver-metadata";
 
 /// What to read for a unit.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,7 +15,7 @@ use crate::recognise::{contract_labels, controllers};
 pub struct Wanted {
     /// It is Cluster API or a provider, whose repository has a `metadata.yaml`.
     pub metadata: bool,
-    /// It is Rancher, and reads its Kubernetes metadata from this URL.
+    /// It is Rancher or has its Setting, and Rancher reads its Kubernetes metadata from this URL.
     pub offers: Option<String>,
     /// That URL is Rancher's default for its version, and no setting.
     pub is_default: bool,
@@ -22,16 +23,20 @@ pub struct Wanted {
 
 /// The files that bear on a unit with these objects.
 pub fn wanted(objects: &[Object]) -> Wanted {
-    let mut wanted = Wanted::default();
+    let is_setting = |object: &&Object| {
+        object.is("management.cattle.io", "Setting") && object.id().name == "rke-metadata-config"
+    };
+    let setting = objects.iter().find(is_setting).and_then(|own| metadata_url(own.node()));
+    let mut wanted = Wanted { offers: setting, ..Wanted::default() };
     for object in objects {
         wanted.metadata |= contract_labels(object).is_some();
         for (component, version) in controllers(object) {
             wanted.metadata |= component.name == CORE;
             if component.name == RANCHER {
-                let set = metadata_setting(object, objects);
+                let set = metadata_variable(object).or(wanted.offers.take());
                 let default = version.map(|version| {
                     let (major, minor) = version.series();
-                    format!("https://releases.rancher.com/kontainer-driver-metadata/release-v{major}.{minor}/data.json")
+                    format!("{DEFAULT_METADATA}/release-v{major}.{minor}/data.json")
                 });
                 wanted.is_default = set.is_none() || set == default;
                 wanted.offers = set.or(default);
@@ -39,22 +44,6 @@ pub fn wanted(objects: &[Object]) -> Wanted {
         }
     }
     wanted
-}
-
-/// The `url` of `rke-metadata-config`. Rancher's variable outranks its Setting object.
-fn metadata_setting(rancher: &Object, objects: &[Object]) -> Option<String> {
-    #[derive(Deserialize)]
-    struct Setting {
-        url: String,
-    }
-    let containers = rancher.node().items_at(&["spec", "template", "spec", "containers"]);
-    let mut variables = containers.iter().flat_map(|container| container.items_at(&["env"]));
-    let variable = variables.find(|each| text(each, "name") == "CATTLE_RKE_METADATA_CONFIG");
-    let is_setting = |object: &&Object| {
-        object.is("management.cattle.io", "Setting") && object.id().name == "rke-metadata-config"
-    };
-    let holder = variable.or_else(|| objects.iter().find(is_setting).map(Object::node))?;
-    serde_json::from_str::<Setting>(text(holder, "value")).ok().map(|setting| setting.url)
 }
 
 /// The contract that a provider's `metadata.yaml` gives `version`.

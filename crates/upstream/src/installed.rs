@@ -5,7 +5,7 @@ use std::sync::Arc;
 use unitsmith_model::{ChartMetadata, ClusterId, ObjectId, Offers, Severity, Version};
 use unitsmith_yaml::Pos;
 
-use crate::component::{Component, KUBERNETES, Need, RANCHER, Span, WORKLOAD};
+use crate::component::{CORE, Component, KUBERNETES, Need, RANCHER, Span, WORKLOAD};
 
 /// A component in a release, or in a state that a plan considers.
 #[derive(Debug, Clone)]
@@ -93,6 +93,15 @@ impl Installed {
     /// What stays the same when its version changes.
     pub fn identity(&self) -> (&str, &str, Option<&ObjectId>) {
         (&self.unit, &self.component.name, self.object.as_ref())
+    }
+
+    /// A rule relates it to another component, apart from the cluster's own Kubernetes.
+    pub fn involves_others(&self) -> bool {
+        let Component { name, contracts, same_minor_as, .. } = &*self.component;
+        let needs = self.component.needs_at(&self.version);
+        matches!(name.as_str(), CORE | RANCHER | WORKLOAD)
+            || !(self.labelled.is_empty() && contracts.is_empty() && same_minor_as.is_none())
+            || needs.iter().chain(&self.chart_needs).any(|need| need.of != KUBERNETES)
     }
 
     /// The two are in one cluster.

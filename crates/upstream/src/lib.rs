@@ -20,6 +20,7 @@ mod files;
 mod installed;
 mod notes;
 mod recognise;
+mod signs;
 
 pub use breach::Breach;
 pub use component::{Component, KUBERNETES, WORKLOAD};

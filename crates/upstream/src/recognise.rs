@@ -7,12 +7,11 @@
 use std::sync::Arc;
 
 use unitsmith_model::kube::{is_cluster_api, text};
-use unitsmith_model::{ClusterId, Image, Object, Release, Unit, Version};
+use unitsmith_model::{ClusterId, Object, Release, Unit, Version};
 
 use crate::Installed;
 use crate::component::{CORE, Component, RANCHER, WORKLOAD};
-
-const CONTRACT_LABEL: &str = "cluster.x-k8s.io/";
+use crate::signs::{contract_labels, controllers, metadata_variable, release_version};
 
 /// Every component that can be recognised, with the release's Kubernetes if it states one.
 pub fn installed(release: &Release) -> Vec<Installed> {
@@ -103,7 +102,12 @@ fn of_unit(release: &Release, unit: &Unit) -> Vec<Installed> {
         }
     }
     for own in found.iter_mut().filter(|own| own.component.name == RANCHER) {
-        own.offers = unit.published.offers.clone();
+        // A Setting needs Rancher's own CRD, so it is usually in a unit that comes later.
+        let is_setting = |other: &&Unit| other.name != unit.name && other.cluster == unit.cluster;
+        let mut others = release.units.iter().filter(is_setting);
+        let is_free = unit.objects.iter().all(|object| metadata_variable(object).is_none());
+        let set = others.find_map(|other| other.published.offers.clone()).filter(|_| is_free);
+        own.offers = set.or_else(|| unit.published.offers.clone());
     }
     let chart =
         unit.chart.as_ref().and_then(|chart| Installed::chart(&unit.name, &chart.metadata, false));
@@ -117,11 +121,6 @@ fn unknown() -> Version {
     "unknown".parse().expect("any word is a version")
 }
 
-/// A commit's id may be all digits, and is no release.
-fn release_version(text: &str) -> Option<Version> {
-    text.parse().ok().filter(|version: &Version| version.is_ordered() && text.contains('.'))
-}
-
 /// For an image that is pinned by its digest, or still has the tag of upstream's source tree.
 fn own_version(unit: &Unit) -> Option<Version> {
     let mut tags = unit.sources.iter().filter_map(|source| {
@@ -129,23 +128,6 @@ fn own_version(unit: &Unit) -> Option<Version> {
         release_version(source.reference.as_deref().or_else(asset)?)
     });
     unit.version.clone().filter(Version::is_ordered).or_else(|| tags.next())
-}
-
-/// The components whose controller the object runs, each with the version in its image's tag.
-pub(crate) fn controllers(object: &Object) -> Vec<(&'static Arc<Component>, Option<Version>)> {
-    if !object.is("apps", "Deployment") {
-        return Vec::new();
-    }
-    let known = |reference| {
-        let Image { name, tag, .. } = Image::parse(reference);
-        let ends = |end: &String| {
-            name.strip_suffix(end).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
-        };
-        let component = Component::table().iter().find(|own| own.images.iter().any(ends))?;
-        Some((component, tag.and_then(release_version)))
-    };
-    let containers = object.node().items_at(&["spec", "template", "spec", "containers"]);
-    containers.iter().filter_map(|container| known(container.str_at(&["image"])?)).collect()
 }
 
 /// What a HelmRelease, or an object of the Cluster API operator or of Rancher Turtles, installs.
@@ -188,21 +170,4 @@ fn workload(object: &Object, unit: &Unit) -> Option<Installed> {
     let mut own = Installed::new(Component::known(WORKLOAD)?.clone(), version, &unit.name);
     (own.object, own.pos) = (Some(id.clone()), object.pos().clone());
     Some(own)
-}
-
-/// A provider's CRD, with the contracts in its labels. The core looks up none of its own so.
-pub(crate) fn contract_labels(object: &Object) -> Option<(String, Vec<String>)> {
-    let is_cores = || {
-        let group = text(object.node(), "spec.group").trim_end_matches("cluster.x-k8s.io");
-        matches!(group, "" | "addons." | "runtime." | "ipam.")
-    };
-    let labels =
-        object.node().at(&["metadata", "labels"]).filter(|_| object.is_crd() && !is_cores())?;
-    let is_contract = |name: &&str| {
-        name.strip_prefix('v')
-            .is_some_and(|rest| rest.starts_with(|letter: char| letter.is_ascii_digit()))
-    };
-    let names = labels.entries().filter_map(|(key, _)| key.strip_prefix(CONTRACT_LABEL));
-    let names: Vec<_> = names.filter(is_contract).map(String::from).collect();
-    (!names.is_empty()).then(|| (object.id().name.clone(), names))
 }

@@ -15,7 +15,7 @@ pub(super) const RULE: Rule = Rule {
         summary: "Cluster API will replace machines.",
         reason: "A control plane, MachineDeployment, MachinePool or cluster topology replaces each \
             of its machines when their version, bootstrap configuration or template changes. So does \
-            each Cluster of a ClusterClass whose templates get another content. Replicas, strategies, \
+            each Cluster of a ClusterClass whose templates or patches change. Replicas, strategies, \
             timeouts, taints, labels and annotations change in place. It is a note when the Kubernetes \
             version moves, as the rollout is then expected, or when the strategy is `OnDelete`, and a \
             warning when anything else causes it.",
@@ -184,6 +184,7 @@ mod tests {
                     .replace("controlPlane: {ref", &patch.replace("{t", "{ref"))
             };
             expect(RULE.between_yaml(&patched("a"), &patched("b")), &["warning: variables[dns]"]);
+            expect(RULE.between_yaml(&variable("a"), &patched("a")), &["warning: the patches of"]);
         }
     }
 

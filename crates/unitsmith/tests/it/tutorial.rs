@@ -60,7 +60,11 @@ fn the_tutorials_commands_do_what_it_says_and_an_api_server_takes_each_step() {
     assert!(sandbox.read("plan.md").contains("```mermaid"));
     assert_eq!(git(&sandbox.path("."), "rev-list --count start..HEAD").trim(), "7");
     let side = |back: usize| format!("management-legacy@HEAD~{back}");
-    (0..7).for_each(|back| drop(sandbox.run(&format!("build {} --out ../dist", side(back))).ok()));
+    for back in (0..7).rev() {
+        git(&sandbox.path("."), &format!("checkout --quiet tutorial~{back}"));
+        sandbox.run("build management-legacy --out ../dist").ok();
+        sandbox.run("snapshot --check").ok();
+    }
     let with_server = sandbox.with_tool("etcd").and_then(|own| own.with_tool("kube-apiserver"));
     let Some(sandbox) = with_server else { return };
     for back in 0..7 {

@@ -211,3 +211,86 @@ fn ranchers_metadata_is_read_in_a_flux_repository_and_is_unknown_if_it_cannot_be
     assert_eq!(check("v1.30.4+rke2r1").json()["verdict"], "routine");
     assert_eq!(findings(&check("v1.30.5+rke2r1"), "version-skew").len(), 1);
 }
+
+/// A source at `url` and a Kustomization or a HelmRelease of it, with these fields.
+fn flux_unit(name: &str, source: (&str, &str), spec: &str) -> String {
+    let (kind, fields) = source;
+    let (group, applier) = match kind {
+        "HelmRepository" => ("helm.toolkit.fluxcd.io/v2", "HelmRelease"),
+        _ => ("kustomize.toolkit.fluxcd.io/v1", "Kustomization"),
+    };
+    let metadata = format!("metadata: {{name: {name}, namespace: flux-system}}");
+    let spec = spec.replace("SOURCE", &format!("sourceRef: {{kind: {kind}, name: {name}}}"));
+    format!(
+        "---\n{{apiVersion: source.toolkit.fluxcd.io/v1, kind: {kind}, {metadata}, spec: {{interval: 1h, {fields}}}}}\n\
+        ---\n{{apiVersion: {group}, kind: {applier}, {metadata}, spec: {{interval: 1h, {spec}}}}}\n"
+    )
+}
+
+#[test]
+fn a_flux_diff_reads_notes_and_sees_a_core_that_the_change_does_not_reach() {
+    let sandbox = with_provider();
+    std::fs::remove_file(sandbox.path("unitsmith.yaml")).unwrap();
+    let core = "../upstream/example.com/core";
+    sandbox.write(
+        &format!("{core}/config/manager.yaml"),
+        controller("cluster-api-controller:v1.10.0", ""),
+    );
+    commit(&sandbox.path(core));
+    git(&sandbox.path(core), "tag v1.10.0");
+    let ovens = "../upstream/github.com/bakery/ovens";
+    sandbox.replace(&format!("{ovens}/config/crd.yaml"), "x-k8s.io/v1beta1", "x-k8s.io/v1beta2");
+    commit(&sandbox.path(ovens));
+    git(&sandbox.path(ovens), "tag v3.0.0");
+    let marked = "annotations: {artifacthub.io/changes: '- \"Breaking: no carts\"'}";
+    charts(&sandbox, &[("shop", "1.0.0", ""), ("shop", "2.0.0", marked), ("shop", "3.0.0", "")]);
+    let built = "prune: true, path: ./config, SOURCE";
+    let cluster = flux_unit(
+        "core",
+        ("GitRepository", "url: 'https://example.com/core', ref: {tag: v1.10.0}"),
+        built,
+    ) + &flux_unit(
+        "ovens",
+        ("GitRepository", "url: 'https://github.com/bakery/ovens', ref: {tag: v1.0.0}"),
+        built,
+    ) + &flux_unit(
+        "shop",
+        ("HelmRepository", "url: 'https://charts.example.com'"),
+        "chart: {spec: {chart: shop, version: 1.0.0, SOURCE}}",
+    );
+    sandbox.write("clusters/prod/all.yaml", &cluster);
+    commit(&sandbox.path("."));
+    sandbox.write("clusters/prod/all.yaml", cluster.replace("1.0.0", "3.0.0"));
+    let run = sandbox.run("diff @HEAD @. --flux clusters/prod --format json").exits(1);
+    assert_eq!(findings(&run, "provider-contract").len(), 1, "{run}");
+    run.says("no carts").says("is gone");
+}
+
+#[test]
+fn ranchers_setting_counts_from_another_unit_and_its_file_is_locked() {
+    let setting = r#"{apiVersion: management.cattle.io/v3, kind: Setting, metadata: {name: rke-metadata-config},
+      value: '{"url": "https://example.com/data.json"}'}"#;
+    let data = |last: &str| {
+        format!(
+            r#"{{"k3s": {{"releases": [{{"version": "v1.28.1+k3s1", "minChannelServerVersion": "v2.8.0", "maxChannelServerVersion": "{last}"}}]}}}}"#
+        )
+    };
+    let sandbox = Sandbox::new([
+        ("unitsmith.yaml", "format: 1"),
+        (
+            "overlays/prod/overlay.yaml",
+            "kubernetes: v1.28.1+k3s1\nunits: {rancher: {}, settings: {}}",
+        ),
+        ("units/rancher/unit.yaml", "{}"),
+        ("units/rancher/server.yaml", &controller("rancher/rancher:v2.9.1", "")),
+        ("units/settings/unit.yaml", "dependsOn: [rancher]"),
+        ("units/settings/setting.yaml", setting),
+        ("../upstream/example.com/data.json", &data("v2.8.99")),
+    ]);
+    sandbox.run("check prod --details").ok().says("is not in unitsmith.lock");
+    sandbox.run("lock").ok();
+    sandbox.write("../upstream/example.com/data.json", data("v2.9.99"));
+    sandbox.run("check prod").ok().says("is offered no Kubernetes version");
+    sandbox.run("lock").ok();
+    sandbox.run("check prod --strict").ok();
+}
