@@ -14,8 +14,8 @@ chart:
   values:
     hostname: "{{ values.hostname }}"
     replicas: "{{ values.replicas }}"
-    # Left to itself, 2.7 asks the cluster whether it still has PodSecurityPolicies.
-    global: {cattle: {psp: {enabled: false}}}
+    # Only 2.7 has this value. Without it, that chart needs a cluster to ask about PodSecurityPolicies.
+    global: "{{ values.withoutPolicies if version is version('<2.8') else dict() }}"
     extraEnv:
       # The branch follows the version, so that a bump cannot leave the old one behind.
       - name: CATTLE_RKE_METADATA_CONFIG
@@ -24,3 +24,4 @@ values:
   hostname: rancher.example.com
   replicas: 3
   metadata: https://releases.rancher.com/kontainer-driver-metadata
+  withoutPolicies: {cattle: {psp: {enabled: false}}}

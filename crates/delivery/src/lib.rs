@@ -33,5 +33,5 @@ pub use fates::{Fates, Outcome, Pair, fates};
 pub use index::{Index, Key, Placed};
 pub use owner::Owner;
 pub use owners::Seated;
-pub use refusal::SchemaRules;
+pub use refusal::{SchemaRules, is_frozen_template};
 pub use transfer::{OwnerFate, OwnerOutcome};

@@ -1,7 +1,8 @@
 //! Holds the components of a release against each other, for the rules on upstream's versions.
 
+use rustc_hash::FxHashSet;
 use unitsmith_model::{Finding, Release};
-use unitsmith_upstream::{Installed, WORKLOAD, installed};
+use unitsmith_upstream::{Installed, KUBERNETES, WORKLOAD, installed};
 
 /// Each rule that one component has for another, and that the release breaks; and each version
 /// that the rules were not written for.
@@ -16,6 +17,26 @@ pub(crate) fn breaches(release: &Release) -> Vec<Finding> {
         findings.extend(own.unchecked());
     }
     findings
+}
+
+/// The components that are newer than their rules and stay as they are, while another moves that
+/// those rules would have had a say on.
+pub(crate) fn unchecked_neighbours(before: &Release, after: &Release) -> Vec<Finding> {
+    let [olds, news] = [before, after].map(installed);
+    let is_newer = |own: &&Installed| own.unchecked().is_some_and(|finding| finding.blocks(true));
+    if !news.iter().any(|own| is_newer(&own)) {
+        return Vec::new();
+    }
+    let olds: FxHashSet<_> =
+        olds.iter().map(|old| (old.identity(), old.version.series())).collect();
+    let stays = |own: &&Installed| olds.contains(&(own.identity(), own.version.series()));
+    let matters = |own: &&Installed| own.involves_others() || own.component.name == KUBERNETES;
+    let has_moved = !news.iter().filter(matters).all(|own| stays(&own));
+    news.iter()
+        .filter(|own| has_moved && stays(own))
+        .filter(is_newer)
+        .filter_map(Installed::unchecked)
+        .collect()
 }
 
 /// Each rule that a component breaks on its way from one release to the other.

@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use unitsmith_model::kube::{is_cluster_api, text};
-use unitsmith_model::{ClusterId, Object, Release, Unit, Version};
+use unitsmith_model::{ClusterId, Object, Offers, Release, Unit, Version};
 
 use crate::Installed;
 use crate::component::{CORE, Component, RANCHER, WORKLOAD};
@@ -35,86 +35,93 @@ pub fn installed(release: &Release) -> Vec<Installed> {
 }
 
 fn of_unit(release: &Release, unit: &Unit) -> Vec<Installed> {
-    let named = unit.rules.str_at(&["component"]).and_then(Component::known);
-    let mut found: Vec<Installed> = Vec::new();
-    let mut add =
-        |component: &Arc<Component>, version: Option<Version>, object: &Object, stands: bool| {
-            let object_id = stands.then(|| object.id().clone());
-            let is_same =
-                |own: &Installed| own.component.name == component.name && own.object == object_id;
-            if !found.iter().any(is_same) {
-                let mut own =
-                    Installed::new(component.clone(), version.unwrap_or_else(unknown), &unit.name);
-                own.pos = if stands || release.plain { object.pos() } else { &unit.pos }.clone();
-                own.object = object_id;
-                found.push(own);
-            }
-        };
-    let mut workloads = Vec::new();
-    for object in &unit.objects {
-        for (component, tag) in controllers(object) {
-            add(component, tag.or_else(|| own_version(unit)), object, false);
-        }
-        if let Some((component, version)) = requested(object) {
-            add(component, Some(version), object, true);
-        }
-        workloads.extend(workload(object, unit));
-    }
+    let mut found = in_objects(release, unit);
     let labelled: Vec<_> = unit.objects.iter().filter_map(contract_labels).collect();
-    let is_missing =
-        |component: &&Arc<Component>| found.iter().all(|own| own.component.name != component.name);
-    let unlisted = || {
-        (found.is_empty() && !(labelled.is_empty() && unit.rules.is_null()))
-            .then(|| Component::named(&unit.name).into())
-    };
-    if let Some(component) = named.filter(is_missing).cloned().or_else(unlisted) {
-        let mut own =
-            Installed::new(component, own_version(unit).unwrap_or_else(unknown), &unit.name);
-        own.pos = unit.pos.clone();
-        found.push(own);
+    let named = unit.rules.str_at(&["component"]).and_then(Component::known);
+    let is_named = |own: &Installed| named.is_some_and(|named| named.name == own.component.name);
+    let has_rules = !labelled.is_empty() || !unit.rules.is_null();
+    match named {
+        Some(named) if !found.iter().any(is_named) => found.push(as_a_whole(unit, named.clone())),
+        None if found.is_empty() && has_rules => {
+            found.push(as_a_whole(unit, Component::named(&unit.name).into()));
+        }
+        _ => {}
     }
     // A unit may hold several, as the Metal3 provider holds its IPAM. Its version tells its own.
-    let is_named = |own: &Installed| named.is_some_and(|named| named.name == own.component.name);
     let has_version = |own: &Installed| Some(&own.version) == unit.version.as_ref();
     let main = found.iter().position(is_named).or_else(|| found.iter().position(has_version));
-    let is_only = found.len() == 1;
-    if let Some(own) = found.get_mut(main.unwrap_or(0)) {
-        if !unit.rules.is_null()
-            && let Ok(extended) = own.component.under(&unit.rules)
-        {
-            own.component = extended.into();
-        }
-        own.declared = unit.published.contract.clone().filter(|_| main.is_some() || is_only);
+    let main = main.or((found.len() == 1).then_some(0));
+    if let Some(own) = found.get_mut(main.unwrap_or(0)).filter(|_| !unit.rules.is_null()) {
+        // The workspace has reported rules that cannot be read.
+        own.component = own.component.under(&unit.rules).map_or(own.component.clone(), Arc::new);
     }
-    if !labelled.is_empty() {
-        // Where one unit holds the core and several providers, no CRD says which of them it is from.
-        match found
-            .iter_mut()
-            .find(|own| own.component.name != CORE && (is_only || has_version(own)))
-        {
-            Some(own) => own.labelled = labelled,
-            None => {
-                let mut own =
-                    Installed::new(Component::named(&unit.name).into(), unknown(), &unit.name);
-                (own.labelled, own.pos) = (labelled, unit.pos.clone());
-                found.push(own);
-            }
+    if let Some(at) = main {
+        found[at].declared = unit.published.contract.clone();
+    }
+    match main.filter(|at| found[*at].component.name != CORE) {
+        Some(at) => found[at].labelled = labelled,
+        None if labelled.is_empty() => {}
+        // Where one unit holds the core and providers, no CRD says which of them it is from.
+        None => {
+            let all = as_a_whole(unit, Component::named(&unit.name).into());
+            found.push(Installed { labelled, version: unknown(), ..all });
         }
     }
     for own in found.iter_mut().filter(|own| own.component.name == RANCHER) {
-        // A Setting needs Rancher's own CRD, so it is usually in a unit that comes later.
-        let is_setting = |other: &&Unit| other.name != unit.name && other.cluster == unit.cluster;
-        let mut others = release.units.iter().filter(is_setting);
-        let is_free = unit.objects.iter().all(|object| metadata_variable(object).is_none());
-        let set = others.find_map(|other| other.published.offers.clone()).filter(|_| is_free);
-        own.offers = set.or_else(|| unit.published.offers.clone());
+        own.offers = offers(release, unit);
     }
     let chart =
-        unit.chart.as_ref().and_then(|chart| Installed::chart(&unit.name, &chart.metadata, false));
+        unit.chart.as_ref().and_then(|own| Installed::chart(&unit.name, &own.metadata, false));
     found.extend(chart.map(|chart| Installed { pos: unit.pos.clone(), ..chart }));
-    found.extend(workloads);
+    found.extend(unit.objects.iter().filter_map(|object| workload(object, unit)));
     found.iter_mut().for_each(|own| own.cluster = Some(unit.cluster.clone()));
     found
+}
+
+/// The components of the table that the unit runs, or has something else install.
+fn in_objects(release: &Release, unit: &Unit) -> Vec<Installed> {
+    let mut found: Vec<Installed> = Vec::new();
+    for object in &unit.objects {
+        for (component, tag) in controllers(object) {
+            let mut own = as_a_whole(unit, component.clone());
+            own.version = tag.unwrap_or(own.version);
+            if release.plain {
+                own.pos = object.pos().clone();
+            }
+            let is_new = found.iter().all(|known| known.identity() != own.identity());
+            found.extend(is_new.then_some(own));
+        }
+        found.extend(
+            requested(object)
+                .map(|(component, version)| as_object(unit, object, component, version)),
+        );
+    }
+    found
+}
+
+fn as_a_whole(unit: &Unit, component: Arc<Component>) -> Installed {
+    let own = Installed::new(component, own_version(unit).unwrap_or_else(unknown), &unit.name);
+    Installed { pos: unit.pos.clone(), ..own }
+}
+
+fn as_object(
+    unit: &Unit,
+    object: &Object,
+    component: &Arc<Component>,
+    version: Version,
+) -> Installed {
+    let own = Installed::new(component.clone(), version, &unit.name);
+    Installed { object: Some(object.id().clone()), pos: object.pos().clone(), ..own }
+}
+
+/// The metadata of the Rancher in `unit`. Its Setting needs Rancher's own CRD, and so is usually
+/// in a unit that comes later.
+fn offers(release: &Release, unit: &Unit) -> Option<Arc<Offers>> {
+    let is_beside = |other: &&Unit| other.name != unit.name && other.cluster == unit.cluster;
+    let set =
+        release.units.iter().filter(is_beside).find_map(|other| other.published.offers.clone());
+    let is_free = unit.objects.iter().all(|object| metadata_variable(object).is_none());
+    set.filter(|_| is_free).or_else(|| unit.published.offers.clone())
 }
 
 fn unknown() -> Version {
@@ -127,7 +134,14 @@ fn own_version(unit: &Unit) -> Option<Version> {
         let asset = || source.url.split_once("/releases/download/")?.1.split('/').next();
         release_version(source.reference.as_deref().or_else(asset)?)
     });
-    unit.version.clone().filter(Version::is_ordered).or_else(|| tags.next())
+    // A chart's version is seldom that of its program.
+    let program = unit
+        .chart
+        .as_ref()
+        .filter(|_| unit.rules.is_null())
+        .map(|chart| release_version(&chart.app_version));
+    program
+        .unwrap_or_else(|| unit.version.clone().filter(Version::is_ordered).or_else(|| tags.next()))
 }
 
 /// What a HelmRelease, or an object of the Cluster API operator or of Rancher Turtles, installs.
@@ -167,7 +181,5 @@ fn workload(object: &Object, unit: &Unit) -> Option<Installed> {
         _ => return None,
     };
     let version = paths.iter().find_map(|path| release_version(text(object.node(), path)))?;
-    let mut own = Installed::new(Component::known(WORKLOAD)?.clone(), version, &unit.name);
-    (own.object, own.pos) = (Some(id.clone()), object.pos().clone());
-    Some(own)
+    Some(as_object(unit, object, Component::known(WORKLOAD)?, version))
 }

@@ -30,7 +30,17 @@ pub(crate) fn controllers(object: &Object) -> Vec<(&'static Arc<Component>, Opti
         Some((component, tag.and_then(release_version)))
     };
     let containers = object.node().items_at(&["spec", "template", "spec", "containers"]);
-    containers.iter().filter_map(|container| known(container.str_at(&["image"])?)).collect()
+    let images = || containers.iter().filter_map(|container| container.str_at(&["image"]));
+    // A vendor's build has another name, and upstream's label.
+    let labelled = || {
+        let name = object.label("cluster.x-k8s.io/provider")?;
+        let is_own = |own: &String| own.trim_start_matches("core-") == name;
+        let component = Component::table().iter().find(|own| own.providers.iter().any(is_own))?;
+        let tag = Image::parse(images().next()?).tag.filter(|tag| tag.starts_with('v'));
+        Some((component, tag.and_then(release_version)))
+    };
+    let found: Vec<_> = images().filter_map(known).collect();
+    if found.is_empty() { labelled().into_iter().collect() } else { found }
 }
 
 /// A provider's CRD, with the contracts in its labels. The core looks up none of its own so.

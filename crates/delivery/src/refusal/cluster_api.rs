@@ -24,6 +24,13 @@ const FROZEN: [&str; 6] = [
     "kubernetesVersion",
 ];
 
+/// The webhook of this kind of Cluster API freezes `spec.template.spec`. Unlike other providers',
+/// Metal3's never compares the old template with the new.
+pub fn is_frozen_template(kind: &str) -> bool {
+    kind.ends_with("MachineTemplate") && kind != "Metal3MachineTemplate"
+        || kind == "KubeadmControlPlaneTemplate"
+}
+
 pub(super) fn refused(was: &Node, new: &Placed) -> Vec<Refusal> {
     let now = new.node();
     let differs = |path: &str| !builtin::same("", at(was, path), at(now, path));
@@ -63,12 +70,11 @@ pub(super) fn refused(was: &Node, new: &Placed) -> Vec<Refusal> {
         (_, "RKE2ControlPlane") if has("spec.registrationMethod")[0] => {
             found.extend(frozen("spec.registrationMethod"));
         }
-        // Unlike other providers' webhooks, Metal3's never compares the old template with the new.
-        (_, "Metal3MachineTemplate") => {}
         (_, "Metal3DataTemplate") => {
             found.extend(["spec.metaData", "spec.networkData"].into_iter().filter_map(frozen));
         }
-        (_, kind) if kind.ends_with("MachineTemplate") && differs("spec.template.spec") => {
+        // Across versions, only the conversion webhook knows which fields correspond.
+        (_, kind) if is_frozen_template(kind) && !is_converted && differs("spec.template.spec") => {
             found.push(Refusal::MachineTemplate);
         }
         _ => {}

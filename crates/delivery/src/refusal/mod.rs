@@ -11,6 +11,7 @@ mod validation;
 use unitsmith_model::kube::{crd_schema, crd_version, crd_versions, is_cluster_api, is_true, text};
 use unitsmith_yaml::Node;
 
+pub use self::cluster_api::is_frozen_template;
 pub use self::validation::SchemaRules;
 use crate::fate::Refusal;
 use crate::index::Placed;

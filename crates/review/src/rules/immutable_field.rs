@@ -1,11 +1,11 @@
-use unitsmith_delivery::Refusal;
+use unitsmith_delivery::{Refusal, is_frozen_template};
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
 use super::rule::{Explanation, Rule, Run};
 use crate::diff::changed_paths;
 use crate::index::Findings;
-use crate::kube::at;
+use crate::kube::{at, is_cluster_api};
 use crate::loss::loss;
 use crate::text::{quoted, shorten};
 use crate::upgrade::{Pair, Upgrade};
@@ -112,6 +112,13 @@ fn likely(pair: &Pair) -> Option<Finding> {
                 message,
             );
             return Some(finding.hint("give the Service a new name"));
+        }
+        (group, kind) if is_cluster_api(group) && is_frozen_template(kind) => {
+            let path = "spec.template.spec";
+            let is_converted = pair.old.object.api_version() != pair.new.object.api_version();
+            (is_converted && at(&pair.was_for_sure(), path) != at(pair.new.node(), path))
+                .then_some(())?;
+            (path, "unless the new API version only spells the same otherwise")
         }
         _ => return None,
     };
@@ -361,6 +368,13 @@ mod tests {
             &["error: `spec.networkData`"],
         );
         let before = template("spec: {customImage: a}");
+        let converted = template("spec: {image: a}").replace("v1beta1", "v1beta2");
+        expect(RULE.between_yaml(&before, &converted), &["warning: unless the new API version"]);
+        let servers = before.replace("DockerMachine", "KubeadmControlPlane");
+        expect(
+            RULE.between_yaml(&servers, &servers.replace("Image: a", "Image: b")),
+            &["error: immutable"],
+        );
         expect(
             RULE.between_yaml(&before, &template("spec: {customImage: b}")),
             &["error: `customImage`"],

@@ -69,6 +69,17 @@ mod tests {
     }
 
     #[test]
+    fn a_vendors_build_is_known_by_upstreams_label() {
+        let build = |name, provider: &str, image| {
+            let labels = format!("metadata: {{labels: {{cluster.x-k8s.io/provider: {provider}}}, ");
+            deployment(name, "", image).replacen("metadata: {", &labels, 1)
+        };
+        let both = build("a", "cluster-api", "acme/core:v1.10.3-acme.1")
+            + &build("b", "infrastructure-openstack", "acme/cloud:v0.13.1");
+        expect(RULE.on_yaml(&both), &["error: >=1.11"]);
+    }
+
+    #[test]
     fn the_operators_objects_count_as_what_they_install() {
         let provider = |kind, name, version| {
             object(

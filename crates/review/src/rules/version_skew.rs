@@ -20,7 +20,7 @@ pub(super) const RULE: Rule = Rule {
         fix: "Move one of the two; `unitsmith plan` finds the order. If upstream's range has \
             changed, state it under `upstream` in the unit.",
     },
-    run: Run::Both(run, stalled),
+    run: Run::Both(run, between),
 };
 
 fn run(index: &Index) -> Vec<Finding> {
@@ -58,6 +58,11 @@ fn kubelets<'a>(planes: &ControlPlanes<'_, 'a>, workers: &Placed<'a>) -> Option<
     );
     let finding = workers.finding_at(path, Code::VersionSkew, Severity::Error, message);
     Some(finding.about(format!("{} {}", own.minor(), servers.minor())).hint(hint))
+}
+
+fn between(upgrade: &Upgrade) -> Vec<Finding> {
+    let unchecked = components::unchecked_neighbours(upgrade.before.release, upgrade.after.release);
+    [stalled(upgrade), unchecked].concat()
 }
 
 /// kubeadm joins a node only at the control plane's minor, so Cluster API makes none at another.
@@ -114,6 +119,9 @@ mod tests {
     fn a_version_beyond_the_table_is_unknown_until_its_unit_states_the_rules() {
         let mut release = running("v1.37.0", &["cluster-api-controller:v1.15.0"]);
         expect(RULE.on(&release), &["warning: newer than the version rules"]);
+        expect(RULE.between(&release, &release), &[]);
+        let older = running("v1.36.0", &["cluster-api-controller:v1.15.0"]);
+        expect(RULE.between(&older, &release), &["warning: newer than the version rules"]);
         release.units[0].rules = node(
             "{checkedTo: v1.15, needs: [{of: kubernetes, version: '<=1.36', since: v1.15.0}]}",
         );

@@ -40,7 +40,7 @@ fn invalid(index: &Index) -> Vec<Finding> {
             }
             Some(Part::Cluster) => {
                 findings.extend(
-                    class_of(index, placed).iter().flat_map(|class| topology(placed, class)),
+                    class_of(index, placed).iter().flat_map(|class| topology(index, placed, class)),
                 );
             }
             Some(Part::Class) => findings.extend(listed_versions(placed)),
@@ -104,8 +104,23 @@ fn workers(placed: &Placed) -> Vec<Finding> {
     findings
 }
 
-fn topology(cluster: &Placed, class: &Placed) -> Vec<Finding> {
-    let mut findings = Vec::new();
+/// The topology's controller would make a KubeadmControlPlane that its webhook refuses.
+fn even_servers<'a>(index: &Index<'a>, cluster: &Placed, class: &Placed<'a>) -> Option<Finding> {
+    let path = "spec.topology.controlPlane.replicas";
+    let replicas = number(cluster.node(), path).filter(|replicas| replicas % 2 == 0)?;
+    let (_, key) = class_templates(class)
+        .into_iter()
+        .find(|(_, key)| key.kind == "KubeadmControlPlaneTemplate")?;
+    let etcd = "spec.template.spec.kubeadmConfigSpec.clusterConfiguration.etcd.external";
+    // A patch may make etcd external, and so may a template that is not in the release.
+    let is_stacked = at(index.get(key).first()?.node(), etcd).is_none()
+        && !class.object.yaml().contains("external");
+    let fact = format!("is {replicas}, an even number of etcd members");
+    is_stacked.then(|| refusal(cluster, path, fact).hint("take an odd number"))
+}
+
+fn topology<'a>(index: &Index<'a>, cluster: &Placed, class: &Placed<'a>) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(even_servers(index, cluster, class));
     for (list, pool) in pools(cluster.node()) {
         let (wanted, defined) =
             (text(pool, "class"), class.node().items_at(&["spec", "workers", list]));
@@ -258,6 +273,14 @@ mod tests {
             );
 
             let before = standard.clone() + &cluster;
+            let api = format!("controlplane.cluster.x-k8s.io/{version}");
+            let whole =
+                before.clone() + &object(&api, "KubeadmControlPlaneTemplate", "fleet/servers", "");
+            expect(RULE.on_yaml(&whole), &[]);
+            expect(
+                RULE.on_yaml(&whole.replace("replicas: 3", "replicas: 4")),
+                &["error: even number"],
+            );
             let moved =
                 |other: String| standard.clone() + &other + &cluster.replace("standard", "next");
             let next = class(version, "next", "");

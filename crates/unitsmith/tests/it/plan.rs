@@ -174,3 +174,14 @@ fn a_component_may_have_to_leave_a_minor_from_its_newest_patch() {
     assert_eq!(steps(&sandbox, "core@1.5"), [WAY[0], WAY[3]]);
     sandbox.run("bump core@1.5").exits(1).says("only from the newest patch, 1.3.10");
 }
+
+#[test]
+fn a_version_that_does_not_build_is_passed_over_if_it_can_be() {
+    let sandbox = workspace();
+    let broken = "kustomize: {patches: [{path: missing.yaml, when: \"{{ version is version('2.x') }}\"}]}\nrequires:";
+    sandbox.replace("units/addon/unit.yaml", "requires:", broken);
+    assert_eq!(steps(&sandbox, "core@1.5")[3], "addon@3.0.0 core@1.5.0");
+    let plan = sandbox.run("plan prod addon@2.0.0 --format json").ok().json();
+    assert_eq!(plan["steps"][0]["verdict"], "blocked");
+    sandbox.run("plan prod addon@2.0.0 --apply --force").exits(1).says("step 1 of 1 was not made");
+}

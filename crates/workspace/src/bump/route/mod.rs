@@ -5,14 +5,16 @@
 //! indexes. Its caller then renders the states on the way and lets the router [learn](Router::learn)
 //! what those really declare, until a route stands.
 
+mod learn;
+mod reasons;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use unitsmith_model::{Code, Error, Finding, Obstacle, Release, Result, Unit, Version};
+use unitsmith_model::{Error, Finding, Release, Result, Unit, Version};
 use unitsmith_upstream::{Installed, KUBERNETES, WORKLOAD, installed};
 
 use super::dial::{Broken, Dial, ListCharts};
 use super::draft::Draft;
-use super::kubernetes::newest_offered;
 use super::search::{Ban, Banned, Failure, Problem, State, Variable};
 use super::{Bumper, Move};
 use crate::{PlannedUnit, Workspace};
@@ -33,6 +35,8 @@ pub struct Router<'a> {
     has_new_offers: bool,
     /// What only a render or a review has shown to be impossible.
     learned: Vec<(Banned, Broken)>,
+    /// The dials and settings at which a unit has failed to render.
+    broken: BTreeSet<(usize, usize)>,
 }
 
 /// One release on the way.
@@ -57,7 +61,7 @@ impl<'a> Router<'a> {
         charts: ListCharts<'a>,
     ) -> Result<Self> {
         let (plan, dials) = (&bumper.plans[0], vec![Dial::new(KUBERNETES)]);
-        let (homes, learned) = Default::default();
+        let (homes, learned, broken) = Default::default();
         let mut router = Self {
             bumper,
             charts,
@@ -66,6 +70,7 @@ impl<'a> Router<'a> {
             is_downward: false,
             has_new_offers: false,
             learned,
+            broken,
         };
         router.dials[CLUSTER].settings[0].version = plan.kubernetes.clone();
         for unit in &plan.units {
@@ -133,33 +138,6 @@ impl<'a> Router<'a> {
         (dial.is_target, dial.wanted, dial.stuck) = (true, wanted.cloned(), None);
         self.is_downward |= target < current;
         self.bumper.open(dial, (Some(&target), false), self.charts)
-    }
-
-    /// Notes the releases of Kubernetes that a Rancher in `release` offers. Returns whether any is new.
-    fn take_offers(&mut self, release: &Release) -> bool {
-        let (dial, all) = (&mut self.dials[CLUSTER], installed(release));
-        let Some(current) = dial.settings[0].version.clone() else { return false };
-        let known = dial.offered.len();
-        dial.offered.extend(all.iter().flat_map(|own| newest_offered(&current, own.offered())));
-        dial.offered.sort_by(|a, b| a.partial_cmp(b).expect("numbered versions have an order"));
-        dial.offered.dedup();
-        dial.offered.len() > known
-    }
-
-    /// Lists the settings of Kubernetes anew, and forgets what was learned of the old ones.
-    fn reopen_cluster(&mut self) -> Result<()> {
-        let is_of_cluster = |what: &Banned| match what {
-            Banned::Pair(pair) => pair.iter().any(|(dial, at)| *dial == CLUSTER && *at > 0),
-            Banned::Move { variable, .. } => *variable == CLUSTER,
-        };
-        self.learned.retain(|(what, _)| !is_of_cluster(what));
-        let dial = &mut self.dials[CLUSTER];
-        dial.settings.truncate(1);
-        dial.is_open = false;
-        match (std::mem::take(&mut dial.is_target), dial.wanted.clone()) {
-            (true, wanted) => self.aim(KUBERNETES, wanted.as_ref()),
-            (false, _) => Ok(()),
-        }
     }
 
     /// Opens each dial that stands in the way of a setting of another. The rest never need to turn.
@@ -263,29 +241,6 @@ impl<'a> Router<'a> {
         }
     }
 
-    fn conflict(&self, (what, (rule, finding)): &(Banned, Broken)) -> Finding {
-        let dials = match *what {
-            Banned::Pair([(one, _), (other, _)]) => BTreeSet::from([one, other]),
-            Banned::Move { variable, .. } => [variable].into(),
-        };
-        let limit = |at: usize| {
-            let dial = &self.dials[at];
-            let versions = dial.settings.iter().filter_map(|setting| setting.version.as_ref());
-            let versions: Vec<_> = versions.map(Version::as_str).collect();
-            dial.stuck.clone().or_else(|| match &versions[..] {
-                [only] => Some(format!("`{}` is to stay at {only}", dial.name)),
-                [first, .., last] if versions.len() > 6 => {
-                    Some(format!("`{}` can take {first} to {last}", dial.name))
-                }
-                _ => Some(format!("`{}` can take {}", dial.name, versions.join(", "))),
-            })
-        };
-        let limits: Vec<_> = dials.into_iter().filter_map(limit).collect();
-        let mut conflict = Finding::error(finding.code, rule).about(rule).at(&finding.pos);
-        conflict.unit = finding.unit.clone();
-        conflict.hint(limits.join("; "))
-    }
-
     fn step(&self, states: &[State], at: usize, bans: &[(Banned, Broken)]) -> Result<Step> {
         let (mut draft, mut moves, mut because) =
             (Draft::new(self.bumper.workspace), Vec::new(), Vec::new());
@@ -309,99 +264,5 @@ impl<'a> Router<'a> {
         because.retain(|reason| seen.insert(reason.clone()));
         let states = [states[at - 1].clone(), states[at].clone()];
         Ok(Step { moves, because, workspace: draft.workspace()?, states })
-    }
-
-    /// Why a dial turns between the first two of `states`, and why no further.
-    fn reasons(&self, variable: usize, states: &[State], bans: &[(Banned, Broken)]) -> Vec<String> {
-        let (dial, from, to) = (&self.dials[variable], states[0][variable], states[1][variable]);
-        let rule = |is_it: &dyn Fn(&Banned) -> bool| {
-            bans.iter().find(|(what, _)| is_it(what)).map(|(_, (rule, _))| rule.clone())
-        };
-        let forbids = |state: &State, value: usize| {
-            let holds = |(own, set): &(usize, usize)| {
-                *set == if *own == variable { value } else { state[*own] }
-            };
-            rule(
-                &|what| matches!(what, Banned::Pair(pair) if pair.iter().all(holds) && pair.contains(&(variable, value))),
-            )
-        };
-        let end = states[states.len() - 1][variable];
-        let need = states[1..].iter().find_map(|state| forbids(state, from));
-        let mut reasons = Vec::from_iter(need);
-        if to < end {
-            let is_too_far = |what: &Banned| *what == Banned::Move { variable, from, to: to + 1 };
-            reasons.extend(rule(&is_too_far).or_else(|| forbids(&states[1], to + 1)));
-        }
-        if reasons.is_empty() || dial.is_target && to == end {
-            let place = if to == end && dial.is_target { "is the target" } else { "is on the way" };
-            reasons.push(format!("`{}` {} {place}", dial.name, dial.version(to)));
-        }
-        let is_guess = variable == CLUSTER
-            && dial.version(to).patch() == 0
-            && dial.wanted.as_ref().is_none_or(|own| own.as_str() != dial.version(to).as_str());
-        if is_guess && self.bumper.listed_kubernetes().is_ok_and(|tags| tags.is_empty()) {
-            reasons.push("the patches of Kubernetes cannot be listed, so its first release stands for the minor".into());
-        }
-        reasons
-    }
-
-    /// Takes what the render of a step's state declares in the place of what was assumed of it.
-    /// Returns whether that was news, after which the route may be another.
-    pub fn learn(&mut self, step: &Step, release: &Release) -> bool {
-        let (state, mut is_news) = (&step.states[1], self.take_offers(release));
-        self.has_new_offers |= is_news;
-        for (at, installed) in self.sorted(release).into_iter().enumerate() {
-            let setting = &mut self.dials[at].settings[state[at]];
-            let is_known =
-                |unit: &PlannedUnit| release.unit(&unit.name).is_none_or(|own| !own.failed);
-            if !setting.is_rendered && setting.units.iter().all(is_known) {
-                (setting.installed, setting.is_rendered, is_news) = (installed, true, true);
-            }
-        }
-        let is_refusal = |finding: &&Finding| finding.obstacle == Some(Obstacle::KubeVersion);
-        for finding in release.findings.iter().filter(is_refusal) {
-            let Some((unit, &home)) =
-                finding.unit.as_ref().and_then(|unit| self.homes.get_key_value(unit))
-            else {
-                continue;
-            };
-            let pair = Banned::Pair([(home, state[home]), (CLUSTER, state[CLUSTER])]);
-            let rule = format!("in `{unit}`, {}", finding.message);
-            is_news |= self.ban(pair, rule, finding);
-        }
-        is_news
-    }
-
-    /// Rules out a move of the step whose review has found that it drops a stored version of a
-    /// CRD, if it passes over versions at which the objects could be rewritten. Returns whether it did.
-    pub fn learn_from_review(&mut self, step: &Step, findings: &[Finding]) -> bool {
-        let mut is_news = false;
-        for finding in
-            findings.iter().filter(|own| own.code == Code::CrdVersionRemoved && own.blocks(false))
-        {
-            let Some(&variable) = finding.unit.as_ref().and_then(|unit| self.homes.get(unit))
-            else {
-                continue;
-            };
-            let [from, to] = step.states.each_ref().map(|state| state[variable]);
-            if to > from + 1 {
-                let dial = &self.dials[variable];
-                let rule = format!(
-                    "from {} to {} of `{}`, {}",
-                    dial.version(from),
-                    dial.version(to),
-                    dial.name,
-                    finding.message
-                );
-                is_news |= self.ban(Banned::Move { variable, from, to }, rule, finding);
-            }
-        }
-        is_news
-    }
-
-    fn ban(&mut self, what: Banned, rule: String, finding: &Finding) -> bool {
-        let is_new = self.learned.iter().all(|(known, _)| *known != what);
-        self.learned.extend(is_new.then(|| (what, (rule, finding.clone()))));
-        is_new
     }
 }
