@@ -11,11 +11,10 @@ chart:
   delivery: helmRelease
   helmRelease: {timeout: 10m, install: {createNamespace: true}}
   apiVersions: [cert-manager.io/v1]
+  valuesFiles: "{{ ['values-no-psp.yaml'] if version is version('<2.9') else [] }}"
   values:
     hostname: "{{ values.hostname }}"
     replicas: "{{ values.replicas }}"
-    # Only 2.7 has this value. Without it, that chart needs a cluster to ask about PodSecurityPolicies.
-    global: "{{ values.withoutPolicies if version is version('<2.8') else dict() }}"
     extraEnv:
       # The branch follows the version, so that a bump cannot leave the old one behind.
       - name: CATTLE_RKE_METADATA_CONFIG
@@ -24,4 +23,3 @@ values:
   hostname: rancher.example.com
   replicas: 3
   metadata: https://releases.rancher.com/kontainer-driver-metadata
-  withoutPolicies: {cattle: {psp: {enabled: false}}}
