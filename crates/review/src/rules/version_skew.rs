@@ -31,11 +31,14 @@ fn run(index: &Index) -> Vec<Finding> {
     findings
 }
 
-/// The version of a pool with its path, and its control plane with the version of that.
+/// A version, with the path at which it is stated.
+type Stated = (&'static str, Version);
+
+/// The version of a pool, and its control plane with the version of that.
 fn versions<'a>(
     planes: &ControlPlanes<'_, 'a>,
     workers: &Placed<'a>,
-) -> Option<((&'static str, Version), (Placed<'a>, Version))> {
+) -> Option<(Stated, (Placed<'a>, Version))> {
     let own =
         Part::of(workers.key).filter(|part| *part == Part::Workers)?.version(workers.node())?;
     Some((own, planes.of(workers)?))
