@@ -185,3 +185,20 @@ fn a_version_that_does_not_build_is_passed_over_if_it_can_be() {
     assert_eq!(plan["steps"][0]["verdict"], "blocked");
     sandbox.run("plan prod addon@2.0.0 --apply --force").exits(1).says("step 1 of 1 was not made");
 }
+
+#[test]
+fn a_unit_that_a_version_enables_is_judged_by_that_steps_review() {
+    let sandbox = workspace();
+    sandbox.write(
+        "units/late/unit.yaml",
+        "version: 1.0.0\nupstream: {needs: [{of: core, version: '>=1.9'}]}",
+    );
+    sandbox.write("units/late/a.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: late}}");
+    let late = "  late: {enabled: \"{{ units.core.version is version('>=1.3') }}\"}\n  addon:";
+    sandbox.replace("overlays/prod/overlay.yaml", "  addon:", late);
+    assert_eq!(steps(&sandbox, "kubernetes@v1.31"), WAY[..2]);
+    sandbox
+        .run("plan prod kubernetes@v1.31 --apply")
+        .exits(1)
+        .says("`late` 1.0.0 needs `core` >=1.9");
+}

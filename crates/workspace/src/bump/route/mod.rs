@@ -111,12 +111,17 @@ impl<'a> Router<'a> {
         let others = installed(release).into_iter().filter(|own| !own.is_chart());
         let mut sorted = vec![Vec::new(); self.dials.len()];
         for own in others.chain(release.units.iter().filter_map(chart)) {
-            let home = self.homes.get(&own.unit).filter(|_| own.component.name != KUBERNETES);
+            let home = match self.homes.get(&own.unit) {
+                _ if own.component.name == KUBERNETES => CLUSTER,
+                Some(home) => *home,
+                // Only a later version enables this unit, so only that step's review judges it.
+                None => continue,
+            };
             // A cluster that manages itself has its own version in its control plane.
             let is_itself = own.component.name == WORKLOAD
                 && release.kubernetes.as_ref() == Some(&own.version)
                 && release.unit(&own.unit).is_some_and(|unit| unit.version.is_none());
-            sorted[home.filter(|_| !is_itself).map_or(CLUSTER, |home| *home)].push(own);
+            sorted[if is_itself { CLUSTER } else { home }].push(own);
         }
         sorted
     }
