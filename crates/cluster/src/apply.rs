@@ -1,4 +1,8 @@
 //! Server-side apply as Flux does it, and the finding for an object that is refused.
+//!
+//! A rehearsal and a drift check both send objects through [`Target`], so they agree on namespaces,
+//! on `force` and on the wording of a refusal. The server's message may quote the object, so long
+//! values are cut from it, and a Secret's are kept out.
 
 use serde_json::Value;
 use unitsmith_delivery::Owner;
@@ -124,7 +128,7 @@ pub(crate) fn rejection(unit: &Unit, object: &Object, refusal: &Refusal) -> Find
     let message = format!("the API server rejects {}: {}", object.id(), words);
     let mut finding =
         Finding::error(Code::ServerRejected, message).in_unit(&unit.name).on(object.id());
-    let field = refusal.causes.first().map(|(field, _)| field).filter(|it| !it.is_empty());
+    let field = refusal.causes.first().map(|(field, _)| field).filter(|field| !field.is_empty());
     let places = [field.and_then(|field| object.field(field)).map(Node::pos), Some(object.pos())];
     let pos = places.into_iter().flatten().find(|pos| pos.file().is_some()).unwrap_or(&unit.pos);
     (finding.field, finding.pos) =
@@ -164,7 +168,7 @@ fn cut_between_words(text: &str) -> String {
 fn without_values(words: String, refusal: &Refusal) -> String {
     if refusal.code == 403
         || refusal.code == 404
-        || refusal.code == 422 && refusal.causes.iter().all(|it| it.0 != "patch")
+        || refusal.code == 422 && refusal.causes.iter().all(|cause| cause.0 != "patch")
     {
         return words;
     }

@@ -1,4 +1,9 @@
 //! Requests to an API server.
+//!
+//! Every request goes through [`Client::send`], which is where a user's cluster is kept from
+//! changing: unless the server is a rehearsal's own, all but a GET is marked as a dry run. It also
+//! retries, and sorts failures into the three kinds of [`Failure`], because a refused object is a
+//! finding and an unreachable server is not.
 
 use std::collections::HashMap;
 use std::io::{BufReader, Read};
@@ -63,14 +68,16 @@ pub(crate) struct Refusal {
     pub causes: Vec<(String, String)>,
 }
 
+/// Unlike an `Error`, its failure lets a caller tell a refused object from a broken connection.
 pub(crate) type Answer<T> = Result<T, Failure>;
 
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         match failure {
-            Failure::Refused(it) => {
-                Error::environment(format!("the API server answered {}: {}", it.code, it.message))
-            }
+            Failure::Refused(refusal) => Error::environment(format!(
+                "the API server answered {}: {}",
+                refusal.code, refusal.message
+            )),
             Failure::Denied(error) | Failure::Unreachable(error) => error,
         }
     }
@@ -195,6 +202,8 @@ impl Client {
             let status = response.body_mut().read_to_vec().unwrap_or_default();
             let refusal = Refusal::new(code, &serde_json::from_slice(&status).unwrap_or_default());
             match code {
+                // The token may have expired. A new session reads its file, or runs the plugin,
+                // again.
                 401 if tried == 1 => *self.session.lock().unwrap() = None,
                 429 | 502..=504 if tried < TRIES => sleep(Duration::from_millis(250 << tried)),
                 _ => return Err(self.failure(&method, refusal)),
@@ -208,10 +217,11 @@ impl Client {
         request: Request<impl AsSendBody>,
     ) -> Result<Response<Body>, ureq::Error> {
         let deadline = self.deadline.as_deref();
-        if deadline.is_some_and(|it| it.missed.get().is_some()) {
+        if deadline.is_some_and(|deadline| deadline.missed.get().is_some()) {
             return Err(ureq::Error::Timeout(Timeout::Global));
         }
-        let left = deadline.map_or(LONGEST, |it| it.at.saturating_duration_since(Instant::now()));
+        let left = deadline
+            .map_or(LONGEST, |deadline| deadline.at.saturating_duration_since(Instant::now()));
         let request = agent.configure_request(request);
         let response =
             agent.run(request.timeout_global(Some(left.clamp(SHORTEST, LONGEST))).build());
@@ -237,7 +247,8 @@ impl Client {
     }
 
     fn failure(&self, method: &Method, refusal: Refusal) -> Failure {
-        let words = refusal.message.split_once("forbidden: ").map_or(&*refusal.message, |it| it.1);
+        let words =
+            refusal.message.split_once("forbidden: ").map_or(&*refusal.message, |parts| parts.1);
         // Admission refuses with 403 too, but only authorisation names the user first.
         let is_about_us = *method == Method::GET || words.to_lowercase().starts_with("user \"");
         match refusal.code {

@@ -1,4 +1,7 @@
 //! What proves who we are. It is asked for again when the server stops accepting it.
+//!
+//! A kubeconfig gives a token, a client certificate, or an `exec` plugin that speaks Kubernetes'
+//! `ExecCredential` protocol. The plugin runs only if there is neither of the others.
 
 use std::fs;
 use std::io::{self, IsTerminal};
@@ -40,8 +43,9 @@ pub(crate) struct Credentials {
 impl User {
     pub(crate) fn credentials(&self) -> Result<Credentials> {
         let from_file = self.token_file.as_deref().map(read).transpose()?;
-        let token =
-            from_file.map(|it| String::from_utf8_lossy(&it).trim().into()).or(self.token.clone());
+        let token = from_file
+            .map(|bytes| String::from_utf8_lossy(&bytes).trim().into())
+            .or(self.token.clone());
         match &self.plugin {
             Some(plugin) if token.is_none() && self.certificate.is_none() => plugin.run(),
             _ => Ok(Credentials { token, certificate: self.certificate.clone() }),
@@ -59,15 +63,19 @@ impl Plugin {
         if exec.is_true("provideClusterInfo") {
             spec["cluster"] = json!(self.cluster);
             let mut extensions = self.cluster.list("extensions").iter();
-            let own =
-                extensions.find(|it| it.string("name") == "client.authentication.k8s.io/exec");
-            spec["cluster"]["config"] = json!(own.and_then(|it| it.get("extension")));
+            let own = extensions
+                .find(|extension| extension.string("name") == "client.authentication.k8s.io/exec");
+            spec["cluster"]["config"] = json!(own.and_then(|extension| extension.get("extension")));
         }
         let request = json!({"apiVersion": exec.string("apiVersion"), "kind": "ExecCredential", "spec": spec});
         let output =
             Command::new(if name.contains('/') { self.folder.join(name) } else { name.into() })
                 .args(exec.list("args").iter().filter_map(Node::text))
-                .envs(exec.list("env").iter().map(|it| (it.string("name"), it.string("value"))))
+                .envs(
+                    exec.list("env")
+                        .iter()
+                        .map(|variable| (variable.string("name"), variable.string("value"))),
+                )
                 .env("KUBERNETES_EXEC_INFO", request.to_string())
                 .stdin(if interactive { Stdio::inherit() } else { Stdio::null() })
                 // A plugin may ask its user to open a page.
@@ -82,14 +90,15 @@ impl Plugin {
         }
         let answer: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
         let text = |key: &str| {
-            answer["status"][key].as_str().filter(|it| !it.is_empty()).map(String::from)
+            answer["status"][key].as_str().filter(|text| !text.is_empty()).map(String::from)
         };
         let certificate = text("clientCertificateData").zip(text("clientKeyData"));
         match (text("token"), certificate) {
             (None, None) => Err(failed("gave neither a token nor a certificate")),
-            (token, pair) => {
-                Ok(Credentials { token, certificate: pair.map(|(a, b)| (a.into(), b.into())) })
-            }
+            (token, pair) => Ok(Credentials {
+                token,
+                certificate: pair.map(|(pem, key)| (pem.into(), key.into())),
+            }),
         }
     }
 }

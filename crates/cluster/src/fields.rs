@@ -28,12 +28,13 @@ pub(crate) trait Fields {
     }
 
     fn condition(&self, kind: &str) -> Option<&Node> {
-        self.list("status.conditions").iter().find(|it| it.string("type") == kind)
+        self.list("status.conditions").iter().find(|condition| condition.string("type") == kind)
     }
 
     /// The condition, if it has this status.
     fn condition_if(&self, kind: &str, status: &str) -> Option<&Node> {
-        self.condition(kind).filter(|it| it.string("status").eq_ignore_ascii_case(status))
+        self.condition(kind)
+            .filter(|condition| condition.string("status").eq_ignore_ascii_case(status))
     }
 }
 

@@ -1,4 +1,8 @@
 //! Where a cluster is, and who we are to it.
+//!
+//! An [`Access`] comes from kubeconfig files, merged as kubectl merges them, or from a pod's
+//! service account. The caller names the files. A kubeconfig holds credentials, so no error here
+//! quotes its lines.
 
 use std::path::{Path, PathBuf};
 
@@ -31,8 +35,10 @@ impl Access {
     /// Of several files, the first that has a name defines it, as in kubectl.
     pub fn from_kubeconfig(files: &[PathBuf], context: Option<&str>) -> Result<Self> {
         let files = files.iter().map(|file| Part::read(file)).collect::<Result<Vec<_>>>()?;
-        let current =
-            files.iter().map(|it| it.node.string("current-context")).find(|it| !it.is_empty());
+        let current = files
+            .iter()
+            .map(|file| file.node.string("current-context"))
+            .find(|name| !name.is_empty());
         let name = (context.or(current))
             .ok_or_else(|| Error::environment("the kubeconfig has no current context"))?;
         let context = entry(&files, "context", name)?;
@@ -69,13 +75,13 @@ impl Access {
 
 fn entry(files: &[Part], kind: &str, name: &str) -> Result<Part> {
     let all = || {
-        files
-            .iter()
-            .flat_map(|file| file.node.list(&format!("{kind}s")).iter().map(move |it| (file, it)))
+        files.iter().flat_map(|file| {
+            file.node.list(&format!("{kind}s")).iter().map(move |named| (file, named))
+        })
     };
-    let (file, named) = all().find(|(_, it)| it.string("name") == name).ok_or_else(|| {
+    let (file, named) = all().find(|(_, named)| named.string("name") == name).ok_or_else(|| {
         Error::environment(format!("the kubeconfig has no {kind} `{name}`"))
-            .suggest(name, all().map(|(_, it)| it.string("name")))
+            .suggest(name, all().map(|(_, named)| named.string("name")))
     })?;
     Ok(Part { node: named.get(kind).cloned().unwrap_or_default(), folder: file.folder.clone() })
 }
@@ -96,7 +102,7 @@ impl Part {
     }
 
     fn text(&self, key: &str) -> Option<String> {
-        Some(self.node.string(key)).filter(|it| !it.is_empty()).map(String::from)
+        Some(self.node.string(key)).filter(|text| !text.is_empty()).map(String::from)
     }
 
     /// What is in `KEY-data`, or in the file that `KEY` names.
@@ -112,7 +118,7 @@ impl Part {
 
     fn user(&self, cluster: &Part) -> Result<User> {
         if let Some(key) =
-            ["auth-provider", "username"].into_iter().find(|it| self.node.field(it).is_some())
+            ["auth-provider", "username"].into_iter().find(|key| self.node.field(key).is_some())
         {
             return Err(Error::environment(format!("the kubeconfig's `{key}` is not supported"))
                 .hint("use a token, a client certificate or an `exec` plugin"));
@@ -124,9 +130,11 @@ impl Part {
             .chain(groups.map(|group| ("impersonate-group", group.into())));
         let plugin = |exec: &Node| {
             let authority =
-                cluster.pem("certificate-authority")?.map(|it| BASE64_STANDARD.encode(it));
+                cluster.pem("certificate-authority")?.map(|pem| BASE64_STANDARD.encode(pem));
             let mut told = cluster.node.clone();
-            authority.into_iter().for_each(|it| told.set("certificate-authority-data", it));
+            authority
+                .into_iter()
+                .for_each(|encoded| told.set("certificate-authority-data", encoded));
             Ok::<_, Error>(Plugin {
                 exec: exec.clone(),
                 folder: self.folder.clone(),

@@ -1,4 +1,7 @@
 //! The kinds that a server has, and reading their objects.
+//!
+//! A manifest names a kind, and a URL needs its plural and its scope, which only the server's
+//! discovery API knows. Its answers are shared by all clones of a [`Client`].
 
 use serde_json::Value;
 use unitsmith_model::Object;
@@ -13,7 +16,7 @@ const PAGE: usize = 250;
 impl Resource {
     /// The items of a list of a built-in kind do not name their kind.
     pub(crate) fn object(&self, mut json: Value) -> Answer<Object> {
-        json["metadata"].as_object_mut().and_then(|it| it.remove("managedFields"));
+        json["metadata"].as_object_mut().and_then(|metadata| metadata.remove("managedFields"));
         let mut node = Node::from(&json);
         node.set("apiVersion", &*self.api_version);
         node.set("kind", &*self.kind);
@@ -28,19 +31,20 @@ fn items(json: &Value) -> impl Iterator<Item = &Value> {
 impl Client {
     /// What is found is remembered. What is not may be there the next time.
     pub(crate) fn resource(&self, api_version: &str, kind: &str) -> Answer<Option<Resource>> {
-        let find = |all: &[Resource]| all.iter().find(|it| it.kind == kind).cloned();
+        let find = |all: &[Resource]| all.iter().find(|resource| resource.kind == kind).cloned();
         let known = self.resources.lock().unwrap().get(api_version).and_then(|all| find(all));
         Ok(if known.is_some() { known } else { find(&self.discover(api_version)?) })
     }
 
     fn discover(&self, api_version: &str) -> Answer<Vec<Resource>> {
         let list = found(self.get(&root(api_version)))?.unwrap_or_default();
-        let resource = |it: &Value| {
+        let resource = |listed: &Value| {
             Some(Resource {
                 api_version: api_version.into(),
-                kind: it["kind"].as_str()?.into(),
-                plural: it["name"].as_str().filter(|name| !name.contains('/'))?.into(),
-                namespaced: it["namespaced"] == true,
+                kind: listed["kind"].as_str()?.into(),
+                // A name with a slash is a subresource, such as `pods/status`.
+                plural: listed["name"].as_str().filter(|name| !name.contains('/'))?.into(),
+                namespaced: listed["namespaced"] == true,
             })
         };
         let all: Vec<_> = items(&list["resources"]).filter_map(resource).collect();
@@ -55,7 +59,9 @@ impl Client {
         }
         let group = found(self.get(&format!("/apis/{}", encoded(group))))?.unwrap_or_default();
         let versions = [&group["preferredVersion"]].into_iter().chain(items(&group["versions"]));
-        Ok(versions.filter_map(|it| it["groupVersion"].as_str().map(String::from)).collect())
+        Ok(versions
+            .filter_map(|version| version["groupVersion"].as_str().map(String::from))
+            .collect())
     }
 
     /// A kind, in whichever version the server has it.
@@ -71,12 +77,14 @@ impl Client {
     /// The group and name of each namespaced kind in the groups that are `wanted`.
     pub(crate) fn kinds(&self, wanted: impl Fn(&str) -> bool) -> Answer<Vec<(String, String)>> {
         let (mut kinds, list) = (Vec::new(), self.get("/apis")?);
-        for group in
-            items(&list["groups"]).filter_map(|it| it["name"].as_str()).filter(|it| wanted(it))
+        for group in items(&list["groups"])
+            .filter_map(|group| group["name"].as_str())
+            .filter(|name| wanted(name))
         {
             for version in self.versions(group)? {
-                let all = self.discover(&version)?.into_iter().filter(|it| it.namespaced);
-                kinds.extend(all.map(|it| (group.to_string(), it.kind)));
+                let all =
+                    self.discover(&version)?.into_iter().filter(|resource| resource.namespaced);
+                kinds.extend(all.map(|resource| (group.to_string(), resource.kind)));
             }
         }
         kinds.sort();
@@ -90,7 +98,9 @@ impl Client {
         namespace: &str,
         name: &str,
     ) -> Answer<Option<Object>> {
-        found(self.get(&resource.path(namespace, name)))?.map(|it| resource.object(it)).transpose()
+        found(self.get(&resource.path(namespace, name)))?
+            .map(|json| resource.object(json))
+            .transpose()
     }
 
     /// Every object, and the `resourceVersion` from which a watch goes on.

@@ -1,4 +1,7 @@
 //! The HTTP agent for one cluster and one client certificate.
+//!
+//! It follows the kubeconfig's settings for trust and for proxies. Redirects are not followed, and
+//! an error status is returned as an answer, since its body says why the server refused.
 
 use std::net::IpAddr;
 use std::time::Duration;
@@ -47,7 +50,7 @@ pub(crate) fn agent(
     let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
     if let Some(url) = &access.proxy {
         config = config.proxy(Some(Proxy::new(url).map_err(|_| wrong("proxy-url"))?));
-    } else if host == "localhost" || address.is_ok_and(|it| it.is_loopback()) {
+    } else if host == "localhost" || address.is_ok_and(|address| address.is_loopback()) {
         config = config.proxy(None);
     }
     let Some(name) = &access.server_name else {
@@ -76,7 +79,7 @@ fn chain(pem: &[u8]) -> Option<Vec<CertificateDer<'static>>> {
     CertificateDer::pem_slice_iter(pem)
         .collect::<Result<Vec<_>, _>>()
         .ok()
-        .filter(|it| !it.is_empty())
+        .filter(|chain| !chain.is_empty())
 }
 
 fn certificates(pem: &[u8]) -> Option<Vec<Certificate<'static>>> {

@@ -1,4 +1,8 @@
 //! One object of a release, beside what the cluster has and what it would have.
+//!
+//! What it would have is the server's answer to a dry run of Flux's apply. Where there is no such
+//! answer, the manifest is laid over the live object instead, and a finding or a [`Remark`] says
+//! why.
 
 use serde_json::Value;
 use unitsmith_model::{Finding, Object, Release, Result, Unit};
@@ -61,7 +65,10 @@ pub(super) fn compare(
         // It may be there in a version that the release's CRD replaces.
         let (id, namespace) = (object.id(), namespace_of(object).unwrap_or("default"));
         let other = client.kind(&id.group, &id.kind)?;
-        let live = other.map(|it| client.read(&it, namespace, &id.name)).transpose()?.flatten();
+        let live = other
+            .map(|resource| client.read(&resource, namespace, &id.name))
+            .transpose()?
+            .flatten();
         let wanted = Some(laid_over(live.as_ref(), object.node())?);
         return Ok(Compared {
             live,
@@ -107,7 +114,7 @@ fn with_flux_marks(target: &Target, live: Option<&Object>) -> Node {
         body.set_at(&["metadata", "labels", key], value);
     }
     // An artifact has Flux put this on CRDs and Namespaces.
-    if let Some(value) = live.and_then(|it| it.annotation(PRUNE))
+    if let Some(value) = live.and_then(|live| live.annotation(PRUNE))
         && (object.is_crd() || object.is("", "Namespace"))
         && object.annotation(PRUNE).is_none()
     {
@@ -119,7 +126,7 @@ fn with_flux_marks(target: &Target, live: Option<&Object>) -> Node {
 /// What `live` is once Flux has applied `body`.
 fn updated(client: &Client, target: &Target, live: &Object, body: &Node) -> Answer<Object> {
     let applied = target.apply(client, body, true)?;
-    let merges = [live, target.object].iter().any(|it| it.tells_flux("ssa", "Merge"));
+    let merges = [live, target.object].iter().any(|object| object.tells_flux("ssa", "Merge"));
     let cleaned = without_manual_edits(&applied);
     let Some(cleaned) = cleaned.filter(|_| !merges && !target.owner().is_helm()) else {
         return target.resource.object(applied);
@@ -147,10 +154,10 @@ fn laid_over(live: Option<&Object>, manifest: &Node) -> Result<Object> {
         top.entries().for_each(|(key, value)| lay(base.entry(key), key, value));
         base.items_mut().iter_mut().zip(top.items()).for_each(|(base, top)| lay(base, "", top));
     }
-    let mut node = live.map(|it| it.node().clone()).unwrap_or_default();
+    let mut node = live.map(|live| live.node().clone()).unwrap_or_default();
     lay(&mut node, "", manifest);
-    live.and_then(|it| it.field("status"))
+    live.and_then(|live| live.field("status"))
         .into_iter()
-        .for_each(|it| node.set("status", it.clone()));
+        .for_each(|status| node.set("status", status.clone()));
     Object::new(&node)
 }

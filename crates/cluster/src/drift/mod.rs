@@ -43,11 +43,13 @@ pub fn drift(
         compared => compared,
     };
     let mut compared = objects.par_iter().map(compare).collect::<Answer<Vec<_>>>()?;
-    excuse(&objects, &mut compared);
-    let answered =
-        compared.iter().filter(|it| matches!(it.remark, None | Some(Remark::Forced))).count();
+    mark_unvalidated(&objects, &mut compared);
+    let answered = compared
+        .iter()
+        .filter(|comparison| matches!(comparison.remark, None | Some(Remark::Forced)))
+        .count();
 
-    let (mut live, mut wanted) = (hollow(release), hollow(release));
+    let (mut live, mut wanted) = (without_objects(release), without_objects(release));
     let (mut findings, mut remarks) = (Vec::new(), BTreeMap::<Remark, Vec<_>>::new());
     let owners = owners(client, release).or_else(|failure| match failure {
         Failure::Denied(error) => {
@@ -93,7 +95,7 @@ pub fn drift(
     review.findings.retain(|finding| finding.code.is_upgrade());
     review.changes.iter_mut().for_each(|changes| changes.standing_findings = 0);
     // That nothing has changed cannot be said of what could not be read.
-    let is_partial = findings.iter().any(|it| it.fault == Fault::Environment);
+    let is_partial = findings.iter().any(|finding| finding.fault == Fault::Environment);
     review.changes.take_if(|changes| is_partial && changes.is_empty());
     let part = if answered < objects.len() { format!("{answered} of ") } else { String::new() };
     let asked =
@@ -104,21 +106,22 @@ pub fn drift(
 }
 
 /// A dry run makes no namespace and changes no CRD, so the server cannot judge what needs one.
-fn excuse(objects: &[(&Unit, &Object)], compared: &mut [Compared]) {
+fn mark_unvalidated(objects: &[(&Unit, &Object)], compared: &mut [Compared]) {
     let (mut kinds, mut namespaces) = (HashSet::new(), HashSet::new());
-    for ((_, object), it) in objects.iter().zip(&*compared) {
-        let spec = |side: &Option<Object>| side.as_ref().and_then(|it| it.field("spec").cloned());
-        if object.is_crd() && spec(&it.live) != spec(&it.wanted) {
+    for ((_, object), comparison) in objects.iter().zip(&*compared) {
+        let spec =
+            |side: &Option<Object>| side.as_ref().and_then(|object| object.field("spec").cloned());
+        if object.is_crd() && spec(&comparison.live) != spec(&comparison.wanted) {
             kinds.insert((object.string("spec.group"), object.string("spec.names.kind")));
-        } else if object.is("", "Namespace") && it.live.is_none() {
+        } else if object.is("", "Namespace") && comparison.live.is_none() {
             namespaces.insert(object.id().name.as_str());
         }
     }
-    for ((_, object), it) in objects.iter().zip(compared) {
+    for ((_, object), comparison) in objects.iter().zip(compared) {
         let needs_more = kinds.contains(&(&*object.id().group, &*object.id().kind))
-            || namespace_of(object).is_some_and(|it| namespaces.contains(it));
-        if needs_more && it.wanted.is_some() && it.finding.take().is_some() {
-            it.remark = Some(Remark::Unvalidated);
+            || namespace_of(object).is_some_and(|namespace| namespaces.contains(namespace));
+        if needs_more && comparison.wanted.is_some() && comparison.finding.take().is_some() {
+            comparison.remark = Some(Remark::Unvalidated);
         }
     }
 }
@@ -157,11 +160,11 @@ fn settled_migrations(client: &Client, release: &Release) -> HashSet<String> {
 }
 
 /// The release's units and waivers, with no object.
-fn hollow(release: &Release) -> Release {
-    let mut hollow = release.clone();
-    hollow.findings.clear();
-    hollow.units.iter_mut().for_each(|unit| unit.objects.clear());
-    hollow
+fn without_objects(release: &Release) -> Release {
+    let mut empty = release.clone();
+    empty.findings.clear();
+    empty.units.iter_mut().for_each(|unit| unit.objects.clear());
+    empty
 }
 
 /// `role` is what the object is to a chart that the unit has. What is in the inventory of the unit's
@@ -180,7 +183,7 @@ fn add(release: &mut Release, unit: &str, object: Option<Object>, role: Role) ->
     if let Some(stored) = object.field("status.storedVersions").filter(|_| object.is_crd()) {
         node.set_at(&["status", "storedVersions"], stored.clone());
     }
-    let at = release.units.iter().position(|it| it.name == unit).unwrap_or_else(|| {
+    let at = release.units.iter().position(|known| known.name == unit).unwrap_or_else(|| {
         release.units.push(Unit::new(unit));
         release.units.len() - 1
     });

@@ -9,8 +9,8 @@ use crate::apply::MANAGER;
 /// The object without the fields that Flux takes over, and that no one else owns. `None` if there are none.
 pub(super) fn without_manual_edits(applied: &Value) -> Option<Value> {
     let entries = applied["metadata"]["managedFields"].as_array()?;
-    let (taken, kept): (Vec<_>, Vec<_>) = entries.iter().partition(|it| is_taken_over(it));
-    let kept: Vec<_> = kept.iter().map(|it| &it["fieldsV1"]).collect();
+    let (taken, kept): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| is_taken_over(entry));
+    let kept: Vec<_> = kept.iter().map(|entry| &entry["fieldsV1"]).collect();
     let mut object = applied.clone();
     taken.iter().for_each(|entry| remove(&mut object, &entry["fieldsV1"], &kept));
     (object != *applied).then_some(object)
@@ -19,7 +19,8 @@ pub(super) fn without_manual_edits(applied: &Value) -> Option<Value> {
 /// As in kustomize-controller's `Cleanup.FieldManagers`, a name is a prefix, and what was written
 /// through a subresource, as by `kubectl scale`, stays.
 fn is_taken_over(entry: &Value) -> bool {
-    let is = |name: &str| entry["manager"].as_str().is_some_and(|it| it.starts_with(name));
+    let is =
+        |name: &str| entry["manager"].as_str().is_some_and(|manager| manager.starts_with(name));
     let is_older = is("before-first-apply") || is(MANAGER);
     entry["subresource"].is_null() && (is("kubectl") || is_older && entry["operation"] == "Update")
 }
@@ -27,12 +28,14 @@ fn is_taken_over(entry: &Value) -> bool {
 /// Takes out of `value` what is in the field set `taken`, and in none of `kept`.
 fn remove(value: &mut Value, taken: &Value, kept: &[&Value]) {
     for (step, taken) in taken.as_object().into_iter().flatten() {
-        let kept: Vec<_> = kept.iter().filter_map(|it| it.get(step)).collect();
+        let kept: Vec<_> = kept.iter().filter_map(|fields| fields.get(step)).collect();
         let is_whole = kept.is_empty() && (is_empty(taken) || taken.get(".").is_some());
         let goes = |inner: &mut Value| {
             remove(inner, taken, &kept);
             is_whole || kept.is_empty() && is_empty(inner)
         };
+        // In Kubernetes' `FieldsV1`, `f:` names a field, `k:` an item by its keys, and `v:` an item
+        // by its value. `.` stands for the enclosing value itself.
         match (step.split_once(':'), &mut *value) {
             (Some(("f", name)), Value::Object(fields)) => {
                 fields.retain(|key, inner| !(key == name && goes(inner)));
@@ -48,12 +51,13 @@ fn remove(value: &mut Value, taken: &Value, kept: &[&Value]) {
 
 /// An item of a list is named by some of its fields, or by its value.
 fn has_key(item: &Value, key: &Value) -> bool {
-    key.as_object().map_or(item == key, |key| key.iter().all(|(name, it)| item[name] == *it))
+    key.as_object()
+        .map_or(item == key, |key| key.iter().all(|(name, wanted)| item[name] == *wanted))
 }
 
 fn is_empty(value: &Value) -> bool {
-    value.as_object().is_some_and(|it| it.is_empty())
-        || value.as_array().is_some_and(|it| it.is_empty())
+    value.as_object().is_some_and(|fields| fields.is_empty())
+        || value.as_array().is_some_and(|items| items.is_empty())
 }
 
 /// The JSON merge patch that turns `from` into `to`.

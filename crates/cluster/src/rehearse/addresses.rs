@@ -1,4 +1,7 @@
 //! Service ranges that hold a release's fixed cluster IPs.
+//!
+//! The API server refuses a Service whose `clusterIP` is outside its ranges. A release does not say
+//! which ranges its cluster has, so they are worked out from the addresses that it uses.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
@@ -18,7 +21,7 @@ pub(super) fn ranges<'a>(releases: impl Iterator<Item = &'a Release>) -> Vec<Str
         service.field("spec.clusterIP").into_iter().chain(service.list("spec.clusterIPs"))
     });
     let mut all = Vec::new();
-    for range in fixed.filter_map(|it| Node::text(it)?.parse().ok()).map(range) {
+    for range in fixed.filter_map(|address| Node::text(address)?.parse().ok()).map(range) {
         all.extend((!all.contains(&range)).then_some(range));
     }
     let mut first = |is_v6: bool, default: &str| {
@@ -30,13 +33,17 @@ pub(super) fn ranges<'a>(releases: impl Iterator<Item = &'a Release>) -> Vec<Str
 
 fn range(address: IpAddr) -> String {
     match address {
-        IpAddr::V4(it) => {
-            format!("{}/{}", Ipv4Addr::from(it.to_bits() >> HOST_BITS << HOST_BITS), 32 - HOST_BITS)
-        }
-        IpAddr::V6(it) => {
+        IpAddr::V4(address) => {
             format!(
                 "{}/{}",
-                Ipv6Addr::from(it.to_bits() >> HOST_BITS << HOST_BITS),
+                Ipv4Addr::from(address.to_bits() >> HOST_BITS << HOST_BITS),
+                32 - HOST_BITS
+            )
+        }
+        IpAddr::V6(address) => {
+            format!(
+                "{}/{}",
+                Ipv6Addr::from(address.to_bits() >> HOST_BITS << HOST_BITS),
                 128 - HOST_BITS
             )
         }

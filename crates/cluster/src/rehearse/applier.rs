@@ -61,6 +61,7 @@ pub(super) struct Applier<'a> {
     probes: Probes,
 }
 
+/// The group and the kind that a CRD defines.
 pub(super) fn defines(crd: &Object) -> (&str, &str) {
     (crd.string("spec.group"), crd.string("spec.names.kind"))
 }
@@ -82,8 +83,10 @@ fn stage(object: &Object) -> u8 {
 
 impl<'a> Applier<'a> {
     pub(super) fn new(client: &'a Client, sides: impl Iterator<Item = &'a Release>) -> Self {
-        let objects: Vec<_> = sides.flat_map(|it| it.objects()).map(|(_, object)| object).collect();
-        let defined = objects.iter().filter(|it| it.is_crd()).map(|it| defines(it)).collect();
+        let objects: Vec<_> =
+            sides.flat_map(|release| release.objects()).map(|(_, object)| object).collect();
+        let defined =
+            objects.iter().filter(|object| object.is_crd()).map(|crd| defines(crd)).collect();
         Self {
             client,
             defined,
@@ -92,6 +95,7 @@ impl<'a> Applier<'a> {
         }
     }
 
+    /// Applies `release` over `before`, which must be installed already, and prunes what it drops.
     pub(super) fn release(
         &self,
         before: Option<&'a Release>,
@@ -126,7 +130,7 @@ impl<'a> Applier<'a> {
             let first = all.len();
             for wanted in 0..4 {
                 let objects: Vec<_> =
-                    unit.objects.iter().filter(|it| stage(it) == wanted).collect();
+                    unit.objects.iter().filter(|object| stage(object) == wanted).collect();
                 let step = |object: &&'a Object| {
                     let mut step = self.apply(release, unit, object, is_upgrade)?;
                     if matches!(step.outcome, Outcome::Applied) && replaced.contains(object.id()) {
@@ -156,15 +160,15 @@ impl<'a> Applier<'a> {
 
     /// Returns `steps` once the server judges other objects by what they have changed.
     fn settled(&self, steps: Vec<Step<'a>>) -> Result<Vec<Step<'a>>> {
-        let is_consulted = |it: &Object| {
-            it.is_crd() && self.used.contains(&defines(it))
-                || it.id().kind == "StorageClass" && self.used.contains(&CLAIM)
+        let is_consulted = |object: &Object| {
+            object.is_crd() && self.used.contains(&defines(object))
+                || object.id().kind == "StorageClass" && self.used.contains(&CLAIM)
         };
-        if steps.iter().any(|it| is_consulted(it.object)) {
+        if steps.iter().any(|step| is_consulted(step.object)) {
             sleep(SETTLING);
             self.client.resources.lock().unwrap().clear();
         }
-        if steps.iter().any(|it| is_policy(it.object)) {
+        if steps.iter().any(|step| is_policy(step.object)) {
             self.probes.wait(self.client)?;
         }
         Ok(steps)
@@ -237,7 +241,11 @@ impl<'a> Applier<'a> {
         let name = object.string("spec.storageClassName");
         let classes =
             self.client.kind("storage.k8s.io", "StorageClass")?.filter(|_| !name.is_empty());
-        Ok(classes.map(|it| self.client.read(&it, "", name)).transpose()?.flatten().is_none())
+        Ok(classes
+            .map(|resource| self.client.read(&resource, "", name))
+            .transpose()?
+            .flatten()
+            .is_none())
     }
 
     fn send(&self, target: &Target) -> Answer<Outcome> {
@@ -277,11 +285,12 @@ impl<'a> Applier<'a> {
 
     fn prune(&self, unit: &'a Unit, object: &'a Object) -> Result<Step<'a>> {
         let target = Target::new(self.client, unit, object)?;
-        let outcome = match target.iter().try_for_each(|it| controllers::delete(self.client, it)) {
-            // Such as the namespace `default`, which the server never lets go.
-            Err(Failure::Refused(_)) => Outcome::LeftAlone,
-            deleted => deleted.map(|()| Outcome::Pruned)?,
-        };
+        let outcome =
+            match target.iter().try_for_each(|target| controllers::delete(self.client, target)) {
+                // Such as the namespace `default`, which the server never lets go.
+                Err(Failure::Refused(_)) => Outcome::LeftAlone,
+                deleted => deleted.map(|()| Outcome::Pruned)?,
+            };
         Ok(Step { unit, object, target, outcome })
     }
 }

@@ -1,4 +1,7 @@
 //! Waits for the controllers that the server has, and stands in for some that it lacks.
+//!
+//! kube-apiserver establishes CRDs by itself, though not at once. Binding a claim and taking a
+//! finalizer off are the work of other programs, so here they are done with a patch.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -12,7 +15,7 @@ use crate::apply::Target;
 use crate::client::{Answer, found};
 use crate::fields::Fields;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The server takes a moment to serve a CRD's new schema, and does not say when it has.
 pub(super) const SETTLING: Duration = Duration::from_millis(500);
@@ -23,13 +26,17 @@ pub(super) fn establish(client: &Client, target: &Target) -> Answer<Option<Findi
         let Some(crd) = target.live(client)? else { return Ok(None) };
         let waiting = crd
             .condition_if("Established", "False")
-            .filter(|it| it.string("reason") != "Installing");
+            .filter(|condition| condition.string("reason") != "Installing");
         Ok(match crd.condition_if("NamesAccepted", "False").or(waiting) {
-            Some(it) => Some(Some(format!("{}: {}", it.string("reason"), it.string("message")))),
+            Some(condition) => Some(Some(format!(
+                "{}: {}",
+                condition.string("reason"),
+                condition.string("message")
+            ))),
             None => crd.condition_if("Established", "True").map(|_| None),
         })
     };
-    let why = poll(verdict)?.unwrap_or(Some(format!("it is still waiting after {PATIENCE:?}")));
+    let why = poll(verdict)?.unwrap_or(Some(format!("it is still waiting after {TIMEOUT:?}")));
     let (unit, crd) = (target.unit, target.object);
     Ok(why.map(|why| {
         let message = format!("{} does not become established: {why}", crd.id());
@@ -64,9 +71,9 @@ pub(super) fn delete(client: &Client, target: &Target) -> Answer<()> {
     })
 }
 
-/// The first answer, or `None` if patience runs out.
+/// The first answer, or `None` if there is none within [`TIMEOUT`].
 pub(super) fn poll<T>(mut ask: impl FnMut() -> Answer<Option<T>>) -> Answer<Option<T>> {
-    let (deadline, mut pause) = (Instant::now() + PATIENCE, Duration::from_millis(20));
+    let (deadline, mut pause) = (Instant::now() + TIMEOUT, Duration::from_millis(20));
     loop {
         match ask()? {
             None if Instant::now() < deadline => sleep(pause),

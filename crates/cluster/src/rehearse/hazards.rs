@@ -1,4 +1,8 @@
 //! What is wrong with an upgrade though the server has not refused it.
+//!
+//! The server accepts a deletion however much it destroys. So the steps of the rehearsal are
+//! matched with what the review's rules predict, and checked for objects whose namespace or CRD was
+//! pruned.
 
 use unitsmith_model::{Code, Finding, Object, Release};
 use unitsmith_review::text::list;
@@ -8,11 +12,12 @@ use super::applier::{Outcome, Step, defines, kind};
 
 pub(super) fn find(before: Option<&Release>, after: &Release, steps: &[Step]) -> Vec<Finding> {
     let review = before.map_or_else(|| Review::of(after), |before| Review::between(before, after));
-    let of_rule = |code| review.findings.iter().filter(move |it| it.code == code);
+    let of_rule = |code| review.findings.iter().filter(move |finding| finding.code == code);
     let mut findings = Vec::new();
-    for step in steps.iter().filter(|it| matches!(it.outcome, Outcome::Pruned | Outcome::Recreated))
+    for step in
+        steps.iter().filter(|step| matches!(step.outcome, Outcome::Pruned | Outcome::Recreated))
     {
-        let is_about = |it: &&Finding| it.object.as_ref() == Some(step.object.id());
+        let is_about = |finding: &&Finding| finding.object.as_ref() == Some(step.object.id());
         let predicted: Vec<_> = of_rule(Code::DestructivePrune).filter(is_about).cloned().collect();
         match step.outcome {
             Outcome::Pruned => findings.extend(stranded(step.object, steps)),
@@ -41,9 +46,10 @@ pub(super) fn find(before: Option<&Release>, after: &Release, steps: &[Step]) ->
     // The rehearsal takes one of the orders that `dependsOn` allows, and Flux may take another.
     let is_shown = |predicted: &Finding| {
         let mut found = steps.iter().filter_map(Step::finding);
-        found.any(|it| (&it.unit, &it.object) == (&predicted.unit, &predicted.object))
+        found
+            .any(|finding| (&finding.unit, &finding.object) == (&predicted.unit, &predicted.object))
     };
-    findings.extend(of_rule(Code::MissingDependency).filter(|it| !is_shown(it)).cloned());
+    findings.extend(of_rule(Code::MissingDependency).filter(|finding| !is_shown(finding)).cloned());
     findings
 }
 
@@ -60,13 +66,13 @@ fn recreation(step: &Step) -> Option<Finding> {
 /// The objects that were applied before their namespace or CRD was pruned.
 fn stranded(pruned: &Object, steps: &[Step]) -> Option<Finding> {
     let needs_it = |step: &&Step| match pruned.is("", "Namespace") {
-        true => step.target.as_ref().is_some_and(|it| it.namespace == pruned.id().name),
+        true => step.target.as_ref().is_some_and(|target| target.namespace == pruned.id().name),
         false => pruned.is_crd() && kind(step.object) == defines(pruned),
     };
-    let applied = steps.iter().filter(|it| it.outcome.is_accepted());
+    let applied = steps.iter().filter(|step| step.outcome.is_accepted());
     let stranded: Vec<_> = applied.filter(needs_it).collect();
     let first = stranded.first()?;
-    let ids = list(stranded.iter().map(|it| it.object.id()), 3);
+    let ids = list(stranded.iter().map(|step| step.object.id()), 3);
     let message = format!("once {} is pruned, Flux can no longer apply {ids}", pruned.id());
     let finding = Finding::error(Code::MissingDependency, message).in_unit(&first.unit.name);
     Some(finding.on(first.object.id()).at(first.object.pos()).hint("keep it, or remove them too"))

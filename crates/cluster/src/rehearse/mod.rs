@@ -1,4 +1,8 @@
 //! Plays an install or an upgrade on a throwaway API server.
+//!
+//! The old release is installed, the new one is applied over it, and each refusal becomes a
+//! finding. So validation and immutable fields are judged by Kubernetes itself. No controller or
+//! webhook runs, and the review's remarks say what was therefore not exercised.
 
 mod addresses;
 mod applier;
@@ -22,7 +26,9 @@ use crate::apply::namespace_of;
 /// Absolute paths.
 #[derive(Debug, Clone)]
 pub struct Programs {
+    /// The API server's store.
     pub etcd: PathBuf,
+    /// The server itself. Its version decides which kinds and fields are accepted.
     pub kube_apiserver: PathBuf,
 }
 
@@ -49,7 +55,10 @@ pub fn rehearse(
         progress(&format!("installing {}", before.name));
         let steps = applier.release(None, before)?;
         findings.extend(
-            steps.iter().filter_map(Step::finding).map(|it| of_old_side(before, it.clone())),
+            steps
+                .iter()
+                .filter_map(Step::finding)
+                .map(|finding| of_old_side(before, finding.clone())),
         );
     }
     progress(&format!("applying {}", after.name));
@@ -59,8 +68,9 @@ pub fn rehearse(
 
     let version = client.get("/version")?["gitVersion"].as_str().unwrap_or_default().to_string();
     let remarks = remarks(after, &version, &steps, assumed);
-    let title = before
-        .map_or(format!("{} (install)", after.name), |it| format!("{} → {}", it.name, after.name));
+    let title = before.map_or(format!("{} (install)", after.name), |before| {
+        format!("{} → {}", before.name, after.name)
+    });
     let review = sides().fold(Review::new(title), Review::knowing_secrets_of);
     Ok(review.with_findings(after, findings).with_remarks(remarks))
 }
@@ -78,8 +88,8 @@ fn prepare<'a>(
     }
     let (mut own, mut assumed) = (BTreeSet::new(), BTreeSet::new());
     for release in sides {
-        let namespaces = release.objects().filter(|(_, it)| it.is("", "Namespace"));
-        own.extend(namespaces.map(|(_, it)| it.id().name.as_str()));
+        let namespaces = release.objects().filter(|(_, object)| object.is("", "Namespace"));
+        own.extend(namespaces.map(|(_, namespace)| namespace.id().name.as_str()));
         let used = release.objects().filter_map(|(_, object)| namespace_of(object));
         assumed.extend(used.filter(|name| !own.contains(name)));
     }
@@ -98,14 +108,18 @@ fn of_old_side(before: &Release, mut finding: Finding) -> Finding {
 
 fn remarks(release: &Release, version: &str, steps: &[Step], assumed: Vec<&str>) -> Vec<String> {
     let with = |wanted: fn(&Outcome) -> bool| -> Vec<_> {
-        steps.iter().filter(|it| wanted(&it.outcome)).map(|it| it.object.id().to_string()).collect()
+        steps
+            .iter()
+            .filter(|step| wanted(&step.outcome))
+            .map(|step| step.object.id().to_string())
+            .collect()
     };
     let accepted = with(Outcome::is_accepted).len();
-    let minor = |it: &unitsmith_model::Version| (it.major(), it.minor());
+    let minor = |version: &unitsmith_model::Version| (version.major(), version.minor());
     let other = release
         .kubernetes
         .as_ref()
-        .filter(|own| version.parse().is_ok_and(|it| minor(&it) != minor(own)));
+        .filter(|own| version.parse().is_ok_and(|served| minor(&served) != minor(own)));
     let other = other
         .map(|own| format!(" The release is for {own}, which may answer otherwise."))
         .unwrap_or_default();
@@ -114,15 +128,21 @@ fn remarks(release: &Release, version: &str, steps: &[Step], assumed: Vec<&str>)
     let mut name = |what: &str, names: Vec<String>| {
         remarks.extend((!names.is_empty()).then(|| format!("{what}: {}.", list(names, 8))));
     };
-    name("Deleted and created anew by `force`", with(|it| matches!(it, Outcome::Recreated)));
+    name(
+        "Deleted and created anew by `force`",
+        with(|outcome| matches!(outcome, Outcome::Recreated)),
+    );
     name(
         "Deleted and created anew by a move, a hook or a reinstall",
         with(|outcome| matches!(outcome, Outcome::Replaced)),
     );
-    name("Pruned", with(|it| matches!(it, Outcome::Pruned)));
+    name("Pruned", with(|outcome| matches!(outcome, Outcome::Pruned)));
     name("Namespaces that are taken to exist", assumed.into_iter().map(String::from).collect());
-    let targets = steps.iter().filter(|it| it.outcome.is_accepted()).flat_map(|it| &it.target);
-    let bare = targets.filter(|it| it.lacks_namespace()).map(|it| it.object.id().to_string());
+    let targets =
+        steps.iter().filter(|step| step.outcome.is_accepted()).flat_map(|step| &step.target);
+    let bare = targets
+        .filter(|target| target.lacks_namespace())
+        .map(|target| target.object.id().to_string());
     name("Put in `default`, for which Flux needs `targetNamespace`", bare.collect());
     let mut skipped = BTreeMap::<_, Vec<_>>::new();
     for Step { object, outcome, .. } in steps {

@@ -1,7 +1,7 @@
 //! Waits until the admission policies that were applied are in force.
 //!
 //! The server takes them up about once a second, in the order in which they were written, and does
-//! not say when it has. So one more is written, and tried until it bites.
+//! not say when it has. So one more is written, and tried until it refuses an object.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -39,11 +39,11 @@ impl Probes {
             )?;
         }
         let pod = json!({"spec": {"containers": [{"name": "a", "image": "a"}]}});
-        let bait = json!({"metadata": {"name": name}, "template": pod});
-        // If another policy refuses the bait first, running out of patience is wait enough.
-        poll(|| match client.create("/api/v1/namespaces/default/podtemplates?dryRun=All", &bait) {
-            Err(Failure::Refused(it)) => {
-                Ok(it.message.contains(&format!("'{name}'")).then_some(()))
+        let probe = json!({"metadata": {"name": name}, "template": pod});
+        // If another policy refuses the probe first, the timeout is wait enough.
+        poll(|| match client.create("/api/v1/namespaces/default/podtemplates?dryRun=All", &probe) {
+            Err(Failure::Refused(refusal)) => {
+                Ok(refusal.message.contains(&format!("'{name}'")).then_some(()))
             }
             answer => answer.map(|_| None),
         })

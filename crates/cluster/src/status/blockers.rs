@@ -1,4 +1,8 @@
 //! The units that really hold a rollout up, as opposed to those that wait for them.
+//!
+//! One failing unit can leave dozens of others not ready, and a report of them all would hide it. A
+//! unit that only waits is therefore listed under its blocker, unless it is part of a cycle,
+//! depends on a unit that does not exist, or has failing objects of its own.
 
 use std::collections::BTreeSet;
 
@@ -36,6 +40,7 @@ pub(super) fn find(status: &Status) -> Vec<Blocker> {
     let mut blockers = Vec::<Blocker>::new();
     for (at, unit) in units.iter().enumerate() {
         let holds = || (0..units.len()).filter(|&other| ahead[other].contains(&at));
+        // A unit that both waits for this one and is waited for by it is in a cycle with it.
         let cycle: Vec<_> = holds().filter(|other| ahead[at].contains(other)).collect();
         let merely_waits =
             unit.state == State::Waiting && cycle.is_empty() && unit.missing.is_empty();
@@ -49,23 +54,22 @@ pub(super) fn find(status: &Status) -> Vec<Blocker> {
             continue;
         }
         let name = |at: usize| units[at].name.clone();
-        let names: Vec<_> = cycle.iter().map(|&it| name(it)).collect();
+        let names: Vec<_> = cycle.iter().map(|&member| name(member)).collect();
         let own = match names.is_empty() {
             true => own_symptom(unit),
             false => Symptom::new(format!("these wait for each other: {}", names.join(", ")), true),
         };
-        let holds = holds().filter(|it| !cycle.contains(it)).map(name).collect();
-        match blockers
-            .iter_mut()
-            .find(|it| (it.state, &it.own, &it.causes) == (unit.state, &own, &causes))
-        {
+        let holds = holds().filter(|other| !cycle.contains(other)).map(name).collect();
+        match blockers.iter_mut().find(|blocker| {
+            (blocker.state, &blocker.own, &blocker.causes) == (unit.state, &own, &causes)
+        }) {
             Some(same) => {
                 same.units.push(name(at));
                 same.holds.extend(holds);
             }
             None => {
                 let since = Some(unit.ready("lastTransitionTime"))
-                    .filter(|it| !it.is_empty() && unit.ready("status") != "True");
+                    .filter(|time| !time.is_empty() && unit.ready("status") != "True");
                 let (units, state) = (vec![name(at)], unit.state);
                 blockers.push(Blocker {
                     units,
@@ -78,7 +82,7 @@ pub(super) fn find(status: &Status) -> Vec<Blocker> {
             }
         }
     }
-    blockers.sort_by_key(|it| std::cmp::Reverse((it.is_failing(), it.holds.len())));
+    blockers.sort_by_key(|blocker| std::cmp::Reverse((blocker.is_failing(), blocker.holds.len())));
     blockers
 }
 

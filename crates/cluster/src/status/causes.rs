@@ -1,4 +1,9 @@
 //! From a unit that is not ready, down through what it owns, to the deepest symptom.
+//!
+//! Flux says only that a health check failed. The reason is usually further down, as in a container
+//! of a pod of a Deployment. The search starts at the unit's health checks or its inventory, and
+//! follows `ownerReferences` and Cluster API's references. What may not be read is noted as a gap,
+//! and the search goes on.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -56,7 +61,7 @@ impl Cause {
 /// The gravest and deepest first. Empty if the unit's own condition is all that there is to say.
 pub(super) fn of_unit(reader: &Reader, unit: &UnitStatus) -> Vec<Cause> {
     let mut search = Search { reader, seen: HashMap::new(), families: HashMap::new() };
-    let is_applied = UNHEALTHY.split_whitespace().any(|it| it == unit.ready("reason"))
+    let is_applied = UNHEALTHY.split_whitespace().any(|reason| reason == unit.ready("reason"))
         || unit.object.is_deleted();
     let mut causes = Vec::new();
     if is_applied && unit.object.field("spec.kubeConfig").is_some() {
@@ -69,25 +74,26 @@ pub(super) fn of_unit(reader: &Reader, unit: &UnitStatus) -> Vec<Cause> {
     }
     if causes.is_empty() {
         // A chart fails when its repository does, so the farthest source comes first.
-        let mut found = unit.sources.found.iter().rev().flat_map(|it| search.descend(it, &[]));
-        causes.extend(found.find(|it| it.symptom.failing));
+        let mut found =
+            unit.sources.found.iter().rev().flat_map(|source| search.descend(source, &[]));
+        causes.extend(found.find(|cause| cause.symptom.failing));
     }
-    if causes.iter().any(|it| it.symptom.failing) {
-        causes.retain(|it| it.symptom.failing);
+    if causes.iter().any(|cause| cause.symptom.failing) {
+        causes.retain(|cause| cause.symptom.failing);
     }
-    causes.sort_by_key(|it| Reverse(it.path.len()));
+    causes.sort_by_key(|cause| Reverse(cause.path.len()));
     let mut folded = Vec::<Cause>::new();
     for cause in causes {
-        let likeness = |it: &Cause| {
-            let words = or(&it.symptom.reason, &it.symptom.message).to_string();
+        let likeness = |cause: &Cause| {
+            let words = or(&cause.symptom.reason, &cause.symptom.message).to_string();
             (
-                it.path[0].clone(),
-                it.path.last().map(|id| id.kind.clone()),
-                it.symptom.condition.clone(),
+                cause.path[0].clone(),
+                cause.path.last().map(|id| id.kind.clone()),
+                cause.symptom.condition.clone(),
                 words,
             )
         };
-        match folded.iter_mut().find(|it| likeness(it) == likeness(&cause)) {
+        match folded.iter_mut().find(|earlier| likeness(earlier) == likeness(&cause)) {
             Some(first) => first.alike += 1,
             None => folded.push(Cause { events: search.events(&cause.path), ..cause }),
         }
@@ -106,14 +112,15 @@ struct Search<'a> {
 impl Search<'_> {
     fn contents(&mut self, unit: &Object) -> Vec<Cause> {
         let mut ids: Vec<_> = Some(checked(unit))
-            .filter(|it| !it.is_empty())
+            .filter(|checks| !checks.is_empty())
             .unwrap_or_else(|| inventory(unit).collect());
         if ids.is_empty() && unit.id().kind == HELM_RELEASE.1 {
             let namespace = or(unit.string("spec.targetNamespace"), &unit.id().namespace);
             let all = WORKLOADS.iter().flat_map(|kind| self.list(*kind, namespace));
-            let own =
-                all.filter(|it| it.label("helm.toolkit.fluxcd.io/name") == Some(&unit.id().name));
-            ids = own.map(|it| it.id().clone()).collect();
+            let own = all.filter(|workload| {
+                workload.label("helm.toolkit.fluxcd.io/name") == Some(&unit.id().name)
+            });
+            ids = own.map(|workload| workload.id().clone()).collect();
         }
         // Another unit has its own place in the status.
         ids.retain(|id| !is_unit(id));
@@ -152,8 +159,8 @@ impl Search<'_> {
         match own {
             Some(own) if causes.is_empty() && !is_explained => causes.push(Cause::new(path, own)),
             // What was work in progress has taken too long.
-            Some(own) if own.failing && !causes.iter().any(|it| it.symptom.failing) => {
-                causes.iter_mut().for_each(|it| it.symptom.failing = true);
+            Some(own) if own.failing && !causes.iter().any(|cause| cause.symptom.failing) => {
+                causes.iter_mut().for_each(|cause| cause.symptom.failing = true);
             }
             _ => {}
         }
@@ -166,13 +173,14 @@ impl Search<'_> {
     }
 
     fn owned(&self, owner: &Object, kind: (&str, &str)) -> Vec<Object> {
-        let names_owner = |it: &Node| {
-            let uids = [it.string("uid"), owner.string("metadata.uid")];
-            (it.string("kind"), it.string("name")) == (&owner.id().kind, &owner.id().name)
+        let names_owner = |reference: &Node| {
+            let uids = [reference.string("uid"), owner.string("metadata.uid")];
+            (reference.string("kind"), reference.string("name"))
+                == (&owner.id().kind, &owner.id().name)
                 && (uids.contains(&"") || uids[0] == uids[1])
         };
         let mut all = self.list(kind, &owner.id().namespace);
-        all.retain(|it| it.list("metadata.ownerReferences").iter().any(names_owner));
+        all.retain(|object| object.list("metadata.ownerReferences").iter().any(names_owner));
         all
     }
 
@@ -190,10 +198,11 @@ impl Search<'_> {
                 let names = object
                     .list("spec.volumes")
                     .iter()
-                    .map(|it| it.string("persistentVolumeClaim.claimName"));
-                let is_blamed = object
-                    .condition_if("PodScheduled", "False")
-                    .is_some_and(|it| it.string("message").contains("PersistentVolumeClaim"));
+                    .map(|volume| volume.string("persistentVolumeClaim.claimName"));
+                let is_blamed =
+                    object.condition_if("PodScheduled", "False").is_some_and(|condition| {
+                        condition.string("message").contains("PersistentVolumeClaim")
+                    });
                 names
                     .filter(|_| is_blamed)
                     .filter_map(|name| {
@@ -209,9 +218,10 @@ impl Search<'_> {
                 Vec::new()
             }
             (group, _) => {
-                let references = REFERENCES.iter().filter_map(|it| object.field(it));
-                let mut children: Vec<_> =
-                    references.filter_map(|it| find(referenced(object, it, ("", "")))).collect();
+                let references = REFERENCES.iter().filter_map(|path| object.field(path));
+                let mut children: Vec<_> = references
+                    .filter_map(|reference| find(referenced(object, reference, ("", ""))))
+                    .collect();
                 for (group, kind) in self.family(group) {
                     children.extend(self.owned(object, (&group, &kind)));
                 }
@@ -222,10 +232,10 @@ impl Search<'_> {
             }
         };
         // A pod that has been replaced is no reason for anything, except in a Job.
-        let is_past = |it: &Object| {
-            own.kind != "Job" && it.is("", "Pod") && it.string("status.phase") == "Failed"
+        let is_past = |child: &Object| {
+            own.kind != "Job" && child.is("", "Pod") && child.string("status.phase") == "Failed"
         };
-        children.retain(|it| !is_past(it));
+        children.retain(|child| !is_past(child));
         children
     }
 
@@ -254,21 +264,23 @@ impl Search<'_> {
     fn events(&self, path: &[ObjectId]) -> Vec<String> {
         let of = |id: &ObjectId| {
             let mut events = self.list(("", "Event"), or(&id.namespace, "default"));
-            let is_about =
-                |it: &Node| (it.string("kind"), it.string("name")) == (&id.kind, &id.name);
-            events.retain(|it| {
-                it.string("type") == "Warning" && it.field("involvedObject").is_some_and(is_about)
+            let is_about = |involved: &Node| {
+                (involved.string("kind"), involved.string("name")) == (&id.kind, &id.name)
+            };
+            events.retain(|event| {
+                event.string("type") == "Warning"
+                    && event.field("involvedObject").is_some_and(is_about)
             });
-            events.sort_by_key(|it| {
-                Reverse(or(it.string("lastTimestamp"), it.string("eventTime")).to_string())
+            events.sort_by_key(|event| {
+                Reverse(or(event.string("lastTimestamp"), event.string("eventTime")).to_string())
             });
             let mut lines: Vec<_> = events
                 .iter()
-                .map(|it| format!("{}: {}", it.string("reason"), it.string("message")))
+                .map(|event| format!("{}: {}", event.string("reason"), event.string("message")))
                 .collect();
             lines.dedup();
             lines.truncate(3);
-            Some(lines).filter(|it| !it.is_empty())
+            Some(lines).filter(|lines| !lines.is_empty())
         };
         path.iter().rev().find_map(of).unwrap_or_default()
     }

@@ -45,7 +45,7 @@ fn picked(node: &Node, paths: &[&str]) -> Node {
     }
     Node::map(node.entries().filter_map(|(key, value)| {
         let below: Vec<_> =
-            paths.iter().filter_map(|it| it.strip_prefix(key)?.strip_prefix('.')).collect();
+            paths.iter().filter_map(|path| path.strip_prefix(key)?.strip_prefix('.')).collect();
         match paths.contains(&key) {
             true => Some((key, value.clone())),
             false => (!below.is_empty()).then(|| (key, picked(value, &below))),

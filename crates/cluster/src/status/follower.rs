@@ -1,4 +1,8 @@
 //! Follows the objects of one kind, through lost connections and restarts of the server.
+//!
+//! This is Kubernetes' list-and-watch protocol. A watch that ends is resumed from the last
+//! `resourceVersion`. If the server refuses that, as it does with 410 Gone once it has forgotten
+//! the version, the kind is listed anew.
 
 use std::io::BufRead;
 use std::sync::Weak;

@@ -1,4 +1,7 @@
 //! What one object's status says is wrong with it.
+//!
+//! Kubernetes' workloads each have a rule of their own, and other kinds are judged by their
+//! conditions. A symptom tells a fault from work in progress, since only a fault needs a person.
 
 use serde::Serialize;
 use unitsmith_model::Object;
@@ -46,7 +49,7 @@ impl Symptom {
 
     pub(super) fn of(condition: &Node, failing: bool) -> Self {
         let [kind, status, reason, message] =
-            ["type", "status", "reason", "message"].map(|it| condition.string(it));
+            ["type", "status", "reason", "message"].map(|key| condition.string(key));
         Self {
             condition: format!("{kind}={status}"),
             reason: reason.into(),
@@ -62,7 +65,9 @@ pub(super) fn symptom(object: &Object) -> Option<Symptom> {
     if object.is_deleted() && id.kind != "Pod" {
         return Some(of_deleted(object));
     }
-    let failed = |kind, status| object.condition_if(kind, status).map(|it| Symptom::of(it, true));
+    let failed = |kind, status| {
+        object.condition_if(kind, status).map(|condition| Symptom::of(condition, true))
+    };
     let wanted = object.number("spec.replicas").unwrap_or(1);
     let lack = |wanted: i64, fields: &[(&str, &str)]| {
         fields.iter().find_map(|(field, what)| {
@@ -89,6 +94,7 @@ pub(super) fn symptom(object: &Object) -> Option<Symptom> {
             failed("ReplicaFailure", "True").or(lack(wanted, &[("readyReplicas", "ready")]))
         }
         ("apps", "StatefulSet") => {
+            // Kubernetes updates no pod by itself under `OnDelete`, and none below a partition.
             let is_held = object.string("spec.updateStrategy.type") == "OnDelete";
             let updated =
                 wanted - object.number("spec.updateStrategy.rollingUpdate.partition").unwrap_or(0);
@@ -124,18 +130,22 @@ pub(super) fn is_hook(annotation: &str) -> bool {
 /// What an object that is being deleted waits for.
 pub(super) fn deletion(object: &Object) -> String {
     let annotations = object.field("metadata.annotations").into_iter().flat_map(Node::entries);
-    let hooks = annotations.filter(|it| is_hook(it.0)).map(|it| format!("the hook {}", it.0));
+    let hooks = annotations
+        .filter(|annotation| is_hook(annotation.0))
+        .map(|annotation| format!("the hook {}", annotation.0));
     let finalizers = object.list("metadata.finalizers").iter().filter_map(Node::text);
-    let holders = list(hooks.chain(finalizers.map(|it| format!("the finalizer {it}"))), 5);
+    let holders =
+        list(hooks.chain(finalizers.map(|finalizer| format!("the finalizer {finalizer}"))), 5);
     format!("it is being deleted, and waits for {}", or(&holders, "its contents"))
 }
 
 fn of_deleted(object: &Object) -> Symptom {
-    let step = DELETION_STEPS.iter().find_map(|it| object.condition_if(it, "False"));
-    let step = step.map(|it| Symptom::of(it, is_fault(it)));
-    let step = step.or(object.condition_if("Deleting", "True").map(|it| Symptom::of(it, false)));
+    let step = DELETION_STEPS.iter().find_map(|kind| object.condition_if(kind, "False"));
+    let step = step.map(|condition| Symptom::of(condition, is_fault(condition)));
+    let step = step
+        .or(object.condition_if("Deleting", "True").map(|condition| Symptom::of(condition, false)));
     let mut symptom =
-        step.or_else(|| conditions(object).filter(|it| it.failing)).unwrap_or_default();
+        step.or_else(|| conditions(object).filter(|symptom| symptom.failing)).unwrap_or_default();
     let separator = if symptom.message.is_empty() { "" } else { "; " };
     symptom.message += &format!("{separator}{}", deletion(object));
     symptom
@@ -145,7 +155,7 @@ fn of_deleted(object: &Object) -> Symptom {
 fn is_fault(condition: &Node) -> bool {
     condition.string("status") == "False"
         && condition.string("severity") != "Info"
-        && !UNDER_WAY.split_whitespace().any(|it| it == condition.string("reason"))
+        && !UNDER_WAY.split_whitespace().any(|reason| reason == condition.string("reason"))
 }
 
 fn pod(pod: &Object) -> Option<Symptom> {
@@ -155,8 +165,9 @@ fn pod(pod: &Object) -> Option<Symptom> {
     let statuses =
         pod.list("status.initContainerStatuses").iter().chain(pod.list("status.containerStatuses"));
     // The first of the gravest: the containers after a failing init container merely wait.
-    let container = statuses.filter_map(container).min_by_key(|it| !it.failing);
-    let scheduling = pod.condition_if("PodScheduled", "False").map(|it| Symptom::of(it, true));
+    let container = statuses.filter_map(container).min_by_key(|symptom| !symptom.failing);
+    let scheduling =
+        pod.condition_if("PodScheduled", "False").map(|condition| Symptom::of(condition, true));
     scheduling.or(container).or_else(|| conditions(pod)).or_else(|| {
         let phase = or(pod.string("status.phase"), "Pending");
         let message = or(pod.string("status.message"), &format!("it is {phase}")).to_string();
@@ -168,7 +179,8 @@ fn pod(pod: &Object) -> Option<Symptom> {
 }
 
 fn container(status: &Node) -> Option<Symptom> {
-    let ended = status.field("state.terminated").filter(|it| it.number("exitCode") != Some(0));
+    let ended =
+        status.field("state.terminated").filter(|state| state.number("exitCode") != Some(0));
     let state = status.field("state.waiting").or(ended)?;
     let mut message = state.string("message").to_string();
     if let Some(end) = ended.or(status.field("lastState.terminated")) {
@@ -178,7 +190,7 @@ fn container(status: &Node) -> Option<Symptom> {
             &format!("exit code {} ({})", end.string("exitCode"), end.string("reason")),
             last_words,
         ];
-        message = parts.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("; ");
+        message = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ");
     }
     let reason = state.string("reason");
     Some(Symptom {
@@ -196,25 +208,31 @@ fn conditions(object: &Object) -> Option<Symptom> {
     {
         let reason =
             or(object.string("status.failureReason"), object.string("status.errorType")).into();
-        let message = message.text().filter(|it| !it.is_empty());
+        let message = message.text().filter(|text| !text.is_empty());
         if let Some(message) = message {
             return Some(Symptom { reason, ..Symptom::new(message, true) });
         }
     }
-    let summary = SUMMARIES.iter().find_map(|it| object.condition(it));
-    if summary.is_some_and(|it| it.string("status") == "True") {
+    let summary = SUMMARIES.iter().find_map(|kind| object.condition(kind));
+    if summary.is_some_and(|condition| condition.string("status") == "True") {
         // Before v1beta2, a Machine's `Ready` leaves its node out.
-        let node = object.condition("NodeHealthy").filter(|it| it.string("status") != "True");
-        return node.map(|it| Symptom::of(it, is_fault(it)));
+        let node = object
+            .condition("NodeHealthy")
+            .filter(|condition| condition.string("status") != "True");
+        return node.map(|condition| Symptom::of(condition, is_fault(condition)));
     }
     let weigh = |condition: &Node| {
         let (kind, status) = (condition.string("type"), condition.string("status"));
         let is_failing = match BAD_IF_TRUE.iter().any(|end| kind.ends_with(end)) {
             true => (status == "True").then_some(true)?,
-            false if status == "True" || ACTIVITIES.split(' ').any(|it| it == kind) => return None,
+            false if status == "True" || ACTIVITIES.split(' ').any(|activity| activity == kind) => {
+                return None;
+            }
             false => is_fault(condition),
         };
         let is_error = condition.string("severity") == "Error";
+        // The most telling is a fault, then an error, then one with a message, then one that is no
+        // summary.
         let weight = (
             is_failing,
             is_error,

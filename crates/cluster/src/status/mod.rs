@@ -1,4 +1,9 @@
 //! How far a Flux rollout has come, and what holds it up.
+//!
+//! A unit here is a Kustomization or a HelmRelease, read from a cluster or from a dump. `units`
+//! gives each its state, `blockers` picks those that hold up others, and `causes` looks among their
+//! objects for the reason. The last two need many more reads, so they run only when their result is
+//! asked for.
 
 mod blockers;
 mod causes;
@@ -37,7 +42,6 @@ pub(crate) const OWNER_LABELS: [&str; 2] =
 
 /// Which units are looked at, and what counts as done. What they wait for is always included.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Selection {
     /// Empty for all of them.
     pub namespace: String,
@@ -59,6 +63,8 @@ pub struct Status {
 }
 
 impl Status {
+    /// Reads the selected units from a live cluster. Fails if it has no Flux, or if the selected
+    /// revision is the name of a branch.
     pub fn of_cluster(client: &Client, selection: &Selection) -> Result<Self> {
         require_flux(client)?;
         Self::read(Reader::live(client), selection)?.validated()
@@ -104,7 +110,7 @@ impl Status {
     pub fn is_done(&self) -> bool {
         !self.units.is_empty()
             && self.absent().is_empty()
-            && self.units.iter().all(|it| self.is_settled(it))
+            && self.units.iter().all(|unit| self.is_settled(unit))
     }
 
     /// Something needs a person, or at least another try: waiting alone will not do.
@@ -120,7 +126,7 @@ impl Status {
     /// The names that were asked for, and that no unit has.
     fn absent(&self) -> Vec<&String> {
         let names = self.selection.names.iter();
-        names.filter(|name| !self.units.iter().any(|it| it.object.id().matches(name))).collect()
+        names.filter(|name| !self.units.iter().any(|unit| unit.object.id().matches(name))).collect()
     }
 
     /// The cluster is read for these when they are first needed.

@@ -1,4 +1,7 @@
 //! Objects from a cluster or from a dump, each read at most once.
+//!
+//! The diagnosis reads only through a [`Reader`], so it is the same for both. The reader also keeps
+//! all that it has read, and that is what a dump is written from.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
@@ -34,7 +37,7 @@ impl Reader {
 
     pub(super) fn of_dump(documents: &[Node]) -> Result<Self> {
         let mut known = Known::default();
-        for document in documents.iter().filter(|it| !it.is_null()) {
+        for document in documents.iter().filter(|document| !document.is_null()) {
             let items = document.get("items").map_or(std::slice::from_ref(document), Node::items);
             for item in items {
                 let object = Object::new(item)?;
@@ -57,7 +60,7 @@ impl Reader {
         objects: impl IntoIterator<Item = Object>,
     ) {
         let mut known = self.known.lock().unwrap();
-        known.objects.extend(objects.into_iter().map(|it| (it.id().clone(), it)));
+        known.objects.extend(objects.into_iter().map(|object| (object.id().clone(), object)));
         known.lists.insert([group, kind, namespace].map(String::from));
     }
 
@@ -70,7 +73,7 @@ impl Reader {
         let (key, known) = ([group, kind].map(String::from), self.known.lock().unwrap());
         let is_listed = ["", namespace]
             .iter()
-            .any(|it| known.lists.contains(&[group, kind, it].map(String::from)));
+            .any(|scope| known.lists.contains(&[group, kind, scope].map(String::from)));
         let Some(client) = self.client.as_ref().filter(|_| !is_listed) else { return Ok(None) };
         let remembered = known.kinds.get(&key).cloned();
         drop(known);
@@ -109,7 +112,7 @@ impl Reader {
             .lock()
             .unwrap()
             .objects
-            .extend(object.iter().map(|it| (it.id().clone(), it.clone())));
+            .extend(object.iter().map(|object| (object.id().clone(), object.clone())));
         Ok(object)
     }
 

@@ -1,4 +1,7 @@
 //! A status for a terminal, and for programs.
+//!
+//! The text is kept short: it shows a few causes of each blocker, and cuts long messages. The JSON
+//! has them all.
 
 use std::collections::BTreeMap;
 
@@ -18,17 +21,18 @@ impl Status {
     pub fn text(&self) -> String {
         let head = [self.summary()].into_iter().chain(self.waves()).collect();
         let mut waiting: Vec<_> =
-            self.units.iter().filter(|it| it.state == State::Waiting).collect();
-        waiting
-            .retain(|it| !self.blockers().iter().any(|blocker| blocker.units.contains(&it.name)));
-        waiting.sort_by_key(|it| it.wave);
+            self.units.iter().filter(|unit| unit.state == State::Waiting).collect();
+        waiting.retain(|unit| {
+            !self.blockers().iter().any(|blocker| blocker.units.contains(&unit.name))
+        });
+        waiting.sort_by_key(|unit| unit.wave);
         let mut rest = Vec::new();
         if !waiting.is_empty() {
             let verb = if waiting.len() == 1 { "waits" } else { "wait" };
             rest.push(format!(
                 "{} only {verb}: {}",
                 count(waiting.len(), "unit"),
-                list(waiting.iter().map(|it| &it.name), 3)
+                list(waiting.iter().map(|unit| &unit.name), 3)
             ));
         }
         rest.extend(self.caveats());
@@ -61,7 +65,7 @@ impl Status {
     /// Such as "2 of 5 units ready: 1 failed, 2 waiting".
     pub fn summary(&self) -> String {
         let all: Vec<_> = self.units.iter().collect();
-        let ready = all.iter().filter(|it| it.state == State::Ready).count();
+        let ready = all.iter().filter(|unit| unit.state == State::Ready).count();
         format!("{ready} of {} ready{}", count(all.len(), "unit"), others(&all, false))
     }
 
@@ -72,7 +76,9 @@ impl Status {
         let waves: Vec<_> = waves.into_iter().collect();
         let is_all = |state, wave: &[&UnitStatus]| wave.iter().all(|unit| unit.state == state);
         let runs = waves.chunk_by(|a, b| {
-            [State::Ready, State::Waiting].iter().any(|it| is_all(*it, &a.1) && is_all(*it, &b.1))
+            [State::Ready, State::Waiting]
+                .iter()
+                .any(|state| is_all(*state, &a.1) && is_all(*state, &b.1))
         });
         let line = |run: &[(usize, Vec<&UnitStatus>)]| {
             let name = match run {
@@ -80,12 +86,14 @@ impl Status {
                 _ => format!("wave {}", run[0].0),
             };
             let units: Vec<_> = run.iter().flat_map(|wave| wave.1.iter().copied()).collect();
-            let ready = units.iter().filter(|it| it.state == State::Ready).count();
+            let ready = units.iter().filter(|unit| unit.state == State::Ready).count();
             format!("  {name:11} {ready}/{} ready{}", units.len(), others(&units, true))
         };
         runs.map(line).collect()
     }
 
+    /// The whole status for programs: each unit's state, the blockers, and what could not be looked
+    /// at. Waves count from 1.
     pub fn json(&self) -> Value {
         let unit = |unit: &UnitStatus| {
             let text = |text: &str| (!text.is_empty()).then(|| text.to_string());
@@ -97,7 +105,7 @@ impl Status {
                 "revision": text(unit.object.string("status.lastAppliedRevision")),
                 "reason": text(unit.ready("reason")),
                 "message": text(unit.ready("message")),
-                "waitsFor": unit.waits_for.iter().map(|&it| &self.units[it].name).collect::<Vec<_>>(),
+                "waitsFor": unit.waits_for.iter().map(|&other| &self.units[other].name).collect::<Vec<_>>(),
             })
         };
         json!({
@@ -117,8 +125,8 @@ fn others(units: &[&UnitStatus], named: bool) -> String {
     let mut states = BTreeMap::<_, Vec<_>>::new();
     units
         .iter()
-        .filter(|it| it.state != State::Ready)
-        .for_each(|it| states.entry(it.state).or_default().push(&it.name));
+        .filter(|unit| unit.state != State::Ready)
+        .for_each(|unit| states.entry(unit.state).or_default().push(&unit.name));
     let part = |(state, names): (State, Vec<_>)| match named && state != State::Waiting {
         true => format!("{} {}", list(names, 3), state.as_str()),
         false => format!("{} {}", names.len(), state.as_str()),
@@ -149,7 +157,10 @@ fn blocker_lines(blocker: &Blocker) -> Vec<String> {
         lines.push(format!("  {}{alike}", path.join(" → ")));
         lines.push(format!("    cause: {}", words(&cause.symptom)));
         lines.extend(
-            cause.events.iter().map(|it| format!("    event: {}", shorten(it, LONGEST_MESSAGE))),
+            cause
+                .events
+                .iter()
+                .map(|event| format!("    event: {}", shorten(event, LONGEST_MESSAGE))),
         );
     }
     let more = blocker.causes.len().saturating_sub(MOST_CAUSES);
@@ -159,5 +170,5 @@ fn blocker_lines(blocker: &Blocker) -> Vec<String> {
 
 fn words(Symptom { condition, reason, message, .. }: &Symptom) -> String {
     let parts = [condition, reason, &shorten(message.trim(), LONGEST_MESSAGE)];
-    parts.into_iter().filter(|it| !it.is_empty()).cloned().collect::<Vec<_>>().join(": ")
+    parts.into_iter().filter(|part| !part.is_empty()).cloned().collect::<Vec<_>>().join(": ")
 }

@@ -33,20 +33,21 @@ struct Link<'a>(&'a Object, &'a Sources);
 impl Link<'_> {
     fn applied(&self) -> [&str; 2] {
         ["status.lastAppliedRevision", "status.lastAppliedOriginRevision"]
-            .map(|it| self.0.string(it))
+            .map(|path| self.0.string(path))
     }
 
     /// The one that says the most comes first. Without a source, they are what it has applied.
     fn revisions(&self) -> Vec<&str> {
         let origin = ["status", "artifact", "metadata", "org.opencontainers.image.revision"];
         let sources = self.1.found.iter().rev();
-        let of_sources =
-            sources.flat_map(|it| [it.string(REVISION), it.node().str_at(&origin).unwrap_or("")]);
+        let of_sources = sources.flat_map(|source| {
+            [source.string(REVISION), source.node().str_at(&origin).unwrap_or("")]
+        });
         if self.1.found.is_empty() { self.applied().into() } else { of_sources.collect() }
     }
 
     fn has(&self, wanted: &str) -> bool {
-        self.revisions().iter().any(|it| is_revision(it, wanted))
+        self.revisions().iter().any(|revision| is_revision(revision, wanted))
     }
 
     /// Sources with one address and one ref come to have one revision.
@@ -69,20 +70,22 @@ impl Link<'_> {
 
 /// Marks as behind each unit that `wanted` has yet to reach.
 pub(super) fn require(reader: &Reader, units: &mut [UnitStatus], wanted: &str) -> Answer<Reach> {
-    let above = units.iter().map(|it| appliers(reader, &it.object)).collect::<Answer<Vec<_>>>()?;
+    let above =
+        units.iter().map(|unit| appliers(reader, &unit.object)).collect::<Answer<Vec<_>>>()?;
     let chains: Vec<Vec<_>> = (units.iter().zip(&above))
         .map(|(unit, above)| {
             let above = above.iter().map(|(object, sources)| Link(object, sources));
             [Link(&unit.object, &unit.sources)].into_iter().chain(above).collect()
         })
         .collect();
-    let arrived: Vec<_> = chains.iter().flatten().filter(|it| it.has(wanted)).collect();
-    let upstreams: HashSet<_> = arrived.iter().filter_map(|it| it.upstream()).collect();
-    let is_held =
-        |link: &Link| link.has(wanted) || link.upstream().is_some_and(|it| upstreams.contains(&it));
-    let selected: HashSet<_> = units.iter().map(|it| it.object.id()).collect();
+    let arrived: Vec<_> = chains.iter().flatten().filter(|link| link.has(wanted)).collect();
+    let upstreams: HashSet<_> = arrived.iter().filter_map(|link| link.upstream()).collect();
+    let is_held = |link: &Link| {
+        link.has(wanted) || link.upstream().is_some_and(|upstream| upstreams.contains(&upstream))
+    };
+    let selected: HashSet<_> = units.iter().map(|unit| unit.object.id()).collect();
     let is_kustomization = |id: &ObjectId| id.kind == KUSTOMIZATION.1;
-    let any_kustomization = selected.iter().any(|it| is_kustomization(it));
+    let any_kustomization = selected.iter().any(|id| is_kustomization(id));
 
     let behind = |chain: &Vec<Link>| {
         let (own, above) = (&chain[0], &chain[1..]);
@@ -103,7 +106,7 @@ pub(super) fn require(reader: &Reader, units: &mut [UnitStatus], wanted: &str) -
         let is_late = |link: &&Link| {
             !selected.contains(link.0.id())
                 && is_held(link)
-                && !link.applied().iter().any(|it| is_revision(it, wanted))
+                && !link.applied().iter().any(|revision| is_revision(revision, wanted))
         };
         let of_own = (is_held(own) && !own.has(wanted)).then(|| own.lacks(wanted));
         of_own.or_else(|| above.iter().find(is_late).map(of_applier))
@@ -115,7 +118,9 @@ pub(super) fn require(reader: &Reader, units: &mut [UnitStatus], wanted: &str) -
     let reach = Reach {
         is_awaited: arrived.is_empty(),
         unheld: unheld.map(|(unit, _)| unit.name.clone()).collect(),
-        branch_of: sources.find(|it| is_branch(it, wanted)).map(|it| it.id().clone()),
+        branch_of: sources
+            .find(|source| is_branch(source, wanted))
+            .map(|source| source.id().clone()),
     };
     for (unit, reason) in units.iter_mut().zip(reasons) {
         unit.behind = reason.or(unit.behind.take());
@@ -127,12 +132,15 @@ pub(super) fn require(reader: &Reader, units: &mut [UnitStatus], wanted: &str) -
 fn appliers(reader: &Reader, unit: &Object) -> Answer<Vec<(Object, Sources)>> {
     let mut chain = Vec::<(Object, Sources)>::new();
     loop {
-        let below = chain.last().map_or(unit, |it| &it.0);
-        let is_new = |it: &Object| {
-            it.id() != unit.id() && chain.iter().all(|(known, _)| known.id() != it.id())
+        let below = chain.last().map_or(unit, |link| &link.0);
+        let is_new = |candidate: &Object| {
+            candidate.id() != unit.id()
+                && chain.iter().all(|(known, _)| known.id() != candidate.id())
         };
-        let with_sources = |it: Object| Sources::of(reader, &it).map(|sources| (it, sources));
-        match applier(reader, below).and_then(|it| it.filter(is_new).map(with_sources).transpose())
+        let with_sources =
+            |applier: Object| Sources::of(reader, &applier).map(|sources| (applier, sources));
+        match applier(reader, below)
+            .and_then(|found| found.filter(is_new).map(with_sources).transpose())
         {
             Ok(Some(link)) => chain.push(link),
             Ok(None) => return Ok(chain),
@@ -152,14 +160,14 @@ fn applier(reader: &Reader, unit: &Object) -> Answer<Option<Object>> {
         _ if reader.is_live() => Ok(None),
         _ => {
             let mut all = reader.list(KUSTOMIZATION, "")?.into_iter();
-            Ok(all.find(|it| inventory(it).any(|id| id == *unit.id())))
+            Ok(all.find(|kustomization| inventory(kustomization).any(|id| id == *unit.id())))
         }
     }
 }
 
 fn is_branch(source: &Object, wanted: &str) -> bool {
     let is_fixed =
-        ["tag", "semver"].iter().any(|it| source.field(&format!("spec.ref.{it}")).is_some())
+        ["tag", "semver"].iter().any(|key| source.field(&format!("spec.ref.{key}")).is_some())
             || source.string("spec.ref.name").starts_with("refs/tags/");
     source.id().kind == "GitRepository" && !is_fixed && is_name(source.string(REVISION), wanted)
 }
@@ -169,14 +177,14 @@ fn is_revision(revision: &str, wanted: &str) -> bool {
     let digest = revision.rsplit('@').next().unwrap_or_default();
     let digits = wanted.rsplit(':').next().unwrap_or_default();
     let is_start = digits.len() >= DIGITS
-        && digits.bytes().all(|it| it.is_ascii_hexdigit())
-        && [revision, digest, hex(revision)].iter().any(|it| it.starts_with(wanted));
+        && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && [revision, digest, hex(revision)].iter().any(|spelling| spelling.starts_with(wanted));
     !wanted.is_empty() && (revision == wanted || is_name(revision, wanted) || is_start)
 }
 
 fn is_name(revision: &str, wanted: &str) -> bool {
     let name = revision.rsplit_once('@').unwrap_or_default().0;
-    ["", "refs/tags/", "refs/heads/"].iter().any(|it| name.strip_prefix(it) == Some(wanted))
+    ["", "refs/tags/", "refs/heads/"].iter().any(|prefix| name.strip_prefix(prefix) == Some(wanted))
 }
 
 fn hex(revision: &str) -> &str {

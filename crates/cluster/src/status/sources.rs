@@ -1,4 +1,7 @@
 //! Where a unit's content comes from, and whether the unit has caught up with it.
+//!
+//! A unit still says `Ready` for a while after its source has fetched something new. So its status
+//! counts only if Flux has seen its current generation, and it has applied what its source has now.
 
 use unitsmith_model::{Object, ObjectId};
 
@@ -19,7 +22,7 @@ pub(super) struct Sources {
 
 fn source_of(unit: &Object) -> Option<ObjectId> {
     let reference = unit.field("spec.sourceRef").or(unit.field("spec.chartRef"));
-    reference.map(|it| referenced(unit, it, (SOURCES, ""))).or_else(|| {
+    reference.map(|reference| referenced(unit, reference, (SOURCES, ""))).or_else(|| {
         let (namespace, name) = unit.string("status.helmChart").split_once('/')?;
         Some(id((SOURCES, "HelmChart"), namespace, name))
     })
@@ -34,7 +37,7 @@ impl Sources {
             };
             // A Helm repository's index changes with every chart in it, so its revision says nothing.
             next = source_of(&source)
-                .filter(|it| found.is_empty() && matches!(&*it.kind, "GitRepository" | "Bucket"));
+                .filter(|id| found.is_empty() && matches!(&*id.kind, "GitRepository" | "Bucket"));
             found.push(source);
         }
         Ok(Self { found, absent: None })
@@ -42,7 +45,7 @@ impl Sources {
 
     /// Why the conditions of `unit` are not about what it is asked for now.
     pub(super) fn behind(&self, unit: &Object) -> Option<String> {
-        let followed = self.found.iter().take_while(|it| !it.is_true("spec.suspend"));
+        let followed = self.found.iter().take_while(|source| !source.is_true("spec.suspend"));
         let of_source = |source: &Object| match source.condition_if("Ready", "False") {
             Some(_) => Some(format!("its source, {}, is failing", source.id())),
             None => Some(format!("{} of its source, {}", unseen(source)?, source.id())),
@@ -54,19 +57,20 @@ impl Sources {
 
     fn unapplied(&self, unit: &Object) -> Option<String> {
         let (source, attempted) = (self.found.first(), unit.string("status.lastAttemptedRevision"));
-        let wanted = source.map_or(attempted, |it| or(it.string(REVISION), attempted));
-        let (applied, is_current) = match (&*unit.id().kind, source.map(|it| &*it.id().kind)) {
-            ("HelmRelease", Some("OCIRepository")) => {
-                let digest = unit.string("status.lastAttemptedRevisionDigest");
-                (digest, wanted.ends_with(digest))
-            }
-            ("HelmRelease", Some("HelmChart")) => (attempted, attempted == wanted),
-            ("HelmRelease", _) => (attempted, true),
-            _ => {
-                let applied = unit.string("status.lastAppliedRevision");
-                (applied, applied == wanted)
-            }
-        };
+        let wanted = source.map_or(attempted, |source| or(source.string(REVISION), attempted));
+        let (applied, is_current) =
+            match (&*unit.id().kind, source.map(|source| &*source.id().kind)) {
+                ("HelmRelease", Some("OCIRepository")) => {
+                    let digest = unit.string("status.lastAttemptedRevisionDigest");
+                    (digest, wanted.ends_with(digest))
+                }
+                ("HelmRelease", Some("HelmChart")) => (attempted, attempted == wanted),
+                ("HelmRelease", _) => (attempted, true),
+                _ => {
+                    let applied = unit.string("status.lastAppliedRevision");
+                    (applied, applied == wanted)
+                }
+            };
         (!is_current && !wanted.is_empty())
             .then(|| format!("it has applied {}, and not yet {wanted}", or(applied, "nothing")))
     }
@@ -92,7 +96,9 @@ fn unseen(object: &Object) -> Option<String> {
         Some(generation) if seen < Some(generation) => {
             Some(format!("Flux has not reconciled generation {generation}"))
         }
-        _ if asked.is_some_and(|it| it != object.string("status.lastHandledReconcileAt")) => {
+        _ if asked
+            .is_some_and(|request| request != object.string("status.lastHandledReconcileAt")) =>
+        {
             Some("Flux has not handled the last request to reconcile".into())
         }
         _ => None,

@@ -65,7 +65,7 @@ pub(crate) struct UnitStatus {
 
 impl UnitStatus {
     pub(crate) fn ready(&self, key: &str) -> &str {
-        self.object.condition("Ready").map_or("", |it| it.string(key))
+        self.object.condition("Ready").map_or("", |condition| condition.string(key))
     }
 
     /// It changes when the unit has something new to apply.
@@ -73,7 +73,7 @@ impl UnitStatus {
         let mut parts = vec![self.object.string("metadata.generation")];
         match &self.sources.found[..] {
             [] => parts.push(self.object.string("status.lastAttemptedRevision")),
-            sources => parts.extend(sources.iter().map(|it| it.string(REVISION))),
+            sources => parts.extend(sources.iter().map(|source| source.string(REVISION))),
         }
         parts.join(" ")
     }
@@ -91,7 +91,7 @@ pub(super) fn is_unit(id: &ObjectId) -> bool {
 
 fn dependencies(unit: &Object) -> Vec<ObjectId> {
     let own = (&*unit.id().group, &*unit.id().kind);
-    unit.list("spec.dependsOn").iter().map(|it| referenced(unit, it, own)).collect()
+    unit.list("spec.dependsOn").iter().map(|dependency| referenced(unit, dependency, own)).collect()
 }
 
 /// The objects that have to be healthy before the unit is ready.
@@ -99,12 +99,12 @@ pub(super) fn checked(unit: &Object) -> Vec<ObjectId> {
     match unit.is_true("spec.wait") {
         true => inventory(unit).collect(),
         false => {
-            let group = |it: &Node| {
-                if it.string("kind") == HELM_RELEASE.1 { HELM_RELEASE.0 } else { "apps" }
+            let group = |check: &Node| {
+                if check.string("kind") == HELM_RELEASE.1 { HELM_RELEASE.0 } else { "apps" }
             };
             unit.list("spec.healthChecks")
                 .iter()
-                .map(|it| referenced(unit, it, (group(it), "")))
+                .map(|check| referenced(unit, check, (group(check), "")))
                 .collect()
         }
     }
@@ -121,7 +121,7 @@ fn selected(reader: &Reader, selection: &Selection) -> Answer<BTreeMap<ObjectId,
     let mut pending = reader.list(KUSTOMIZATION, &selection.namespace)?;
     pending.extend(reader.list(HELM_RELEASE, &selection.namespace)?);
     let names = &selection.names;
-    pending.retain(|it| names.is_empty() || names.iter().any(|name| it.id().matches(name)));
+    pending.retain(|unit| names.is_empty() || names.iter().any(|name| unit.id().matches(name)));
     let mut objects = BTreeMap::new();
     while let Some(unit) = pending.pop() {
         if objects.insert(unit.id().clone(), unit.clone()).is_none() {
@@ -163,7 +163,7 @@ pub(super) fn read(reader: &Reader, selection: &Selection) -> Answer<(Vec<UnitSt
             behind,
         });
     }
-    let lacking = units.iter().filter_map(|it| it.sources.absent.as_ref());
+    let lacking = units.iter().filter_map(|unit| unit.sources.absent.as_ref());
     let lacking: BTreeSet<_> = lacking.filter(|_| !reader.is_live()).collect();
     if !lacking.is_empty() {
         reader.note(format!("the dump lacks {}, so a stale `Ready` may pass", list(lacking, 3)));
@@ -181,6 +181,8 @@ pub(super) fn read(reader: &Reader, selection: &Selection) -> Answer<(Vec<UnitSt
         let is_unhealthy =
             unit.state == State::Failed && unit.ready("reason") == "HealthCheckFailed";
         unit.has_started = unit.state == State::Working || is_unhealthy;
+        // `after` has the units of `dependsOn` first, which hold a unit before it starts. The rest
+        // are its health checks, which hold it afterwards.
         let held_by = match unit.state {
             State::Pending => &depends_on[..],
             _ if unit.has_started && !unit.object.is_deleted() => &unit.after[depends_on.len()..],
@@ -197,7 +199,8 @@ pub(super) fn read(reader: &Reader, selection: &Selection) -> Answer<(Vec<UnitSt
 }
 
 fn own_state(unit: &UnitStatus) -> State {
-    let seen = unit.object.condition("Ready").and_then(|it| it.number("observedGeneration"));
+    let seen =
+        unit.object.condition("Ready").and_then(|condition| condition.number("observedGeneration"));
     let is_old = seen.is_some_and(|seen| Some(seen) < unit.object.number("metadata.generation"));
     match (unit.ready("status"), unit.ready("reason")) {
         ("False", "PruneFailed") if unit.object.is_deleted() => State::Failed,
@@ -216,11 +219,12 @@ fn waves(depends_on: &[Vec<usize>]) -> Vec<usize> {
     let mut waves = vec![None; depends_on.len()];
     for wave in 0.. {
         let can_start = |at: &usize| {
-            waves[*at].is_none() && depends_on[*at].iter().all(|&it| waves[it].is_some())
+            waves[*at].is_none()
+                && depends_on[*at].iter().all(|&dependency| waves[dependency].is_some())
         };
         let starting: Vec<_> = (0..waves.len()).filter(can_start).collect();
         if starting.is_empty() {
-            return waves.into_iter().map(|it| it.unwrap_or(wave)).collect();
+            return waves.into_iter().map(|assigned| assigned.unwrap_or(wave)).collect();
         }
         starting.into_iter().for_each(|at| waves[at] = Some(wave));
     }

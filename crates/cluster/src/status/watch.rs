@@ -1,4 +1,8 @@
 //! A series of statuses, one for each change of Flux's objects.
+//!
+//! Threads keep a copy of Flux's objects up to date, and each status is worked out from that copy.
+//! One that says that the rollout is done is confirmed by a fresh read. A server that goes away is
+//! reported, and the watch goes on.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -30,6 +34,8 @@ const BURST: Duration = Duration::from_millis(100);
 /// Only Flux's objects are watched, so pods and events are looked at again this often.
 const REFRESH: Duration = Duration::from_secs(10);
 
+/// Follows a rollout. Call [`update`](Self::update) in a loop, until a status is done or the watch
+/// [is over](Self::is_over).
 pub struct Watch {
     client: Client,
     selection: Selection,
@@ -41,7 +47,9 @@ pub struct Watch {
     was_away: bool,
 }
 
+/// What a [`Watch`] has seen since it was last asked.
 pub enum Update {
+    /// How the rollout stands now. It may be the same as before.
     Status(Box<Status>),
     /// The cluster cannot be read just now. The watch goes on trying.
     Interrupted(Error),
@@ -50,7 +58,7 @@ pub enum Update {
 impl Watch {
     /// Nothing is sent yet. A server that hangs holds it for only a few seconds past `timeout`.
     pub fn new(client: &Client, selection: &Selection, timeout: Option<Duration>) -> Self {
-        let deadline = timeout.and_then(|it| Instant::now().checked_add(it));
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let (client, selection) = (client.with_deadline(deadline), selection.clone());
         Self { client, selection, deadline, diagnoses: false, mirror: None, was_away: false }
     }
@@ -60,12 +68,14 @@ impl Watch {
         Self { diagnoses: true, ..self }
     }
 
+    /// Whether the timeout has passed. Without a timeout it never does.
     pub fn is_over(&self) -> bool {
         self.left().is_zero()
     }
 
     fn left(&self) -> Duration {
-        self.deadline.map_or(Duration::MAX, |it| it.saturating_duration_since(Instant::now()))
+        self.deadline
+            .map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()))
     }
 
     /// How things stand at first, and then after each change or some seconds without one. Fails if
@@ -153,9 +163,9 @@ impl Mirror {
         Ok(Self { messages, objects, broken: BTreeMap::new(), probe, _alive: alive })
     }
 
-    /// Returns after the next change, or after `patience` if nothing changes.
-    fn wait(&mut self, patience: Duration) {
-        let Ok(first) = self.messages.recv_timeout(patience) else { return };
+    /// Returns after the next change, or after `timeout` if nothing changes.
+    fn wait(&mut self, timeout: Duration) {
+        let Ok(first) = self.messages.recv_timeout(timeout) else { return };
         sleep(BURST);
         let all: Vec<_> = [first].into_iter().chain(self.messages.try_iter()).collect();
         all.into_iter().for_each(|message| self.take(message));
@@ -164,8 +174,8 @@ impl Mirror {
     fn take(&mut self, message: Message) {
         match message {
             Message::All(kind, all) => drop(self.objects.insert(kind, by_id(all))),
-            Message::Changed(kind, it) => {
-                drop(self.objects.entry(kind).or_default().insert(it.id().clone(), it))
+            Message::Changed(kind, object) => {
+                drop(self.objects.entry(kind).or_default().insert(object.id().clone(), object))
             }
             Message::Deleted(kind, id) => drop(self.objects.entry(kind).or_default().remove(&id)),
             Message::Following(kind) => drop(self.broken.remove(&kind)),
@@ -175,5 +185,5 @@ impl Mirror {
 }
 
 fn by_id(objects: Vec<Object>) -> BTreeMap<ObjectId, Object> {
-    objects.into_iter().map(|it| (it.id().clone(), it)).collect()
+    objects.into_iter().map(|object| (object.id().clone(), object)).collect()
 }

@@ -19,7 +19,8 @@ pub(super) struct Task {
 pub(super) fn weights(tasks: &[Task]) -> Vec<f64> {
     let (order, mut weights) = (ordered(tasks), vec![0.0; tasks.len()]);
     let longest = |at: f64| longest_path(tasks, &order, at);
-    let length = |path: &[usize], at: f64| path.iter().map(|&it| tasks[it].length(at)).sum::<f64>();
+    let length =
+        |path: &[usize], at: f64| path.iter().map(|&task| tasks[task].length(at)).sum::<f64>();
     // The total is convex along the way. So between two points, a third path can only be the
     // longest if it is so where the longest paths of those points are equal.
     let mut pending = vec![((0.0, longest(0.0)), (1.0, longest(1.0)))];
@@ -32,8 +33,8 @@ pub(super) fn weights(tasks: &[Task]) -> Vec<f64> {
             pending.push(((from, early), (switch, third.clone())));
             pending.push(((switch, third), (to, late)));
         } else {
-            early.iter().for_each(|&it| weights[it] += switch - from);
-            late.iter().for_each(|&it| weights[it] += to - switch);
+            early.iter().for_each(|&task| weights[task] += switch - from);
+            late.iter().for_each(|&task| weights[task] += to - switch);
         }
     }
     weights
@@ -54,7 +55,7 @@ fn ordered(tasks: &[Task]) -> Vec<usize> {
             order.push(task);
         } else if !std::mem::replace(&mut is_seen[task], true) {
             pending.push((task, true));
-            pending.extend(tasks[task].after.iter().map(|&it| (it, false)));
+            pending.extend(tasks[task].after.iter().map(|&earlier| (earlier, false)));
         }
     }
     order
@@ -65,13 +66,17 @@ fn longest_path(tasks: &[Task], order: &[usize], at: f64) -> Vec<usize> {
     // When each task ends, and the last of those before it.
     let mut ends = vec![None::<(f64, Option<usize>)>; tasks.len()];
     let last = |ends: &[Option<(f64, _)>], among: &[usize]| {
-        among.iter().filter_map(|&it| Some((ends[it]?.0, it))).max_by(|a, b| a.0.total_cmp(&b.0))
+        among
+            .iter()
+            .filter_map(|&task| Some((ends[task]?.0, task)))
+            .max_by(|a, b| a.0.total_cmp(&b.0))
     };
     for &task in order {
         let (start, before) = last(&ends, &tasks[task].after).unzip();
         ends[task] = Some((start.unwrap_or(0.0) + tasks[task].length(at), before));
     }
-    std::iter::successors(last(&ends, order).map(|it| it.1), |&task| ends[task]?.1).collect()
+    std::iter::successors(last(&ends, order).map(|latest| latest.1), |&task| ends[task]?.1)
+        .collect()
 }
 
 #[cfg(test)]
@@ -87,7 +92,8 @@ mod tests {
             task([0.0, 12.0], &[]),
             task([1.0, 1.0], &[0, 1, 2, 3]),
         ];
-        let percents: Vec<_> = weights(&tasks).iter().map(|it| (it * 100.0).round()).collect();
+        let percents: Vec<_> =
+            weights(&tasks).iter().map(|weight| (weight * 100.0).round()).collect();
         assert_eq!(percents, [25.0, 25.0, 50.0, 100.0]);
     }
 }

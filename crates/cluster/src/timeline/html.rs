@@ -10,6 +10,7 @@ const STEPS: [f64; 13] =
 const MOST_MARKS: f64 = 10.0;
 
 impl Timeline {
+    /// A page with a bar chart of all units, and a table of the critical path.
     pub fn html(&self) -> String {
         let body =
             format!("{}<h2>Critical path</h2>\n{}", self.chart(self.total), table(&self.rows()));
@@ -33,7 +34,7 @@ impl Timeline {
             let step = self.path.iter().find(|step| step.unit == at);
             let place =
                 |from: f64, to: f64| format!("left:{};width:{}", percent(from), percent(to - from));
-            let path = step.map(|it| format!("<u style=\"{}\"></u>", place(it.from, it.to)));
+            let path = step.map(|step| format!("<u style=\"{}\"></u>", place(step.from, step.to)));
             html += &format!(
                 "<div class=\"row unit{}\"><span title=\"{}\">{}</span><div style=\"background-size:{}\">{}{}</div><span>{}</span></div>\n",
                 if step.is_some() { " critical" } else { "" },
@@ -53,8 +54,9 @@ impl Comparison<'_> {
     /// Both charts have one scale.
     pub fn html(&self) -> String {
         let span = self.sides[0].total.max(self.sides[1].total);
-        let charts =
-            self.sides.map(|it| format!("<h2>{}</h2>\n{}", escape(&it.name), it.chart(span)));
+        let charts = self.sides.map(|timeline| {
+            format!("<h2>{}</h2>\n{}", escape(&timeline.name), timeline.chart(span))
+        });
         page(&self.headline(), &(table(&self.rows()) + &charts.concat()))
     }
 }

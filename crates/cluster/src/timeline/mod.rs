@@ -1,4 +1,8 @@
 //! A recorded rollout: when each unit waited and worked, and which units set its length.
+//!
+//! A [`Recorder`] writes down each change of a unit's state, and a [`Timeline`] reads that back as
+//! spans of time. Its critical path is the chain of units, each waiting for the one before, that
+//! ends with the last to finish.
 
 mod blend;
 mod compare;
@@ -82,14 +86,16 @@ impl Timeline {
     pub fn parse(recording: &str, file: &str) -> Result<Self> {
         let entries = recording::parse(recording, file)?;
         let is_busy = |state: &State| *state != State::Ready;
-        let start =
-            entries.iter().find(|it| it.state.as_ref().is_some_and(is_busy)).map(|it| it.at);
+        let start = entries
+            .iter()
+            .find(|entry| entry.state.as_ref().is_some_and(is_busy))
+            .map(|entry| entry.at);
         let start = start.ok_or_else(|| {
             Error::input(format!("{file} holds no rollout: no unit was ever other than ready"))
         })?;
-        let end = entries.last().map_or(0.0, |it| it.at - start);
+        let end = entries.last().map_or(0.0, |entry| entry.at - start);
         let mut tracks = BTreeMap::<String, Track>::new();
-        for entry in entries.into_iter().filter(|it| !it.unit.is_empty()) {
+        for entry in entries.into_iter().filter(|entry| !entry.unit.is_empty()) {
             let (track, at) = (tracks.entry(entry.unit).or_default(), (entry.at - start).max(0.0));
             if let Some(open) = track.spans.last_mut().filter(|_| !track.finished) {
                 open.to = at;
@@ -103,7 +109,7 @@ impl Timeline {
             }));
             track.finished = state.is_none();
             track.after.extend(
-                entry.after.into_iter().filter(|it| !track.after.contains(it)).collect::<Vec<_>>(),
+                entry.after.into_iter().filter(|id| !track.after.contains(id)).collect::<Vec<_>>(),
             );
         }
         let names = short_names(&tracks.keys().cloned().collect::<Vec<_>>());
@@ -114,14 +120,18 @@ impl Timeline {
             a.end().total_cmp(&b.end()).then(b.worked(0.0).total_cmp(&a.worked(0.0)))
         });
         let (total, finished) =
-            (units.last().map_or(0.0, Track::end), units.iter().all(|it| it.finished));
+            (units.last().map_or(0.0, Track::end), units.iter().all(|track| track.finished));
         Ok(Self { name: file.into(), path: critical_path(&units), units, total, finished })
     }
 
     /// The units that were unfinished at the end, and not waiting for another.
     fn holders(&self) -> impl Iterator<Item = &String> {
-        let is_active = |it: &Track| it.spans.last().is_some_and(|it| it.state != State::Waiting);
-        self.units.iter().filter(move |it| !it.finished && is_active(it)).map(|it| &it.name)
+        let is_active =
+            |track: &Track| track.spans.last().is_some_and(|span| span.state != State::Waiting);
+        self.units
+            .iter()
+            .filter(move |track| !track.finished && is_active(track))
+            .map(|track| &track.name)
     }
 
     fn headline(&self) -> String {
@@ -143,14 +153,16 @@ impl Timeline {
         [head].into_iter().chain(self.path.iter().map(row)).collect()
     }
 
+    /// A headline with the rollout's length, and a table of its critical path.
     pub fn text(&self) -> String {
         format!("{}. Its critical path:\n\n{}", self.headline(), columns(&self.rows()))
     }
 
+    /// The critical path and each unit's spans for programs, in seconds.
     pub fn json(&self) -> Value {
-        let step = |it: &Step| {
-            let unit = &self.units[it.unit];
-            json!({"unit": unit.name, "from": it.from, "to": it.to, "worked": unit.worked(it.from)})
+        let step = |step: &Step| {
+            let unit = &self.units[step.unit];
+            json!({"unit": unit.name, "from": step.from, "to": step.to, "worked": unit.worked(step.from)})
         };
         let path: Vec<_> = self.path.iter().map(step).collect();
         json!({"format": 1, "seconds": self.total, "finished": self.finished, "criticalPath": path, "units": self.units})
@@ -166,8 +178,8 @@ fn critical_path(units: &[Track]) -> Vec<Step> {
         is_taken[unit] = true;
         let to = units[unit].end();
         let earlier = units[unit].after.iter().filter_map(|id| places.get(id).copied());
-        next = earlier.filter(|&it: &usize| !is_taken[it] && units[it].end() <= to).max();
-        path.push(Step { unit, from: next.map_or(0.0, |it| units[it].end()), to });
+        next = earlier.filter(|&other: &usize| !is_taken[other] && units[other].end() <= to).max();
+        path.push(Step { unit, from: next.map_or(0.0, |previous| units[previous].end()), to });
     }
     // In a rollout that is stuck, the units behind the blocker add nothing.
     path.retain(|step| step.to > step.from || units[step.unit].finished);

@@ -66,8 +66,10 @@ impl Recorder {
         }
         let (at, mut entries) = (elapsed.as_millis() as f64 / 1000.0, Vec::new());
         let mut earlier = std::mem::take(&mut self.units);
-        for unit in
-            status.units.iter().filter(|it| it.state != State::Suspended || !status.is_settled(it))
+        for unit in status
+            .units
+            .iter()
+            .filter(|unit| unit.state != State::Suspended || !status.is_settled(unit))
         {
             let (id, goal) = (unit.object.id().to_string(), Some(unit.goal()));
             let (last, reached) = earlier.remove(&id).unwrap_or_default();
@@ -75,8 +77,11 @@ impl Recorder {
             let is_routine =
                 reached == goal && last.state == Some(State::Ready) && unit.state != State::Failed;
             let state = if is_routine { State::Ready } else { unit.state };
-            let after =
-                unit.after.iter().map(|&it| status.units[it].object.id().to_string()).collect();
+            let after = unit
+                .after
+                .iter()
+                .map(|&other| status.units[other].object.id().to_string())
+                .collect();
             let message = if state == State::Failed {
                 shorten(unit.ready("message"), 300)
             } else {

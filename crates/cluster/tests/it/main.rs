@@ -13,7 +13,8 @@ const LET_IN: &str = "the cluster has no Flux";
 
 #[track_caller]
 fn expect(access: Result<Access>, wanted: &str) {
-    let status = access.and_then(|it| Status::of_cluster(&Client::new(it), &Selection::default()));
+    let status =
+        access.and_then(|access| Status::of_cluster(&Client::new(access), &Selection::default()));
     let said = status.err().unwrap().to_string();
     assert!(said.contains(wanted) && !said.contains("hunter2"), "{said}");
 }
