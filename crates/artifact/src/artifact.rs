@@ -1,3 +1,9 @@
+//! A release as the files that Flux applies.
+//!
+//! Each unit has its objects in `units/NAME/`, and its Flux Kustomization in `flux/`. `images.txt`
+//! lists the images, and `release.json` has the digests that cover all other files. An [`Artifact`]
+//! is only these texts in memory: other modules put it in a folder, a registry or a branch.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use unitsmith_model::{Digest, Error, Object, Release, Result, Unit};
@@ -45,6 +51,7 @@ impl Artifact {
         Ok(Self(files))
     }
 
+    /// The text of each file, by its path from the artifact's top.
     pub fn files(&self) -> &BTreeMap<String, String> {
         &self.0
     }
@@ -68,12 +75,17 @@ impl Artifact {
         };
         let mut units: BTreeSet<_> = paths.iter().filter_map(unit).collect();
         if let [Ok(own), Ok(other)] =
-            [self, other].map(|it| Manifest::parse(it.0[MANIFEST].as_bytes()))
+            [self, other].map(|artifact| Manifest::parse(artifact.0[MANIFEST].as_bytes()))
         {
-            let is_same = |it: &Entry| {
-                other.units.iter().any(|b| (&b.name, &b.version) == (&it.name, &it.version))
+            let is_same = |entry: &Entry| {
+                other
+                    .units
+                    .iter()
+                    .any(|theirs| (&theirs.name, &theirs.version) == (&entry.name, &entry.version))
             };
-            units.extend(own.units.iter().filter(|it| !is_same(it)).map(|it| it.name.clone()));
+            units.extend(
+                own.units.iter().filter(|entry| !is_same(entry)).map(|entry| entry.name.clone()),
+            );
         }
         if units.is_empty() {
             paths.into_iter().cloned().collect()

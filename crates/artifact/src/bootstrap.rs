@@ -1,4 +1,8 @@
 //! The Flux objects that make a cluster pull a release.
+//!
+//! These are applied once, from outside: a source that points at the published artifact, the
+//! Secrets with its public key and certificate authority, and the root Kustomization that applies
+//! the artifact's `flux/` folder. Flux creates all else from there.
 
 use unitsmith_flux::{Start, flux_object, root_kustomization};
 use unitsmith_model::{Error, FluxSettings, Result, VersionRange};
@@ -12,7 +16,6 @@ fn document(settings: &FluxSettings, kind: &str, name: &str, body: (&str, Node))
 
 /// How a cluster reaches a release, beyond its address.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Access {
     /// The name of a Secret with the credentials.
     pub secret: Option<String>,
@@ -22,6 +25,7 @@ pub struct Access {
     pub public_key: Option<String>,
     /// The registry's certificate authority, in PEM.
     pub authority: Option<String>,
+    /// The registry is reached without TLS, which is `insecure` on an OCIRepository.
     pub plain_http: bool,
 }
 
@@ -79,7 +83,7 @@ pub fn bootstrap(
             let versions =
                 [("digest", &digest), ("semver", &access.semver), ("tag", &reference.tag)];
             let (key, version) =
-                (versions.into_iter().find_map(|(key, it)| Some((key, it.as_deref()?))))
+                (versions.into_iter().find_map(|(key, version)| Some((key, version.as_deref()?))))
                     .ok_or_else(|| {
                         Error::environment(format!("{reference} needs a tag, or a range of tags"))
                     })?;

@@ -1,4 +1,7 @@
 //! Signatures, through the real `cosign`.
+//!
+//! A signature is made and checked on a digest, never on a tag, which could move in between. With a
+//! key, the public transparency log is neither written nor asked.
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -6,21 +9,27 @@ use std::process::{Command, Stdio};
 use unitsmith_model::{Digest, Error, Result};
 use unitsmith_source::Registry;
 
+/// How to run the `cosign` program, in version 2 or 3.
 #[derive(Debug, Clone)]
 pub struct Cosign {
     /// None if this machine lacks it.
     pub program: Option<PathBuf>,
+    /// A PEM file with the registry's certificate authority.
     pub ca_file: Option<PathBuf>,
 }
 
 /// Who must have signed an artifact.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub enum Signer {
     /// A public key, in any form that cosign takes.
     Key(String),
     /// The subject and the issuer of a keyless signature's certificate.
-    Identity { subject: String, issuer: String },
+    Identity {
+        /// Who signed, such as an email address or the URL of a CI workflow.
+        subject: String,
+        /// The URL of the OIDC provider that vouched for the subject.
+        issuer: String,
+    },
 }
 
 impl Cosign {

@@ -1,4 +1,8 @@
 //! Puts an artifact in the place of the previous one, in one step.
+//!
+//! The new artifact is written to a hidden folder beside the old one, and the two are then
+//! exchanged, so an interrupted build leaves no mix of both. A folder that holds anything but an
+//! artifact is never replaced.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -26,8 +30,8 @@ pub fn check_destination(folder: &Path) -> Result<()> {
         Error::environment(format!("{} is left as it is: {why}", folder.display()))
             .hint("move it away, or build into another folder")
     };
-    let names: io::Result<Vec<_>> =
-        fs::read_dir(folder).and_then(|entries| entries.map(|it| Ok(it?.file_name())).collect());
+    let names: io::Result<Vec<_>> = fs::read_dir(folder)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
     let names = match names {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(()),
         names => names.map_err(|cause| refuse(cause.to_string()))?,
@@ -53,14 +57,15 @@ pub fn check_destination(folder: &Path) -> Result<()> {
 /// is never a running build's. Threads may share it.
 pub struct Shelf {
     folder: PathBuf,
-    _turn: File,
+    _lock: File,
 }
 
 impl Shelf {
+    /// Creates `folder` if it is missing, and waits until no other run holds its lock.
     pub fn open(folder: &Path) -> Result<Self> {
         let open = || {
-            let turn = fs::create_dir_all(folder).and_then(|()| File::open(folder))?;
-            turn.lock().map(|()| Self { folder: folder.into(), _turn: turn })
+            let file = fs::create_dir_all(folder).and_then(|()| File::open(folder))?;
+            file.lock().map(|()| Self { folder: folder.into(), _lock: file })
         };
         open().map_err(|cause| unwritable(folder, cause))
     }
@@ -98,7 +103,7 @@ impl Shelf {
 
 /// How many files `folder` has, if each is the one that `artifact` has under `prefix`.
 fn count_same(folder: &Path, prefix: &str, artifact: &Artifact) -> Option<usize> {
-    folder.symlink_metadata().ok().filter(|it| it.is_dir())?;
+    folder.symlink_metadata().ok().filter(|metadata| metadata.is_dir())?;
     let count = |entry: io::Result<fs::DirEntry>| {
         let entry = entry.ok()?;
         let name = format!("{prefix}{}", entry.file_name().to_str()?);

@@ -211,9 +211,11 @@ impl Entry {
 
     /// Gives the unit's objects the marks that are recorded here.
     pub(crate) fn mark(&self, objects: &mut [Object]) {
-        let id =
-            |each: &Volatile| ObjectId::new(&each.group, &each.kind, &each.namespace, &each.name);
-        let volatile: BTreeMap<_, _> = self.volatile.iter().map(|each| (id(each), each)).collect();
+        let id = |entry: &Volatile| {
+            ObjectId::new(&entry.group, &entry.kind, &entry.namespace, &entry.name)
+        };
+        let volatile: BTreeMap<_, _> =
+            self.volatile.iter().map(|entry| (id(entry), entry)).collect();
         for object in objects {
             if let Some(Volatile { fields, texts, .. }) = volatile.get(object.id()) {
                 let wholes = fields.iter().cloned().map(Varying::whole);

@@ -1,4 +1,8 @@
 //! An artifact in a registry, as `flux push artifact` would put it there.
+//!
+//! The tag is what clusters follow, so it moves last, once the content is pushed, read back and
+//! signed. Publishing the same files again changes nothing, and a tag with other content is refused
+//! unless the caller lets it move.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,8 +20,11 @@ pub(crate) const CONTENT: &str = "application/vnd.cncf.flux.content.v1.tar+gzip"
 
 /// The files of any Flux artifact, with the digest of its manifest.
 pub struct Pulled {
+    /// The digest of the OCI manifest, which is what a signature covers.
     pub digest: Digest,
+    /// The content of each file in the artifact's layer, by its path.
     pub files: BTreeMap<String, Vec<u8>>,
+    /// Where it was pulled from, for a publication that copies it unchanged.
     pub original: Original,
 }
 
@@ -58,6 +65,8 @@ impl Pulled {
         self.files.contains_key(MANIFEST)
     }
 
+    /// Takes the files for an artifact of unitsmith. Fails if `release.json` is missing, or if a
+    /// file is not text.
     pub fn into_artifact(self) -> Result<Artifact> {
         Artifact::from_files(self.files)
     }
@@ -67,8 +76,9 @@ pub(crate) fn files(
     registry: &Registry,
     manifest: &OciManifest,
 ) -> Result<BTreeMap<String, Vec<u8>>> {
-    let layer =
-        manifest.layer(|it| it == CONTENT).or_else(|| manifest.layer(|it| it.ends_with("gzip")));
+    let layer = manifest
+        .layer(|media_type| media_type == CONTENT)
+        .or_else(|| manifest.layer(|media_type| media_type.ends_with("gzip")));
     unpack(
         &registry
             .blob(&layer.ok_or_else(|| Error::input("it has no layer that Flux could read"))?)?,
@@ -138,7 +148,8 @@ pub(crate) fn publish(
     manifest.layers(|_| true).iter().try_for_each(|layer| registry.download(layer).map(drop))?;
     sign(manifest.digest())?;
     // Registries cannot compare and swap, so this only narrows the race with another publisher.
-    let tagged = || registry.manifest(reference).map(|it| it.as_ref().map(OciManifest::digest));
+    let tagged =
+        || registry.manifest(reference).map(|manifest| manifest.as_ref().map(OciManifest::digest));
     if ![found.as_ref().map(OciManifest::digest), Some(manifest.digest())].contains(&tagged()?) {
         return Err(Error::environment("the tag was moved by someone else in the meantime"));
     }

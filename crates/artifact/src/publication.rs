@@ -1,4 +1,8 @@
 //! How an artifact is to be published, and what came of it.
+//!
+//! Both kinds of target take the same options. These include what the target pointed to when the
+//! release was reviewed, so that a release which someone else has published since then is not
+//! replaced unseen.
 
 use std::sync::Arc;
 
@@ -7,9 +11,12 @@ use unitsmith_source::{Fetcher, Manifest as OciManifest, Provenance, Reference, 
 
 use crate::Cosign;
 
-#[non_exhaustive]
+/// The options of [`Artifact::publish`](crate::Artifact::publish).
 pub struct Publication {
+    /// Reaches the registry or the git server, with the user's credentials.
     pub fetcher: Fetcher,
+    /// What the release was built from. It goes into the manifest's annotations, or the commit's
+    /// message.
     pub provenance: Provenance,
     /// A tag that holds other content may be moved.
     pub moving: bool,
@@ -17,12 +24,16 @@ pub struct Publication {
     pub dry_run: bool,
     /// The digest or the commit that the target had when the release was reviewed against it.
     pub reviewed: Option<String>,
+    /// Where the artifact was pulled from, if it is copied between registries. Its digest then
+    /// stays the same.
     pub original: Option<Original>,
     /// With the private key, or none for a keyless signature.
     pub signing: Option<(Cosign, Option<String>)>,
 }
 
 impl Publication {
+    /// An unsigned publication to a tag or a branch that does not exist yet. To publish to one that
+    /// does, set [`reviewed`](Self::reviewed).
     pub fn new(fetcher: &Fetcher, provenance: Provenance) -> Self {
         Self {
             fetcher: fetcher.clone(),
@@ -44,8 +55,8 @@ impl Publication {
     }
 }
 
+/// The outcome of a publication that was not refused.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Published {
     /// The manifest's digest, or the commit's id.
     pub id: String,

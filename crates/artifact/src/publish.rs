@@ -1,4 +1,7 @@
 //! Publishing: to a registry, or to a git branch.
+//!
+//! The registry's part is in `oci`. On a branch, a release is one commit whose message lists the
+//! units that changed. Either way, a target that holds another overlay is refused.
 
 use unitsmith_model::{Error, Result, Version};
 use unitsmith_source::{Provenance, Url};
@@ -63,8 +66,9 @@ impl Artifact {
 }
 
 fn message(old: Option<&Manifest>, new: &Manifest, provenance: &Provenance) -> String {
-    let shown =
-        |version: &Option<Version>| version.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
+    let shown = |version: &Option<Version>| {
+        version.as_ref().map(|version| format!(" {version}")).unwrap_or_default()
+    };
     let olds = old.map_or(&[][..], |old| &old.units);
     let mut changes = Vec::new();
     for unit in &new.units {
@@ -87,8 +91,9 @@ fn message(old: Option<&Manifest>, new: &Manifest, provenance: &Provenance) -> S
     let list: String = changes.iter().map(|change| format!("- {change}\n")).collect();
     let modified = if provenance.modified { " (with uncommitted changes)" } else { "" };
     let source = provenance.source.iter().map(|source| format!("Source: {source}\n"));
-    let trailers =
-        source.chain(provenance.revision.iter().map(|it| format!("Revision: {it}{modified}\n")));
+    let trailers = source.chain(
+        provenance.revision.iter().map(|revision| format!("Revision: {revision}{modified}\n")),
+    );
     let parts = [subject + "\n", list, trailers.collect()];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }

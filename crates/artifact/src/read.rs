@@ -1,4 +1,8 @@
 //! Reads an artifact back: from a folder, or from a gzipped tar file.
+//!
+//! The result is a [`Release`] like one that was just rendered, so an artifact can be either side
+//! of a review. Files are checked against the digests in `release.json`. A mismatch is a finding of
+//! the release, so that the other units can still be read.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -108,6 +112,7 @@ fn deliver(
     if let Some(chart) = rendered.filter(is_chart) {
         objects = chart;
         let applied = reaching_cluster(&spec, &shipped, findings)?;
+        // The first two objects install the chart. Any others are the unit's own, beside it.
         let beside: Vec<_> = applied.iter().skip(2).chain(&shipped[2..]).map(Object::id).collect();
         let own = objects.iter_mut().filter(|object| beside.contains(&object.id()));
         own.for_each(|object| object.marks_mut().recorded_role = Role::Beside);
@@ -145,13 +150,14 @@ impl Artifact {
                     .list(&path)
                     .map_err(unreadable)?
                     .into_iter()
-                    .filter(|it| !it.starts_with('.'));
+                    .filter(|name| !name.starts_with('.'));
                 pending.extend(names.map(|inner| format!("{name}/{inner}")));
             }
         }
         Self::from_files(files)
     }
 
+    /// Reads a gzipped tar file. Digests are checked only later, by [`release`](Self::release).
     pub fn from_tarball(bytes: &[u8]) -> Result<Self> {
         Self::from_files(unpack(bytes)?)
     }
@@ -169,6 +175,8 @@ impl Artifact {
         files.into_iter().map(text).collect::<Result<_>>().map(Self)
     }
 
+    /// A gzipped tar file, which is also the layer of the OCI artifact. Equal artifacts give equal
+    /// bytes.
     pub fn to_tarball(&self) -> Result<Vec<u8>> {
         archive::pack(self.files().iter().map(|(path, text)| (path.as_str(), text.as_bytes())))
             .map_err(|cause| Error::input(format!("cannot pack the artifact: {cause}")))

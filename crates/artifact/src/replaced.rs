@@ -16,9 +16,11 @@ use crate::{Artifact, Target};
 /// A release of the overlay, as it is published.
 #[derive(Debug, Clone)]
 pub struct Held {
+    /// The files that were read from there.
     pub artifact: Artifact,
     /// Where it is, for messages.
     pub place: String,
+    /// The tag that it was read by. A branch has none.
     pub tag: Option<String>,
 }
 

@@ -6,6 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value as Json, json};
 use unitsmith_model::{Image, Release, SourceKind, Unit, UnitSource};
 
+/// The CycloneDX document of `release`. Each unit is a component that depends on its sources, its
+/// images and the units that it waits for.
 pub fn sbom(release: &Release) -> Json {
     let unit_id = |name: &String| format!("unit:{name}");
     let units: Vec<_> = release.units.iter().map(|unit| unit_id(&unit.name)).collect();

@@ -1,4 +1,7 @@
 //! The inventory of a release: small enough to read in a merge request, and free of upstream text.
+//!
+//! A snapshot is committed beside the overlay, so its layout is chosen for diffs: units are sorted
+//! by name, and empty fields are left out.
 
 use unitsmith_model::{Release, Result, Unit};
 use unitsmith_yaml::{Node, emit_in_order};

@@ -1,3 +1,8 @@
+//! Where a release is published: a tag in an OCI registry, or a git branch.
+//!
+//! An artifact's Kustomizations name their Flux source when they are built. So a target is checked
+//! against that source before anything is pushed to it.
+
 use std::fmt;
 use std::path::Path;
 
@@ -6,10 +11,16 @@ use unitsmith_source::{Reference, Url, remote_url};
 
 /// Where a release is published.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Target {
+    /// An artifact in an OCI registry, which Flux reads with an OCIRepository.
     Registry(Reference),
-    Branch { url: Url, name: String },
+    /// A git branch, which Flux reads with a GitRepository.
+    Branch {
+        /// The repository that is pushed to.
+        url: Url,
+        /// The name of the branch, without `refs/heads/`.
+        name: String,
+    },
 }
 
 impl Target {
@@ -19,7 +30,9 @@ impl Target {
         if text.starts_with("oci://") {
             return text.parse().map(Self::Registry).map_err(Error::of_usage);
         }
-        let parts = text.rsplit_once('#').filter(|(it, name)| !it.is_empty() && !name.is_empty());
+        let parts = text
+            .rsplit_once('#')
+            .filter(|(repository, name)| !repository.is_empty() && !name.is_empty());
         let (repository, name) = parts.ok_or_else(|| {
             Error::environment("a target is oci://HOST/REPOSITORY:TAG, or GIT_URL#BRANCH")
         })?;
