@@ -30,10 +30,12 @@ const PEER: &str = "unix://peer:0";
 
 const STARTUP: Duration = Duration::from_secs(180);
 
+/// Which programs a [`Server`] runs, and how.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Settings {
+    /// The absolute path of the `etcd` program.
     pub etcd: PathBuf,
+    /// The absolute path of the `kube-apiserver` program.
     pub kube_apiserver: PathBuf,
     /// One CIDR, or two of different families with a comma between them.
     pub service_range: String,
@@ -48,6 +50,7 @@ impl Settings {
     }
 }
 
+/// A running kube-apiserver and its etcd. Dropping it kills both, and deletes their data.
 pub struct Server {
     // Fields drop in this order: the server before its store, and both before their files.
     server: Option<Guarded>,
