@@ -1,4 +1,7 @@
 //! Seeded random choices.
+//!
+//! The differential and fuzz tests make their inputs from a seed, so that a failure can be repeated
+//! from its seed alone.
 
 use std::ops::Range;
 
@@ -6,10 +9,12 @@ use std::ops::Range;
 pub struct Dice(u64);
 
 impl Dice {
+    /// Equal seeds give equal series of choices, on every machine.
     pub fn new(seed: u64) -> Self {
         Self(seed)
     }
 
+    /// A number in `0..end`. Panics if `end` is 0.
     pub fn below(&mut self, end: usize) -> usize {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -17,10 +22,12 @@ impl Dice {
         ((mixed ^ (mixed >> 31)) % end as u64) as usize
     }
 
+    /// True once in `chances` calls, on average.
     pub fn one_in(&mut self, chances: usize) -> bool {
         self.below(chances) == 0
     }
 
+    /// One of `all`, which must not be empty.
     pub fn pick<'a>(&mut self, all: &[&'a str]) -> &'a str {
         all[self.below(all.len())]
     }
@@ -42,6 +49,7 @@ impl Dice {
         text
     }
 
+    /// Picks one of `templates`, and [fills](Self::fill) it.
     pub fn fill_one(&mut self, templates: &[&str]) -> String {
         let template = self.pick(templates);
         self.fill(template)

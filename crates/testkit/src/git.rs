@@ -1,4 +1,7 @@
 //! Makes and changes repositories with the real git.
+//!
+//! git runs without the user's or the system's configuration, so that a test does the same on every
+//! machine.
 
 use std::path::Path;
 use std::process::Command;

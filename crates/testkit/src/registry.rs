@@ -15,7 +15,9 @@ pub struct Registry {
 }
 
 impl Registry {
+    /// The user that a [guarded](Self::guarded) registry lets in.
     pub const USER: &str = "me";
+    /// The password of [`USER`](Self::USER).
     pub const PASSWORD: &str = "correct-horse";
 
     /// Plain HTTP, with no login. `None` if `docker-registry` is not on `PATH`.
@@ -63,6 +65,7 @@ impl Registry {
         Some(Self { host, _process, folder })
     }
 
+    /// The PEM file that a client must trust to reach a [guarded](Self::guarded) registry.
     pub fn authority(&self) -> PathBuf {
         self.folder.path().join("ca.pem")
     }

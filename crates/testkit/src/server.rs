@@ -6,9 +6,11 @@ use std::path::Path;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 
+/// One request that a [`Server`] has received.
 pub struct Request {
     /// The request line and the headers.
     pub head: String,
+    /// The body, with any chunked encoding undone.
     pub body: Vec<u8>,
     /// How many requests came before.
     pub index: usize,
@@ -74,11 +76,14 @@ fn read_body(stream: &mut impl BufRead, head: &str) -> io::Result<Vec<u8>> {
 
 /// An HTTP server on a free local port. An empty answer leaves the client waiting.
 pub struct Server {
+    /// Its address and port, such as `127.0.0.1:40123`.
     pub host: String,
     heads: Arc<Mutex<Vec<String>>>,
 }
 
 impl Server {
+    /// Serves one request at a time, until the process ends. `answer` returns the whole response,
+    /// such as [`reply`] makes.
     pub fn start(answer: impl Fn(&Request) -> Vec<u8> + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server =
@@ -101,6 +106,7 @@ impl Server {
         server
     }
 
+    /// The request line and the headers of each request so far, oldest first.
     pub fn heads(&self) -> Vec<String> {
         self.heads.lock().unwrap().clone()
     }
