@@ -1,4 +1,7 @@
 //! A branch of a remote repository, to which one commit can be added.
+//!
+//! This is how a release is published to git. The branch is fetched into a scratch repository, and
+//! the push is never forced, so it fails if someone else has pushed in between.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -18,6 +21,8 @@ use crate::git::remote::{fetch, watched};
 use crate::retry::{Failure, retry};
 use crate::{Fetcher, Url};
 
+/// A remote branch as it was when it was fetched, held in a scratch repository that is deleted with
+/// this value.
 pub struct Branch {
     fetcher: Fetcher,
     url: Url,
@@ -55,6 +60,7 @@ impl Fetcher {
 }
 
 impl Branch {
+    /// The id of the commit that was fetched. `None` if the branch does not exist yet.
     pub fn tip(&self) -> Option<String> {
         self.tip.map(|id| id.to_string())
     }
@@ -71,6 +77,7 @@ impl Branch {
         }
     }
 
+    /// The content of the file at `path` in the tip. `None` if there is no such file.
     pub fn read(&self, path: &str) -> Option<Vec<u8>> {
         let id = self.tree().ok()?.get_path(Path::new(path)).ok()?.id();
         Some(self.repository.find_blob(id).ok()?.content().into())

@@ -1,4 +1,8 @@
 //! The store on disk that all runs of one user share.
+//!
+//! `blobs/` holds content under its digest, and `notes/` leads from the digest of a question, such
+//! as a URL, to the blob with its answer. Nothing is kept only here, so deleting the cache is
+//! always safe.
 
 use std::collections::BTreeSet;
 use std::io::Read;
@@ -26,6 +30,7 @@ pub struct Cache {
 }
 
 impl Cache {
+    /// The cache in `folder`, which need not exist yet. Nothing is read or written here.
     pub fn new(folder: &Path) -> Self {
         // A later layout gets another folder, so that two versions can share one cache.
         Self { root: folder.join("v1"), used: None }
@@ -36,10 +41,13 @@ impl Cache {
         Self { root: self.root.clone(), used: Some(Arc::default()) }
     }
 
+    /// The blob with this digest. One that is unreadable or damaged counts as missing.
     pub fn get(&self, digest: &Digest) -> Option<Vec<u8>> {
         read(&self.path("blobs", digest)).ok().filter(|bytes| Digest::of(bytes) == *digest)
     }
 
+    /// Stores a blob, and returns the digest by which to [get](Self::get) it. This also repairs a
+    /// damaged copy.
     pub fn put(&self, bytes: &[u8]) -> Result<Digest> {
         let digest = Digest::of(bytes);
         let path = self.path("blobs", &digest);
@@ -57,6 +65,8 @@ impl Cache {
         (own == *key).then_some(value)
     }
 
+    /// Stores `value` as JSON for [`recall`](Self::recall), in the place of what `key` had. The key
+    /// should be a digest of all that the value depends on.
     pub fn remember(&self, key: &Digest, value: &impl Serialize) -> Result<()> {
         let json =
             serde_json::to_vec(&(key, value)).map_err(|cause| self.unwritable(cause.into()))?;

@@ -1,4 +1,7 @@
 //! Pruning the cache, and sharing it through a registry.
+//!
+//! Pruning goes by the time of each file, which a read renews. For sharing, entries are packed into
+//! the layers of an OCI artifact. What is pulled is verified when it is read, as every entry is.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -20,10 +23,12 @@ const LAYER_FILES: usize = 20_000;
 /// No run keeps a scratch folder or a half-written file for this long.
 const ABANDONED: Duration = Duration::from_secs(6 * 3600);
 
+/// The size of a part of the cache.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Amount {
+    /// How many files it has.
     pub entries: usize,
+    /// The total size of those files.
     pub bytes: u64,
 }
 
@@ -133,6 +138,7 @@ impl Fetcher {
         stored.retain(|entry| is_listed(entry) && entry.bytes <= LAYER_BYTES);
         stored.sort_by(|a, b| a.name.cmp(&b.name));
         let (mut layers, mut pushed) = (Vec::new(), Amount::default());
+        // Seven bytes are `blobs/` or `notes/`, and the first digit.
         for mut rest in stored.chunk_by(|a, b| a.name[..7] == b.name[..7]) {
             while !rest.is_empty() {
                 let mut room = LAYER_BYTES;

@@ -1,4 +1,8 @@
 //! A remote commit as a file system that notes what is read from it.
+//!
+//! The lock pins the files that a build has read, and not the commit's id. So a mirror with other
+//! ids verifies against the same lock, but the check can only come after the build, in
+//! [`Checkout::finish`].
 
 use std::collections::BTreeMap;
 use std::io;
@@ -12,20 +16,24 @@ use crate::git::import::Commit;
 use crate::lock::Key;
 use crate::{LockEntry, Sources, Url};
 
+/// What [`Sources::checkout`] is to fetch. The URL, the reference and the path together name its
+/// entry in the lock.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct GitRequest {
+    /// The repository's own address, before any mirror is applied.
     pub url: Url,
     /// A tag, a branch or a commit; none for the default branch.
     pub reference: Option<String>,
     /// The folder that will be built. The whole tree can be read.
     pub path: String,
+    /// Whether the files of submodules are part of the tree.
     pub submodules: bool,
     /// The reference may be the start of a commit id. `git fetch` takes none, and so kustomize does not.
     pub abbreviations: bool,
 }
 
 impl GitRequest {
+    /// A request that includes submodules, and takes an abbreviated commit id.
     pub fn new(url: Url, reference: Option<String>, path: impl Into<String>) -> Self {
         Self { url, reference, path: path.into(), submodules: true, abbreviations: true }
     }
@@ -47,6 +55,8 @@ pub struct Checkout {
 }
 
 impl Sources {
+    /// Opens a remote commit for reading. Call [`Checkout::finish`] afterwards, which holds what
+    /// was read against the lock.
     pub fn checkout(&self, request: GitRequest) -> Result<Checkout> {
         let GitRequest { url, submodules, .. } = &request;
         let path =

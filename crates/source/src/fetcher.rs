@@ -30,6 +30,8 @@ struct Shared {
 }
 
 impl Fetcher {
+    /// A fetcher that has fetched nothing yet. If other users can read the cache, it is closed to
+    /// them.
     pub fn new(settings: Settings) -> Self {
         let cache = Cache::new(&settings.cache);
         cache.make_private();
@@ -55,10 +57,12 @@ impl Fetcher {
         }))
     }
 
+    /// The cache on disk, in which callers may keep results of their own.
     pub fn cache(&self) -> &Cache {
         &self.0.cache
     }
 
+    /// The settings that it was made with. They never change.
     pub fn settings(&self) -> &Settings {
         &self.0.settings
     }

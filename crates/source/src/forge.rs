@@ -1,4 +1,7 @@
 //! One comment on a GitLab merge request or a GitHub pull request, which is updated in place.
+//!
+//! The comment is found again by a hidden marker at its start and by its author, so a pipeline that
+//! runs many times leaves one comment.
 
 use serde_json::{Value as Json, json};
 use unitsmith_model::{Error, Result};
@@ -10,26 +13,38 @@ use crate::{Fetcher, Url};
 
 const MAX_PAGES: usize = 100;
 
+/// A service that hosts repositories, which decides the REST API that is spoken.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Forge {
+    /// GitLab, where a comment is a note on a merge request.
     GitLab,
+    /// GitHub, where a pull request takes its comments as an issue does.
     GitHub,
 }
 
+/// A merge request or a pull request, and the means to comment on it. It holds a token, so it has
+/// no `Debug`.
 pub struct MergeRequest {
+    /// Which API is at `api`.
     pub forge: Forge,
     /// The root of the forge's REST API.
     pub api: Url,
     /// GitLab's project id or path, or GitHub's `OWNER/REPOSITORY`.
     pub project: String,
+    /// Its number within the project, which GitLab calls the `iid`.
     pub number: u64,
+    /// An access token that may read and write comments.
     pub token: String,
 }
 
+/// What [`MergeRequest::comment`] had to do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Commented {
+    /// There was no comment of that name, so one was added.
     Created,
+    /// The earlier comment had another text, and was edited.
     Updated,
+    /// The earlier comment had this text already, so nothing was written.
     Unchanged,
 }
 

@@ -1,4 +1,7 @@
 //! The `index.yaml` of a Helm repository.
+//!
+//! It lists each chart's versions, with the link to the archive and its digest. An entry without a
+//! readable version or a link is passed over, so that it does not spoil the rest.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,7 @@
 //! HTTP requests, and GET from a `file://` mirror.
+//!
+//! Redirects are followed here, and not by the agent, so that each host gets only its own
+//! credentials. Failures are sorted into those that another try may mend and those that are final.
 
 use std::io;
 use std::path::Path;
@@ -41,7 +44,8 @@ fn roots_with(file: &Path) -> Result<RootCerts> {
     let unusable =
         |why: String| Error::environment(format!("cannot use {}: {why}", file.display()));
     let pem = disk::read_file(file).map_err(|cause| unusable(cause.to_string()))?;
-    let certificate = |item| if let Ok(PemItem::Certificate(it)) = item { Some(it) } else { None };
+    let certificate =
+        |item| if let Ok(PemItem::Certificate(root)) = item { Some(root) } else { None };
     let mut roots: Vec<_> = parse_pem(&pem).filter_map(certificate).collect();
     if roots.is_empty() {
         return Err(unusable("it holds no PEM certificate".into()));
@@ -98,6 +102,7 @@ impl<'a> Request<'a> {
             let response = self.exchange(agent, authorize(&url), url.clone())?;
             let reads = matches!(self.method, "GET" | "HEAD");
             match (response.status.as_u16(), response.header("location")) {
+                // Only 307 and 308 ask for the same method and body again.
                 (status @ (301..=303 | 307 | 308), Some(location)) if reads || status >= 307 => {
                     url = url.redirect(location)?;
                     if !self.body.is_empty() && !url.shares_origin(&self.url) {
@@ -111,7 +116,7 @@ impl<'a> Request<'a> {
                 (408 | 429 | 500..=599, _) => {
                     let pause =
                         response.header("retry-after").and_then(|seconds| seconds.parse().ok());
-                    return Err(Failure::Passing(
+                    return Err(Failure::Transient(
                         response.refusal(),
                         pause.map(Duration::from_secs),
                     ));
@@ -222,7 +227,7 @@ fn classify(cause: ureq::Error) -> Failure {
         }
         _ if message.contains("certificate") => Error::environment(message).into(),
         Io(_) | Timeout(_) | ConnectionFailed | Protocol(_) | BodyStalled => {
-            Failure::Passing(Error::environment(message), None)
+            Failure::Transient(Error::environment(message), None)
         }
         _ => Error::environment(message).into(),
     }

@@ -1,4 +1,7 @@
 //! The lock file: a digest for the content of each remote source, read and written in one order.
+//!
+//! This module has only the format, and the difference between two locks.
+//! [`Sources`](crate::Sources) is what holds fetched content against it.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -7,6 +10,7 @@ use std::path::Path;
 use unitsmith_model::{Digest, Error, Fs, Obstacle, Result, SourceKind, UnitSource};
 use unitsmith_yaml::Node;
 
+/// The name of the lock file, which is at the top of a workspace.
 pub const LOCK_FILE: &str = "unitsmith.lock";
 const FORMAT: i64 = 1;
 
@@ -43,9 +47,10 @@ impl fmt::Display for Key {
     }
 }
 
+/// One remote source, pinned to its content.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[non_exhaustive]
 pub struct LockEntry {
+    /// What names the source, and the digest of its content.
     pub source: UnitSource,
     /// Only a branch pins its commit. A mirror need not have upstream's commit ids otherwise.
     pub commit: Option<String>,
@@ -59,9 +64,12 @@ impl fmt::Display for LockEntry {
     }
 }
 
+/// How one source differs between two locks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LockChange<'a> {
+    /// Only the new lock has it.
     Added(&'a LockEntry),
+    /// Only the old lock has it.
     Removed(&'a LockEntry),
     /// The same name has other content. This is the new entry.
     Changed(&'a LockEntry),
@@ -119,10 +127,12 @@ impl Lock {
         Ok(lock)
     }
 
+    /// Every entry in the order of the file, which is by URL first.
     pub fn entries(&self) -> impl ExactSizeIterator<Item = &LockEntry> {
         self.0.values()
     }
 
+    /// Adds an entry, in the place of any that names the same source.
     pub fn insert(&mut self, entry: LockEntry) {
         self.0.insert(Key::of(&entry.source), entry);
     }
@@ -141,6 +151,7 @@ impl Lock {
         gone.map(|(_, entry)| LockChange::Removed(entry)).chain(come).collect()
     }
 
+    /// The text of the lock file. Equal locks give equal text.
     pub fn to_yaml(&self) -> String {
         let entry = |LockEntry { source, commit, manifest }: &LockEntry| {
             let kind = serde_json::json!(source.kind);

@@ -11,6 +11,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 pub struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    /// The value of `key`. Only the first caller runs `compute`, and others with that key wait for
+    /// it.
     pub fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
         let cell = self.0.lock().unwrap().entry(key).or_default().clone();
         cell.get_or_init(compute).clone()

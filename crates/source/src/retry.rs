@@ -1,4 +1,7 @@
 //! Tries again what may yet succeed.
+//!
+//! The caller says which failures are transient. The pause doubles with each try, unless the server
+//! has asked for a pause of its own.
 
 use std::time::Duration;
 
@@ -14,13 +17,13 @@ pub(crate) enum Failure {
     /// No credentials were accepted, so asking for something else is no use either.
     Denied(Error),
     /// Another try may succeed; the server may have said when.
-    Passing(Error, Option<Duration>),
+    Transient(Error, Option<Duration>),
 }
 
 impl Failure {
     pub(crate) fn into_error(self) -> Error {
         match self {
-            Self::Final(error) | Self::Denied(error) | Self::Passing(error, _) => error,
+            Self::Final(error) | Self::Denied(error) | Self::Transient(error, _) => error,
         }
     }
 }
@@ -39,7 +42,7 @@ pub(crate) fn retry<T>(
     loop {
         match attempt() {
             Ok(value) => return Ok(value),
-            Err(Failure::Passing(_, asked)) if left > 0 => {
+            Err(Failure::Transient(_, asked)) if left > 0 => {
                 std::thread::sleep(asked.unwrap_or(pause).min(LONGEST_PAUSE));
                 (left, pause) = (left - 1, pause.saturating_mul(2));
             }

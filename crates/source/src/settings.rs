@@ -1,4 +1,7 @@
 //! How this machine reaches sources: mirrors, credentials, allowed prefixes and limits.
+//!
+//! The caller fills these in from its arguments and its environment. A URL is checked against the
+//! allowed prefixes as it is written, and only then sent to its mirror.
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -11,9 +14,10 @@ use crate::{Url, consent};
 
 /// How this machine reaches sources. None of it changes what a build produces.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Settings {
+    /// The folder of the [`Cache`](crate::Cache).
     pub cache: PathBuf,
+    /// Addresses that are asked in the place of upstream's. The lock still names upstream.
     pub mirrors: Mirrors,
     /// Only the cache and `file://` URLs may be read.
     pub offline: bool,
@@ -24,6 +28,7 @@ pub struct Settings {
     pub repository: Option<PathBuf>,
     /// The real paths of folders that the user has named as sources.
     pub consented: Vec<PathBuf>,
+    /// The logins that are offered to servers.
     pub credentials: Credentials,
     /// Private keys to try after the SSH agent.
     pub ssh_keys: Vec<PathBuf>,
@@ -41,18 +46,21 @@ pub struct Settings {
     pub retries: u32,
     /// The pause before the first retry. It doubles each time.
     pub backoff: Duration,
+    /// Called before and after a fetch, from the thread that does it.
     pub progress: Arc<dyn Fn(Progress<'_>) + Send + Sync>,
 }
 
 /// A step of a fetch, which is named by its URL and ref.
 #[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
 pub enum Progress<'a> {
+    /// The fetch is about to begin.
     Started(&'a str),
+    /// The fetch has ended, whether or not it succeeded.
     Finished(&'a str),
 }
 
 impl Settings {
+    /// Settings with no mirror, no credentials and no limit on sources. A fetch is retried twice.
     pub fn new(cache: impl Into<PathBuf>) -> Self {
         Self {
             cache: cache.into(),

@@ -1,4 +1,8 @@
 //! Holds what is fetched against the lock, and records what a run has used.
+//!
+//! A build reads remote content through [`Sources`], which checks that the URL is allowed, takes
+//! locked content from the cache, and asks the [`Fetcher`] for the rest. The record of what was
+//! used is the next lock.
 
 use std::sync::{Arc, Mutex};
 
@@ -11,7 +15,6 @@ use crate::{Fetcher, LOCK_FILE, Lock, LockEntry, Url};
 
 /// What the lock means to a run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum LockMode {
     /// Every source must be in the lock, and match it.
     Enforce,
@@ -28,10 +31,12 @@ pub enum LockMode {
     Unlocked,
 }
 
+/// A file or a chart's archive that has passed the lock's check.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Download {
+    /// The content, as the server has it.
     pub bytes: Arc<[u8]>,
+    /// The lock entry that pins this content.
     pub entry: LockEntry,
 }
 
@@ -46,6 +51,7 @@ pub struct Sources {
 }
 
 impl Sources {
+    /// Sources that are fetched by `fetcher`, and held against `lock` as `mode` says.
     pub fn new(fetcher: &Fetcher, lock: Lock, mode: LockMode) -> Self {
         Self {
             fetcher: fetcher.clone(),
@@ -61,10 +67,12 @@ impl Sources {
         Self { allowed: prefixes.map(Vec::from), ..self }
     }
 
+    /// Sources with an empty lock, in [`LockMode::Unlocked`].
     pub fn unlocked(fetcher: &Fetcher) -> Self {
         Self::new(fetcher, Lock::default(), LockMode::Unlocked)
     }
 
+    /// What the lock means to these sources.
     pub fn mode(&self) -> LockMode {
         self.mode
     }
@@ -95,6 +103,8 @@ impl Sources {
             || self.mode == LockMode::Preview && self.entry(key).is_none()
     }
 
+    /// The fetcher underneath. What is read through it directly is neither held against the lock
+    /// nor recorded.
     pub fn fetcher(&self) -> &Fetcher {
         &self.fetcher
     }
@@ -119,6 +129,7 @@ impl Sources {
         holds
     }
 
+    /// The single file at `url`, such as a release's manifest.
     pub fn file(&self, url: &Url) -> Result<Download> {
         let key = Key { url: url.to_string(), reference: None, path: None, kind: SourceKind::Http };
         self.download(url, &key, || Ok((self.fetcher.file(url)?, None)))

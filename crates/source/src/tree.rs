@@ -1,4 +1,7 @@
 //! A file system over a list of paths, as git stores a commit.
+//!
+//! Both a remote commit and a revision of the user's repository are read through it. Symbolic links
+//! are followed within the tree, and one that leads out of it is an error.
 
 use std::collections::BTreeMap;
 use std::io;

@@ -1,4 +1,7 @@
 //! Writes locked sources out as a mirror: `SCHEME://HOST/PATH` goes to `FOLDER/HOST/PATH`.
+//!
+//! Each source keeps a form that its usual client reads: a bare git repository, a Helm repository
+//! with an index, or a plain file. The copy verifies against the same lock.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

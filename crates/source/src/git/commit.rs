@@ -1,4 +1,7 @@
 //! A new commit in the user's own repository, and what git knows of its working tree.
+//!
+//! The commit holds only the files that are named, whatever else the user has staged. The new index
+//! is prepared as a copy, under git's own lock, so that a failure leaves the repository as it was.
 
 use std::ffi::OsStr;
 use std::io;
@@ -8,10 +11,11 @@ use std::path::{Path, PathBuf};
 use git2::{Index, Oid, Repository};
 use unitsmith_model::{Error, Result};
 
+use super::index_lock::IndexLock;
 use super::revision::repository_root;
-use super::turn::Turn;
 use super::{failed, status_options};
 
+/// The checkout of the user's own repository, in which a commit can be made.
 pub struct WorkingTree {
     repository: Repository,
     top: PathBuf,
@@ -52,7 +56,7 @@ impl WorkingTree {
             }
             _ => Error::environment(format!("cannot commit: {cause}")),
         };
-        let turn = Turn::take(repository).map_err(unwritable)?;
+        let index_lock = IndexLock::take(repository).map_err(unwritable)?;
         if files.is_empty() {
             return Ok(None);
         }
@@ -69,16 +73,16 @@ impl WorkingTree {
         }
         let refused = |cause| failed(cause).context("cannot commit");
         let parent = repository.head().and_then(|head| head.peel_to_commit()).ok();
-        let draft = turn.draft().map_err(unwritable)?;
+        let draft = index_lock.draft().map_err(unwritable)?;
         let tree = self.stage(repository, &draft, parent.as_ref(), files).map_err(refused)?;
         let tree = repository.find_tree(tree).map_err(refused)?;
         // The index goes first. A kill between the two then leaves the change staged, where the
         // other order would leave its reversal staged.
-        turn.adopt().map_err(unwritable)?;
+        index_lock.adopt().map_err(unwritable)?;
         let parents = Vec::from_iter(&parent);
         match repository.commit(Some("HEAD"), &author, &committer, message, &tree, &parents) {
             Ok(id) => Ok(Some(id.to_string())),
-            Err(cause) => turn.revert().map_err(unwritable).and(Err(refused(cause))),
+            Err(cause) => index_lock.revert().map_err(unwritable).and(Err(refused(cause))),
         }
     }
 

@@ -7,12 +7,14 @@ use unitsmith_model::{Error, Result};
 
 use super::failed;
 
+/// One commit in the list that [`commits_between`] returns.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Commit {
+    /// Its full id, in hexadecimal.
     pub id: String,
     /// Its first parent, if it has one.
     pub parent: Option<String>,
+    /// The summary at the start of its message.
     pub subject: String,
 }
 

@@ -6,11 +6,11 @@ pub(crate) mod commit;
 pub(crate) mod default_branch;
 pub(crate) mod history;
 pub(crate) mod import;
+mod index_lock;
 pub(crate) mod provenance;
 pub(crate) mod remote;
 pub(crate) mod revision;
 mod submodules;
-mod turn;
 mod walk;
 
 use git2::{ErrorCode, Repository};

@@ -8,7 +8,6 @@ use crate::Url;
 
 /// Where the files of a working tree come from, as far as git knows.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Provenance {
     /// The URL of `origin`, without credentials.
     pub source: Option<String>,
@@ -21,6 +20,7 @@ pub struct Provenance {
 }
 
 impl Provenance {
+    /// Reads the repository that `folder` is in. Outside a repository, all fields are empty.
     pub fn of(folder: &Path) -> Self {
         let Ok(repository) = Repository::discover(folder) else { return Self::default() };
         let head = repository.head().and_then(|head| head.peel_to_commit()).ok();

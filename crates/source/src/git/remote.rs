@@ -1,4 +1,7 @@
 //! Gets one ref of a remote repository into a local one.
+//!
+//! A shallow fetch of that ref is tried first, and a full one if the server cannot do that, or the
+//! ref may be a commit id. A repository on disk is opened where it is.
 
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -240,7 +243,7 @@ pub(crate) fn watched<T: Send + 'static>(
             Ok(Some(result)) => return result.map_err(classify),
             Err(RecvTimeoutError::Timeout) => {
                 let message = format!("the server was silent for {:?}", settings.timeout);
-                return Err(Failure::Passing(Error::environment(message), None));
+                return Err(Failure::Transient(Error::environment(message), None));
             }
             Err(RecvTimeoutError::Disconnected) => {
                 return Err(Error::environment("the fetch stopped unexpectedly").into());
@@ -251,7 +254,7 @@ pub(crate) fn watched<T: Send + 'static>(
 
 fn classify(cause: git2::Error) -> Failure {
     let message = cause.message();
-    let passing = match cause.class() {
+    let is_transient = match cause.class() {
         ErrorClass::Http => ["code: 5", "code: 429"].iter().any(|status| message.contains(status)),
         ErrorClass::Net => {
             !["resolve", "shallow", "specific object"].iter().any(|word| message.contains(word))
@@ -261,8 +264,8 @@ fn classify(cause: git2::Error) -> Failure {
     };
     if cause.code() == ErrorCode::Auth {
         Failure::Denied(failed(cause))
-    } else if passing {
-        Failure::Passing(failed(cause), None)
+    } else if is_transient {
+        Failure::Transient(failed(cause), None)
     } else {
         Failure::Final(failed(cause))
     }

@@ -56,6 +56,7 @@ impl Revision {
         &self.folder
     }
 
+    /// The id of the commit whose files these are.
     pub fn commit(&self) -> &str {
         &self.commit
     }

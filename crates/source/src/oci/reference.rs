@@ -9,10 +9,12 @@ use crate::Url;
 
 /// `oci://HOST/REPOSITORY[:TAG][@DIGEST]`. It is shown without its credentials.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct Reference {
+    /// The registry and the repository, without the tag or the digest.
     pub repository: Url,
+    /// With neither a tag nor a digest, `latest` is meant.
     pub tag: Option<String>,
+    /// The digest of the manifest. It outranks the tag.
     pub digest: Option<Digest>,
 }
 
@@ -37,6 +39,7 @@ impl Reference {
         digest.or(self.tag.clone()).unwrap_or_else(|| "latest".into())
     }
 
+    /// The same reference, pinned to `digest`.
     pub fn at(&self, digest: Digest) -> Self {
         Self { digest: Some(digest), ..self.clone() }
     }

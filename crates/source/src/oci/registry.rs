@@ -35,6 +35,7 @@ impl Manifest {
         Self(manifest.to_string().into())
     }
 
+    /// The digest of its exact bytes, by which a registry names it.
     pub fn digest(&self) -> Digest {
         Digest::of(&self.0)
     }
@@ -55,6 +56,7 @@ impl Manifest {
         fitting.filter_map(|layer| layer["digest"].as_str()?.parse().ok()).collect()
     }
 
+    /// The digest of the first layer whose media type `fits`.
     pub fn layer(&self, fits: impl Fn(&str) -> bool) -> Option<Digest> {
         self.layers(fits).first().copied()
     }
@@ -123,6 +125,7 @@ impl Registry {
         format!("{}/{}", self.repository.host(), self.repository.path())
     }
 
+    /// Whether the registry is reached over HTTP without TLS.
     pub fn is_plain(&self) -> bool {
         self.api.scheme() == "http"
     }

@@ -15,12 +15,12 @@ const NEW: &str = "unitsmith-index-new";
 const OLD: &str = "unitsmith-index-old";
 
 /// While this is held, git neither stages nor commits.
-pub(super) struct Turn {
+pub(super) struct IndexLock {
     folder: PathBuf,
     _alive: File,
 }
 
-impl Turn {
+impl IndexLock {
     /// Fails with `AlreadyExists` if git has the lock.
     pub(super) fn take(repository: &Repository) -> io::Result<Self> {
         let folder = repository.path();
@@ -36,9 +36,9 @@ impl Turn {
         } else {
             std::os::unix::fs::symlink(MARK, lock)?;
         }
-        let turn = Self { folder: folder.into(), _alive: alive };
-        turn.clear();
-        Ok(turn)
+        let index_lock = Self { folder: folder.into(), _alive: alive };
+        index_lock.clear();
+        Ok(index_lock)
     }
 
     /// A file that holds the index, and that can be replaced without effect on it.
@@ -76,7 +76,7 @@ impl Turn {
     }
 }
 
-impl Drop for Turn {
+impl Drop for IndexLock {
     fn drop(&mut self) {
         self.clear();
         fs::remove_file(self.folder.join("index.lock")).ok();
