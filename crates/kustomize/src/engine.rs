@@ -1,4 +1,8 @@
 //! The entry points.
+//!
+//! An [`Engine`] holds the options, and each build gets a fresh [`Run`]. Bases are built in
+//! parallel. In kustomize a base's `openapi` counts only for what is read after it, so a build that
+//! meets one is run again in order.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -23,9 +27,10 @@ pub struct Layer<'a> {
     pub kustomization: Option<&'a Node>,
 }
 
+/// The objects that a kustomization builds, and what was noticed on the way.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Build {
+    /// In the order in which `kustomize build` prints them.
     pub objects: Vec<Object>,
     /// What kustomize keeps quiet about: warnings, or notes where the file is upstream's.
     pub findings: Vec<Finding>,
@@ -35,13 +40,13 @@ pub struct Build {
 
 /// A build as text, which costs less than [`Build`] does.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Printed {
     /// Each object as YAML. `kustomize build` prints them with `---` lines between.
     pub documents: Vec<String>,
     /// For each document, the file that `kustomize build -o FOLDER` writes it to. It is made of
     /// the object's name, and so may hold any character.
     pub file_names: Vec<String>,
+    /// The same as [`Build::findings`].
     pub findings: Vec<Finding>,
 }
 
@@ -50,6 +55,8 @@ pub struct Printed {
 pub struct Engine<'a>(pub(crate) Options<'a>);
 
 impl<'a> Engine<'a> {
+    /// An engine with the defaults of `kustomize build`. It reads only from `fs`, until it is given
+    /// a way to remote bases and charts.
     pub fn new(fs: Arc<dyn Fs>) -> Self {
         Self(Options {
             fs,
@@ -80,10 +87,12 @@ impl<'a> Engine<'a> {
         Self(Options { files: Some(files), ..self.0 })
     }
 
+    /// Sets which files a kustomization may name, as kustomize's `--load-restrictor` does.
     pub fn load_restrictor(self, restrictor: LoadRestrictor) -> Self {
         Self(Options { restrictor, ..self.0 })
     }
 
+    /// Sets the order of the output, as kustomize's `--reorder` does.
     pub fn reorder(self, reorder: Reorder) -> Self {
         Self(Options { reorder, ..self.0 })
     }
@@ -131,7 +140,7 @@ impl<'a> Engine<'a> {
     /// [`build`](Self::build), for a caller that needs only the text.
     pub fn print(&self, folder: &Path) -> Result<Printed> {
         self.run(&[Layer { folder, kustomization: None }], &[], |run, finished| {
-            let nodes: Vec<_> = finished.into_iter().map(|each| each.node).collect();
+            let nodes: Vec<_> = finished.into_iter().map(|object| object.node).collect();
             let file_names = file_names::of(&run.schema, &nodes);
             let documents = in_order(nodes, |node| Ok(unitsmith_yaml::emit(node)?))?;
             Ok(Printed { documents, file_names, findings: run.into_reports().0 })

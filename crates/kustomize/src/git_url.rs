@@ -6,7 +6,6 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(27);
 
 /// A folder in a git repository.
 #[derive(Clone, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct GitUrl {
     /// What `git clone` would be given. It may hold credentials.
     pub repo: String,
@@ -14,14 +13,19 @@ pub struct GitUrl {
     pub reference: Option<String>,
     /// The folder, with no slash at either end; empty for the root.
     pub path: String,
+    /// Whether submodules are fetched too. As in kustomize they are, unless the URL's `submodules`
+    /// parameter says no.
     pub submodules: bool,
+    /// The URL's `timeout` parameter, or kustomize's default if that is missing or malformed.
     pub timeout: Duration,
 }
 
 /// What a `resources` entry that is a URL stands for.
 #[derive(Clone, PartialEq, Eq)]
 pub enum Remote {
+    /// A single file of objects, fetched over HTTP.
     File,
+    /// A folder of a git repository, which is built as a kustomization.
     Git(GitUrl),
     /// The text does not tell. As in kustomize, it is a file if that reads as objects.
     FileOrGit(GitUrl),

@@ -1,4 +1,7 @@
 //! What kustomize knows an object by.
+//!
+//! That is its group, version, kind, name and namespace. As in kustomize, an object without a
+//! namespace counts as being in `default`, unless its kind is known to have none.
 
 use std::fmt;
 

@@ -1,4 +1,7 @@
 //! The fields of a kustomization file.
+//!
+//! This only reads and checks them. As in kustomize, the deprecated `bases`, `imageTags` and
+//! `helmChartInflationGenerator` are appended to the fields that replaced them.
 
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::{Node, Pos};

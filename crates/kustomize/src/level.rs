@@ -1,4 +1,8 @@
 //! One kustomization: gathers its resources, then generates, then transforms.
+//!
+//! A base is a level of its own, which is built alone and hands up its objects, field specs and
+//! vars. A component is handed all that its parent has so far, and so can change it. As in
+//! kustomize, components run after the parent's generators and before its transformers.
 
 use std::sync::Arc;
 
@@ -118,14 +122,16 @@ impl Level {
     /// Adds to `gathered`, which for a component holds all that its parent has so far.
     pub(crate) fn build(&self, run: &Run, gathered: &mut Gathered) -> Result<()> {
         let k = &self.kustomization;
-        for (entry, part) in k.resources.iter().zip(run.map(&k.resources, |e| self.load(run, e))) {
+        for (entry, part) in
+            k.resources.iter().zip(run.map(&k.resources, |entry| self.load(run, entry)))
+        {
             let part = part?;
             if part.set.is_empty() && !self.scope.folder.place.is_remote() {
                 run.empty_entry(entry, &entry.pos);
             }
             gathered.absorb(part).map_err(|error| error.at(&entry.pos))?;
         }
-        gathered.set.refuse_twins()?;
+        gathered.set.refuse_duplicates()?;
         for tables in Tables::of_level(run, &self.scope.folder, &k.configurations, &k.crds)? {
             gathered.add_tables(&tables).map_err(|error| error.at(&k.pos))?;
         }
@@ -134,7 +140,7 @@ impl Level {
         for entry in &k.components {
             let component = self.enter(run, entry, self.scope.folder.enter(run, entry), true)?;
             component.build(run, gathered)?;
-            gathered.set.refuse_new_twins()?;
+            gathered.set.refuse_new_duplicates()?;
             // The tables are handed up, as a base's are, and may lose specs on the way.
             gathered.tables.take().map(|tables| gathered.add_tables(&tables)).transpose()?;
         }

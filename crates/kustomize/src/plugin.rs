@@ -50,7 +50,7 @@ pub(crate) fn configs(
     inline.extend(loaded.into_iter().map(with_place));
     let mut all = ResourceSet::default();
     all.extend(inline.iter().map(|config| config.resource.clone()).collect());
-    all.refuse_twins()?;
+    all.refuse_duplicates()?;
     Ok(inline)
 }
 

@@ -1,4 +1,8 @@
 //! An object on its way through a build.
+//!
+//! Beside its YAML, a [`Resource`] has every identity that it has had. kustomize lets an overlay
+//! name an object as it was called before a base gave it a prefix or a namespace, and references
+//! follow it by the same history.
 
 use ecow::EcoString;
 use unitsmith_model::Result;

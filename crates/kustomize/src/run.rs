@@ -1,4 +1,7 @@
 //! The state of one build, which all of its levels share.
+//!
+//! Levels may be built on several threads, so the counters and the findings here are safe to share.
+//! Findings are sorted at the end, which keeps the result the same however the threads ran.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};

@@ -1,4 +1,7 @@
 //! The objects of a level, in order, with an index by name.
+//!
+//! Transformers change objects through the set, which renews an object's identity after each edit.
+//! The index also has former names, and is built only when a large set is first searched.
 
 use std::hash::BuildHasher;
 use std::sync::OnceLock;
@@ -23,7 +26,7 @@ pub(crate) struct ResourceSet {
     /// A deleted object keeps its slot.
     slots: Vec<Resource>,
     index: OnceLock<Index>,
-    /// An object has changed its identity since the last [check](Self::refuse_new_twins).
+    /// An object has changed its identity since the last [check](Self::refuse_new_duplicates).
     renamed: bool,
 }
 
@@ -104,7 +107,7 @@ impl ResourceSet {
         self.find(Some(&id.name), Some(id.effective_namespace()), |resource| resource.was(id))
     }
 
-    /// Adds an object. The caller checks for [twins](Self::refuse_twins) when all are in.
+    /// Adds an object. The caller checks for [duplicates](Self::refuse_duplicates) when all are in.
     pub(crate) fn push(&mut self, resource: Resource) {
         if let Some(index) = self.index.get_mut() {
             index.add(self.slots.len(), &resource);
@@ -122,21 +125,21 @@ impl ResourceSet {
     }
 
     /// Fails if two objects have one identity.
-    pub(crate) fn refuse_twins(&self) -> Result<()> {
+    pub(crate) fn refuse_duplicates(&self) -> Result<()> {
         let mut seen = FxHashMap::with_capacity_and_hasher(self.slots.len(), FxBuildHasher);
         for (_, resource) in self.iter() {
             let id = &resource.id;
             let key = (&id.gvk, &id.name, id.effective_namespace());
             if let Some(first) = seen.insert(key, resource) {
-                return Err(twins(first, resource));
+                return Err(duplicate_error(first, resource));
             }
         }
         Ok(())
     }
 
-    /// [`refuse_twins`](Self::refuse_twins), at no cost unless an edit could have made some.
-    pub(crate) fn refuse_new_twins(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.renamed) { self.refuse_twins() } else { Ok(()) }
+    /// [`refuse_duplicates`](Self::refuse_duplicates), at no cost unless an edit could have made some.
+    pub(crate) fn refuse_new_duplicates(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.renamed) { self.refuse_duplicates() } else { Ok(()) }
     }
 
     pub(crate) fn edit<T>(
@@ -184,7 +187,7 @@ fn about(error: Error, resource: &Resource) -> Error {
     finding.on(&resource.id.object_id()).into()
 }
 
-fn twins(first: &Resource, second: &Resource) -> Error {
+fn duplicate_error(first: &Resource, second: &Resource) -> Error {
     let message = if first.node.pos() == second.node.pos() {
         format!("{} is included twice", second.id)
     } else {

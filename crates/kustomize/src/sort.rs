@@ -1,4 +1,8 @@
 //! `sortOptions`.
+//!
+//! kustomize's `legacy` order goes by a list of kinds, then by group, version and kind, then by
+//! namespace and name. `fifo` keeps the order of reading. Only the top kustomization's setting
+//! counts.
 
 use unitsmith_model::{Error, Result};
 

@@ -56,7 +56,7 @@ pub(super) fn report(run: &Run, set: &ResourceSet) {
             );
         });
     };
-    let has_references = |each: &&&Resource| each.id.gvk.kind != "CustomResourceDefinition";
+    let has_references = |resource: &&&Resource| resource.id.gvk.kind != "CustomResourceDefinition";
     all.par_iter().with_min_len(256).filter(has_references).for_each(|referrer| check(referrer));
 }
 

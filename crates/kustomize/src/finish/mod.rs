@@ -1,4 +1,8 @@
 //! What happens once, at the top. No patch or replacement ever sees any of it.
+//!
+//! Generated names get their hashes, references follow the objects that were renamed, and vars are
+//! filled in. Then local configuration is dropped, the objects are sorted, and kustomize's
+//! bookkeeping annotations are taken off.
 
 mod dangling;
 mod references;
@@ -33,10 +37,11 @@ pub(crate) fn finish(run: &Run, top: &Kustomization, gathered: Gathered) -> Resu
     vars::expand(run, &vars, &tables[Table::Vars], &mut set)?;
 
     run.schema.check()?;
-    set.refuse_twins()?;
+    set.refuse_duplicates()?;
     let mut resources = set.into_resources();
     resources.iter().try_for_each(|resource| parsed::check(&resource.node))?;
     resources.iter().try_for_each(refuse_commas)?;
+    // kustomize drops the object for any value of this annotation but `false`.
     resources.retain(|resource| {
         resource.annotation("config.kubernetes.io/local-config").is_none_or(|set| set == "false")
     });

@@ -92,7 +92,8 @@ impl<'a> Localizer<'a> {
         let documents = parse(&bytes, &tree.fs.origin(file))?;
         let mut edits = Vec::new();
         for reference in documents.iter().flat_map(references) {
-            let local = self.follow(tree, folder, &reference).map_err(|e| e.at(reference.pos))?;
+            let local =
+                self.follow(tree, folder, &reference).map_err(|error| error.at(reference.pos))?;
             edits.extend(local.map(|path| (reference, path)));
         }
         if tree.is_remote {

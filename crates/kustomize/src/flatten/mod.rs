@@ -26,8 +26,8 @@ use tree::{Copy, Links};
 /// Contents by their path from the top of the tree.
 type Files = BTreeMap<PathBuf, Vec<u8>>;
 
+/// A copy of a tree of kustomizations that builds without a network.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Flattened {
     /// Contents by their path from the top of the tree.
     pub files: Files,
@@ -93,7 +93,8 @@ impl Engine<'_> {
             Err(_) if is_component => return Ok(()),
             before => before?,
         };
-        if let Some((entry, pos)) = before.empty_entries.iter().find(|e| Remote::of(&e.0).is_some())
+        if let Some((entry, pos)) =
+            before.empty_entries.iter().find(|(entry, _)| Remote::of(entry).is_some())
         {
             let error = Error::input(format!("`{}` contributes no objects", shown(entry)));
             return Err(error.code(Code::EmptyOutput).at(pos));

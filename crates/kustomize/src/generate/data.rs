@@ -1,4 +1,8 @@
 //! `configMapGenerator` and `secretGenerator`.
+//!
+//! Entries come from `envs`, `literals` and `files`, in that order. The object must be kustomize's
+//! to the byte, down to the line breaks in long base64, because the hash in its name is made from
+//! it.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rustc_hash::FxHashSet;
@@ -11,6 +15,7 @@ use crate::folder::Folder;
 use crate::resource::Resource;
 use crate::run::Run;
 
+/// kustomize breaks base64 into lines of this length.
 const BASE64_LINE: usize = 70;
 
 /// Go's line scanner gives up, with no error, on a line of this length.
@@ -84,6 +89,7 @@ impl DataGenerator {
         Self { name: self.name.or(name), namespace: self.namespace.or(namespace), ..self }
     }
 
+    /// Takes in `generatorOptions`. As in kustomize, a flag that is set there cannot be unset here.
     pub(crate) fn inherit(&mut self, global: &GeneratorOptions) {
         let own = &mut self.options;
         own.labels.splice(0..0, global.labels.iter().cloned());
@@ -159,6 +165,8 @@ impl DataGenerator {
             let pair = literal.split_once('=').filter(|(key, _)| !key.is_empty());
             let (key, value) =
                 pair.ok_or_else(|| Error::input("a literal is `KEY=VALUE`").at(&literal.pos))?;
+            // kustomize takes one pair of matching quotes off a literal, but not off a line of an
+            // env file.
             let bare = ['"', '\'']
                 .iter()
                 .find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote));

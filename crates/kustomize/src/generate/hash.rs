@@ -1,4 +1,7 @@
 //! The suffix that makes a generated name change with its content.
+//!
+//! It is kustomize's: ten digits of the SHA-256 of a few fields, as Go writes them in JSON. It is
+//! added at the end of the build, so that it covers what overlays have patched.
 
 use unitsmith_model::{Digest, Error, Result};
 use unitsmith_yaml::Node;

@@ -1,4 +1,8 @@
 //! Generators, and how what they make joins the objects that are there.
+//!
+//! A generated object is new, unless its `behavior` is `merge` or `replace`. It then takes the
+//! place of the one object that has or had its name. As in kustomize, both a missing object and an
+//! unexpected one are errors.
 
 mod data;
 mod hash;
@@ -35,7 +39,7 @@ pub(crate) fn absorb(
         match (&set.find_id(&new.id)[..], matches!(&*behavior, "merge" | "replace")) {
             ([], false) => set.push(new),
             (&[slot], true) => set.edit(slot, &run.schema, |old| {
-                *old = succeed(old, new, behavior == "merge");
+                *old = replacement_of(old, new, behavior == "merge");
                 Ok(())
             })?,
             ([], true) => {
@@ -54,7 +58,7 @@ pub(crate) fn absorb(
 }
 
 /// `new` in the place of `old`: with its name, history, labels and annotations.
-fn succeed(old: &Resource, mut new: Resource, keep_data: bool) -> Resource {
+fn replacement_of(old: &Resource, mut new: Resource, keep_data: bool) -> Resource {
     let joined = |path: &[&str], new: &Node| {
         let pairs = [&old.node, new].map(|node| node.at(path).map_or(&[][..], Node::pairs));
         pairs.concat()
@@ -90,6 +94,7 @@ fn succeed(old: &Resource, mut new: Resource, keep_data: bool) -> Resource {
             new.node.set(field, data::in_blocks(map));
         }
     }
+    // As in kustomize, either generator can switch the hash off.
     let needs_hash = old.ledger.needs_hash && new.ledger.needs_hash;
     let ledger = crate::ledger::Ledger { needs_hash, ..old.ledger.clone() };
     Resource { node: new.node, ledger, ..old.clone() }

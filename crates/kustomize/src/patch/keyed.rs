@@ -131,12 +131,12 @@ impl<'a> Merger<'a> {
             applied.remove(at);
         }
         let unapplied = changes.iter().enumerate().filter(|(at, _)| !applied.contains(at));
-        self.note_twins(&keys, own.unwrap_or_default(), &merged);
+        self.note_duplicates(&keys, own.unwrap_or_default(), &merged);
         self.note_losses(&keys, unapplied.map(|(_, change)| change), &survivors, &merged);
         Ok(merged)
     }
 
-    fn note_twins(&mut self, keys: &[&str], own: &[Node], merged: &[Node]) {
+    fn note_duplicates(&mut self, keys: &[&str], own: &[Node], merged: &[Node]) {
         let mut seen = FxHashMap::default();
         for element in own.iter().filter(|element| own.len() > 1 && element.get(keys[0]).is_some())
         {

@@ -123,11 +123,11 @@ impl Selector {
 /// Names the object that was most likely meant.
 pub(crate) fn near_miss(set: &ResourceSet, kind: &str, name: &str) -> Option<String> {
     let all = || set.iter().map(|(_, resource)| resource).take(MAX_SUGGESTED);
-    let of_kind = || all().filter(|each| kind.is_empty() || each.id.gvk.kind == kind);
-    let named = |each: &&Resource| each.aliases().any(|alias| alias.name == name);
+    let of_kind = || all().filter(|resource| kind.is_empty() || resource.id.gvk.kind == kind);
+    let named = |resource: &&Resource| resource.aliases().any(|alias| alias.name == name);
     let closest = || {
-        let near = nearest(name, of_kind().map(|each| each.id.name.as_str()))?;
-        of_kind().find(|each| each.id.name == near)
+        let near = nearest(name, of_kind().map(|resource| resource.id.name.as_str()))?;
+        of_kind().find(|resource| resource.id.name == near)
     };
     let found = of_kind().find(named).or_else(closest).or_else(|| all().find(named));
     let found = found.or_else(|| of_kind().next().filter(|_| !kind.is_empty()))?;

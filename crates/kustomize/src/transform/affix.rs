@@ -1,4 +1,7 @@
 //! `namePrefix` and `nameSuffix`.
+//!
+//! Each affix is noted in the object's ledger, with the name that it had before. As in kustomize, a
+//! Namespace, a CRD and an APIService keep their names.
 
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::{Node, Scalar};

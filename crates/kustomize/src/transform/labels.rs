@@ -1,4 +1,8 @@
 //! `labels`, `commonLabels` and `commonAnnotations`.
+//!
+//! They are one transformer with different field specs. `commonLabels` also reaches selectors and
+//! templates, and an entry of `labels` does so only if it asks. `links` and `hidden` copy two side
+//! effects of how kustomize stores a label.
 
 use unitsmith_model::Result;
 use unitsmith_yaml::{Node, Pos};

@@ -1,4 +1,9 @@
 //! `namespace`.
+//!
+//! It sets the namespace of each object whose kind is not known to be cluster-scoped, and the
+//! fields that the specs name. As in kustomize, a role binding's subject moves too only if it is
+//! named `default`, unless the plugin is told otherwise, and what a chart has printed is left
+//! alone.
 
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::Node;
@@ -117,6 +122,6 @@ impl Transformer for Namespace {
             resource.remember();
             self.move_in(resource)
         })?;
-        set.refuse_twins().map_err(|error| error.context("after the namespace is set"))
+        set.refuse_duplicates().map_err(|error| error.context("after the namespace is set"))
     }
 }

@@ -272,9 +272,9 @@ impl Transformer for MergePatches {
                     run.report(finding.on(&id.object_id()).about(what).at(&pos).hint(remedy));
                 }
             }
-            // On this way kustomize files every object anew, and so meets twins at once.
+            // On this way kustomize files every object anew, and so meets duplicates at once.
             if self.as_strings {
-                set.refuse_new_twins()?;
+                set.refuse_new_duplicates()?;
             }
         }
         Ok(())

@@ -1,4 +1,7 @@
 //! `replicas`.
+//!
+//! An entry matches a workload by any name that it has had. As in kustomize, one that matches
+//! nothing fails the build.
 
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::Node;
@@ -46,19 +49,19 @@ impl Transformer for Replicas {
             found |= !named.is_empty();
             for slot in named {
                 let mut scale = |field: &mut Node| edit::overwrite(field, self.count.clone());
-                set.edit(slot, &run.schema, |each| {
-                    spec.apply(each, Blank::Scalar(self.count.pos()), &mut scale)
+                set.edit(slot, &run.schema, |resource| {
+                    spec.apply(resource, Blank::Scalar(self.count.pos()), &mut scale)
                 })?;
             }
         }
         if found {
             return Ok(());
         }
-        let scalable = set
-            .iter()
-            .filter(|(_, each)| self.specs.iter().any(|spec| spec.gvk.selects(&each.id.gvk)));
+        let scalable = set.iter().filter(|(_, resource)| {
+            self.specs.iter().any(|spec| spec.gvk.selects(&resource.id.gvk))
+        });
         Err(Error::input(format!("no workload is named `{}`", self.name))
             .at(&self.name.pos)
-            .suggest(&self.name, scalable.map(|(_, each)| each.original().name)))
+            .suggest(&self.name, scalable.map(|(_, resource)| resource.original().name)))
     }
 }

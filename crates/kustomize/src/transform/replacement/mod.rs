@@ -106,7 +106,9 @@ impl Replacements {
 
 impl Transformer for Vec<Replacement> {
     fn apply(&self, run: &Run, set: &mut ResourceSet) -> Result<()> {
-        self.iter().try_for_each(|each| each.apply(run, set).map_err(|error| error.at(&each.pos)))
+        self.iter().try_for_each(|replacement| {
+            replacement.apply(run, set).map_err(|error| error.at(&replacement.pos))
+        })
     }
 }
 
