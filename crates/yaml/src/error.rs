@@ -6,9 +6,10 @@ use crate::Pos;
 
 /// Why text could not be read, or a tree written. It never quotes a value, which may be a secret.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Error {
+    /// What is wrong, without the position.
     pub message: String,
+    /// Where it is wrong, as far as that is known.
     pub pos: Pos,
     /// The key, if the fault is that its map already has it.
     pub duplicate_key: Option<String>,

@@ -1,4 +1,7 @@
 //! Trees to and from JSON.
+//!
+//! A [`Node`] serializes as what its scalars mean, so quoting and positions are lost. A tree that
+//! is made from JSON has no positions.
 
 use serde::ser::{Error as _, Serialize, Serializer};
 

@@ -26,24 +26,31 @@ pub(crate) enum Data {
 }
 
 impl Node {
+    /// A null that has no position.
     pub fn null() -> Self {
         Scalar::null().into()
     }
 
+    /// A list in block style that has no position.
     pub fn seq(items: impl IntoIterator<Item = Node>) -> Self {
         let data = Data::Seq { items: items.into_iter().collect(), flow: false };
         Self { data, pos: Pos::default() }
     }
 
+    /// A map in block style that has no position. The pairs keep their order, and a repeated key is
+    /// not merged.
     pub fn map<K: Into<Node>>(pairs: impl IntoIterator<Item = (K, Node)>) -> Self {
         let pairs = pairs.into_iter().map(|(key, value)| (key.into(), value)).collect();
         Self { data: Data::Map { pairs, flow: false }, pos: Pos::default() }
     }
 
+    /// A map without pairs. Unlike [`map`](Self::map), it needs no type for its keys.
     pub fn empty_map() -> Self {
         Self::map::<Node>([])
     }
 
+    /// Where the node was read. One that was made in code has an empty position, unless it was
+    /// [placed](Self::placed).
     pub fn pos(&self) -> &Pos {
         &self.pos
     }
@@ -64,14 +71,17 @@ impl Node {
         }
     }
 
+    /// Whether it is a map, even an empty one.
     pub fn is_map(&self) -> bool {
         matches!(self.data, Data::Map { .. })
     }
 
+    /// Whether it is a list, even an empty one.
     pub fn is_seq(&self) -> bool {
         matches!(self.data, Data::Seq { .. })
     }
 
+    /// Whether it is a null scalar. An empty string, list or map is not.
     pub fn is_null(&self) -> bool {
         self.scalar().is_some_and(Scalar::is_null)
     }
@@ -81,6 +91,7 @@ impl Node {
         matches!(self.data, Data::Seq { flow: true, .. } | Data::Map { flow: true, .. })
     }
 
+    /// Chooses between flow and block style for a list or a map. Does nothing to a scalar.
     pub fn set_flow(&mut self, to: bool) {
         if let Data::Seq { flow, .. } | Data::Map { flow, .. } = &mut self.data {
             *flow = to;
@@ -99,6 +110,7 @@ impl Node {
         }
     }
 
+    /// The scalar with its quoting and tag. `None` for a list or a map.
     pub fn scalar(&self) -> Option<&Scalar> {
         match &self.data {
             Data::Scalar(scalar) => Some(scalar),
@@ -121,6 +133,7 @@ impl Node {
         self.scalar().filter(|scalar| scalar.is_string()).map(Scalar::text)
     }
 
+    /// The value of a boolean. `None` for anything else, also for a quoted `"true"`.
     pub fn as_bool(&self) -> Option<bool> {
         match self.value()? {
             Value::Bool(value) => Some(value),
@@ -128,6 +141,7 @@ impl Node {
         }
     }
 
+    /// The value of a whole number that fits. A whole float such as `1.0` counts as one.
     pub fn as_i64(&self) -> Option<i64> {
         match self.value()? {
             Value::Int(value) => value.try_into().ok(),
@@ -135,6 +149,7 @@ impl Node {
         }
     }
 
+    /// The value of any number. A large integer is rounded.
     pub fn as_f64(&self) -> Option<f64> {
         match self.value()? {
             Value::Int(value) => Some(value as f64),
@@ -143,6 +158,7 @@ impl Node {
         }
     }
 
+    /// The items of a list. Any other node has none.
     pub fn items(&self) -> &[Node] {
         match &self.data {
             Data::Seq { items, .. } => items,
@@ -150,6 +166,7 @@ impl Node {
         }
     }
 
+    /// The items of a list, to change in place. A list that is shared with a clone is copied first.
     pub fn items_mut(&mut self) -> &mut [Node] {
         match &mut self.data {
             Data::Seq { items, .. } => items.make_mut(),
@@ -181,6 +198,7 @@ impl Node {
         }
     }
 
+    /// The pairs of a map, to change in place. A map that is shared with a clone is copied first.
     pub fn pairs_mut(&mut self) -> &mut [(Node, Node)] {
         match &mut self.data {
             Data::Map { pairs, .. } => pairs.make_mut(),
@@ -218,19 +236,24 @@ impl Node {
         self.index_of(key).map(|index| &self.pairs()[index].1)
     }
 
+    /// The value of the first `key`, to change in place. See [`entry`](Self::entry) for one that
+    /// may be missing.
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
         self.index_of(key).map(|index| &mut self.pairs_mut()[index].1)
     }
 
+    /// The node that `path` leads to, one key of a map at each step. It does not go into lists.
     pub fn at(&self, path: &[&str]) -> Option<&Node> {
         path.iter().try_fold(self, |node, key| node.get(key))
     }
 
+    /// Like [`at`](Self::at), to change in place. Nothing is copied if the path leads nowhere.
     pub fn at_mut(&mut self, path: &[&str]) -> Option<&mut Node> {
         self.at(path)?;
         path.iter().try_fold(self, |node, key| node.get_mut(key))
     }
 
+    /// The string at `path`. `None` if it is missing, or has another type.
     pub fn str_at(&self, path: &[&str]) -> Option<&str> {
         self.at(path)?.as_str()
     }
@@ -254,6 +277,8 @@ impl Node {
         &mut self.pairs_mut()[index].1
     }
 
+    /// Replaces the value of `key` where it stands, or appends the pair. A node that is no map
+    /// becomes one.
     pub fn set(&mut self, key: &str, value: impl Into<Node>) {
         *self.entry(key) = value.into();
     }
@@ -263,6 +288,7 @@ impl Node {
         *path.iter().fold(self, |node, key| node.entry(key)) = value.into();
     }
 
+    /// Takes the first `key` out of a map, and returns its value. The other pairs keep their order.
     pub fn remove(&mut self, key: &str) -> Option<Node> {
         let index = self.index_of(key)?;
         match &mut self.data {

@@ -1,4 +1,7 @@
 //! Numbers as go-yaml reads and prints them.
+//!
+//! It takes more than YAML 1.2 does: `_` between digits, a `0b` prefix, and a leading zero for
+//! octal, so that `0644` is 420.
 
 use std::borrow::Cow;
 
@@ -13,6 +16,7 @@ fn digits(text: &str) -> Option<Cow<'_, str>> {
     Some(if text.contains('_') { text.replace('_', "").into() } else { text.into() })
 }
 
+/// The integer that go-yaml sees in `text`. With a sign it must fit `i64`, and without one `u64`.
 pub(crate) fn integer(text: &str) -> Option<i128> {
     let text = digits(text)?;
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);

@@ -1,4 +1,8 @@
 //! Where a value came from.
+//!
+//! Every node has a [`Pos`], and keeps it when it is copied into another tree. That is how a
+//! finding about a built object points at the file and line that set the field. The positions of
+//! one file share one [`Origin`].
 
 use std::fmt;
 use std::sync::Arc;
@@ -49,14 +53,17 @@ impl Pos {
         Self { origin: Some(origin.clone()), line, column }
     }
 
+    /// The file and what is known of it. `None` for a value that was made in code.
     pub fn origin(&self) -> Option<&Arc<Origin>> {
         self.origin.as_ref()
     }
 
+    /// The name by which messages call the file.
     pub fn file(&self) -> Option<&str> {
         self.origin.as_deref().map(|origin| origin.file.as_str())
     }
 
+    /// Counted from 1. `None` if the position stands for a whole file, or for none.
     pub fn line(&self) -> Option<u32> {
         (self.line > 0).then_some(self.line)
     }
@@ -76,6 +83,7 @@ impl Pos {
         self.origin.as_deref().map_or(&[], |origin| &origin.values)
     }
 
+    /// Whether the file is upstream's, and so not the user's to edit.
     pub fn is_upstream(&self) -> bool {
         self.origin.as_deref().is_some_and(|origin| origin.upstream)
     }

@@ -1,4 +1,8 @@
 //! Which style go-yaml picks for a string.
+//!
+//! A string is plain unless it would then read back as something else. Text that looks like another
+//! type gets double quotes, also if only YAML 1.1 would take it so, as with `yes`. Text that
+//! clashes with YAML's punctuation gets single quotes, and several lines make a literal block.
 
 use crate::scalar::{implied_tag, legacy_boolean};
 use crate::{Style, Tag, number};

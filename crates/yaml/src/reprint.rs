@@ -72,7 +72,7 @@ fn collect_scalars<'a>(node: &'a Node, out: &mut Vec<&'a Node>) {
     );
     node.items().iter().for_each(|item| collect_scalars(item, out));
     node.pairs().iter().for_each(|(key, value)| {
-        [key, value].into_iter().for_each(|each| collect_scalars(each, out))
+        [key, value].into_iter().for_each(|child| collect_scalars(child, out))
     });
 }
 

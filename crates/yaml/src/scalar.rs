@@ -8,12 +8,18 @@ use ecow::EcoString;
 
 use crate::{number, timestamp};
 
+/// How a scalar is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Style {
+    /// Without quotes, so that its text decides its type.
     Plain,
+    /// In single quotes, where only the quote itself is escaped.
     Single,
+    /// In double quotes, with backslash escapes.
     Double,
+    /// A block under `|`, which keeps its line breaks.
     Literal,
+    /// A block under `>`, whose lines are joined with spaces.
     Folded,
 }
 
@@ -22,26 +28,39 @@ pub enum Style {
 pub enum Tag {
     /// No type yet: the text and the quoting decide when the value is read.
     Untyped,
+    /// `!!null`, such as `null`, `~` or no text at all.
     Null,
+    /// `!!bool`, such as `true`.
     Bool,
+    /// `!!int`, such as `12` or `0x1f`.
     Int,
+    /// `!!float`, such as `1.5` or `.inf`.
     Float,
+    /// `!!timestamp`, which go-yaml gives to an unquoted date such as `2024-01-31`.
     Timestamp,
+    /// `!!str`: quoted text, or plain text that looks like no other type.
     Str,
+    /// `!!binary`, whose text is base64.
     Binary,
 }
 
 /// What a scalar means, in JSON's terms.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Value<'a> {
+    /// No value, however it was spelt.
     Null,
+    /// True or false, however it was spelt.
     Bool(bool),
     /// Within `i64` or `u64`. A whole float in that range is an integer too.
     Int(i128),
+    /// A number that is not an [`Int`](Self::Int).
     Float(f64),
+    /// Text. JSON has no type for dates, so they are text too.
     Str(Cow<'a, str>),
 }
 
+/// A leaf of the tree. It keeps its text as it was written, so `1.10` does not become `1.1` until
+/// its value is asked for.
 #[derive(Debug, Clone)]
 pub struct Scalar {
     text: EcoString,
@@ -52,14 +71,17 @@ pub struct Scalar {
 }
 
 impl Scalar {
+    /// A scalar of exactly these parts. Nothing checks that `text` fits `tag`.
     pub fn new(text: &str, style: Style, tag: Tag) -> Self {
         Self { text: text.into(), style, tag, explicit: false }
     }
 
+    /// The null that is spelt `null`.
     pub fn null() -> Self {
         Self::new("null", Style::Plain, Tag::Null)
     }
 
+    /// A scalar that is tagged as a string, even if `text` looks like a number.
     pub fn string(text: &str) -> Self {
         Self::new(text, Style::Plain, Tag::Str)
     }
@@ -73,14 +95,17 @@ impl Scalar {
         Self { tag, explicit: true, ..self }
     }
 
+    /// The text without its quotes, and with escapes resolved.
     pub fn text(&self) -> &str {
         &self.text
     }
 
+    /// The quoting that it was read or made with.
     pub fn style(&self) -> Style {
         self.style
     }
 
+    /// The type that it was read or made with, which a later change of its text leaves as it is.
     pub fn tag(&self) -> Tag {
         self.tag
     }
@@ -99,6 +124,7 @@ impl Scalar {
         Self { style, ..self.clone() }
     }
 
+    /// Whether its tag is [`Tag::Null`], whatever its text.
     pub fn is_null(&self) -> bool {
         self.tag == Tag::Null
     }

@@ -12,7 +12,6 @@ use crate::{Node, Origin, Pos};
 
 /// The one document that kustomize takes from a text.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct FirstDocument {
     /// Null if there is none.
     pub node: Node,
