@@ -14,7 +14,6 @@ use crate::value::{Map, Text, Value};
 
 /// What has gone where no taint can follow it.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Escapes {
     /// Another render may differ outside the spans that are marked as random or the time.
     pub chance: bool,

@@ -32,6 +32,7 @@ pub struct Rendered {
     pub in_secrets: Vec<String>,
     /// What `b64enc` made of text that is partly random or the time, in no order.
     pub encodings: Vec<Encoding>,
+    /// The random or secret data that the spans of the manifests do not account for.
     pub escapes: Escapes,
 }
 
