@@ -98,8 +98,11 @@ pub struct KustomizationSettings {
     pub prune: bool,
     /// It deletes and recreates an object whose update the API server refuses.
     pub force: bool,
+    /// What becomes of its objects when the Kustomization itself is deleted.
     pub deletion_policy: DeletionPolicy,
+    /// It has `suspend: true`, so Flux neither applies nor prunes.
     pub suspended: bool,
+    /// What must be healthy before it is ready, from `wait` and `healthChecks`.
     pub wait: Wait,
     /// Its `dependsOn`, less the entries with a `readyExpr`, for which Flux compares no revisions.
     pub waits_for: Vec<ObjectId>,
@@ -146,10 +149,13 @@ pub struct ReleaseSettings {
     pub chart: Option<String>,
     /// A chart with another name is an upgrade, and not a new release.
     pub renames_chart_in_place: bool,
+    /// The settings under `spec.install`, for a release that the cluster lacks.
     pub install: HelmAction,
+    /// The settings under `spec.upgrade`, for a release that the cluster has.
     pub upgrade: HelmAction,
     /// An upgrade is sure to apply on the server. Otherwise the release's history decides.
     pub server_side: bool,
+    /// It has `suspend: true`, so Flux neither installs, upgrades nor uninstalls.
     pub suspended: bool,
     /// The account, in its own namespace, that it applies as.
     pub service_account: Option<String>,
@@ -160,22 +166,28 @@ pub struct ReleaseSettings {
 /// What an install or an upgrade does besides applying the templates.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct HelmAction {
+    /// What happens to the chart's `crds/` folder.
     pub crds: CrdPolicy,
+    /// Helm runs the chart's hooks: `disableHooks` is not set.
     pub runs_hooks: bool,
 }
 
 /// What helm-controller does with a chart's `crds/` folder.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CrdPolicy {
+    /// It neither creates nor updates them.
     Skip,
     /// It creates the CRDs that are missing, and promises nothing for the others.
     Create,
+    /// It creates the CRDs that are missing, and replaces the others.
     CreateReplace,
 }
 
 /// The Kustomization that applies a unit's HelmRelease, its source, and the objects beside them.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Carrier {
+    /// How it applies them.
     pub settings: KustomizationSettings,
+    /// Where it applies them. A HelmRelease with a `kubeConfig` installs its chart elsewhere.
     pub cluster: ClusterId,
 }

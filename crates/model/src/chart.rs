@@ -1,4 +1,8 @@
 //! What the Helm engine knows of a unit's chart, and the way to render that chart as an upgrade.
+//!
+//! A chart may print other objects on an upgrade than on an install, because it reads
+//! `.Release.IsUpgrade` or calls `lookup`. A unit therefore carries an [`Upgrader`], so that a diff
+//! can render it again against the old release without this crate depending on the engine.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -47,10 +51,12 @@ type Render = dyn Fn(Arc<dyn Running>) -> Upgraded + Send + Sync;
 pub struct Upgrader(Arc<Render>);
 
 impl Upgrader {
+    /// Wraps a function that renders the chart, and answers `lookup` from its argument.
     pub fn new(render: impl Fn(Arc<dyn Running>) -> Upgraded + Send + Sync + 'static) -> Self {
         Self(Arc::new(render))
     }
 
+    /// Renders the upgrade, with `lookup` answered from `cluster`.
     pub fn render(&self, cluster: Arc<dyn Running>) -> Upgraded {
         self.0(cluster)
     }

@@ -1,3 +1,8 @@
+//! The kinds of finding, each with the name by which users know it.
+//!
+//! Waivers and baselines name codes, so a spelling never changes. The list that a code is in
+//! decides whether a waiver for it must name an object. The `review` crate has the text for each.
+
 use std::fmt;
 
 macro_rules! codes {
@@ -5,12 +10,17 @@ macro_rules! codes {
      server: [$($three:ident = $three_name:literal,)*]) => {
         /// The kind of a finding. Its spelling is part of the command line's contract.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[non_exhaustive]
-        pub enum Code { $($one,)* $($two,)* $($three,)* }
+        pub enum Code {
+            $(#[doc = concat!("`", $one_name, "`, which is found in one release.")] $one,)*
+            $(#[doc = concat!("`", $two_name, "`, which is found by comparing two releases.")] $two,)*
+            $(#[doc = concat!("`", $three_name, "`, which only a server can tell.")] $three,)*
+        }
 
         impl Code {
+            /// Every code: those of one release, then those of an upgrade, then a server's.
             pub const ALL: &[Code] = &[$(Code::$one,)* $(Code::$two,)* $(Code::$three,)*];
 
+            /// The spelling that reports show and waivers name, such as `empty-output`.
             pub fn as_str(self) -> &'static str {
                 match self {
                     $(Code::$one => $one_name,)*

@@ -1,3 +1,7 @@
+//! SHA-256 digests, which identify content in the lock, in snapshots and in fingerprints.
+//!
+//! The text form is that of OCI, so a registry's digest parses as it is.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -10,6 +14,7 @@ use crate::Error;
 pub struct Digest([u8; 32]);
 
 impl Digest {
+    /// The SHA-256 of `bytes`, as `sha256sum` computes it.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(Sha256::digest(bytes).into())
     }
@@ -29,6 +34,7 @@ impl Digest {
         hex::encode(&self.0[..8])
     }
 
+    /// All 64 digits in lower case, without `sha256:`.
     pub fn hex(&self) -> String {
         hex::encode(self.0)
     }

@@ -1,3 +1,9 @@
+//! The error type that the library crates share.
+//!
+//! An error wraps a [`Finding`], so it has a code, a place and a hint, and is shown like any other.
+//! Its constructor says whether the input or the environment is at fault, and the command line
+//! turns that into an exit code.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -5,6 +11,7 @@ use unitsmith_yaml::Pos;
 
 use crate::{Code, Fault, Finding, Obstacle, nearest};
 
+/// A result whose error, by default, can be shown as a finding.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What stopped a piece of work. It is a [`Finding`], so that one report shows both.
@@ -30,6 +37,7 @@ impl Error {
         self
     }
 
+    /// Replaces the code, which starts as `build-failed`.
     pub fn code(mut self, code: Code) -> Self {
         self.0.code = code;
         self
@@ -49,6 +57,7 @@ impl Error {
         self
     }
 
+    /// Says what the user can do about it, in place of any earlier hint.
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.0.hint = Some(hint.into());
         self
@@ -68,10 +77,12 @@ impl Error {
         self
     }
 
+    /// The error's code, place and message, for a caller that inspects or shows it.
     pub fn finding(&self) -> &Finding {
         &self.0
     }
 
+    /// Unwraps the error, to list it among a release's findings.
     pub fn into_finding(self) -> Finding {
         *self.0
     }

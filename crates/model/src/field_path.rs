@@ -94,7 +94,8 @@ impl FieldPath {
             }
         }
         // The user may name the part of a key before one of its dots.
-        rest.is_empty() || self.to_string().strip_prefix(text).is_some_and(|it| it.starts_with('.'))
+        rest.is_empty()
+            || self.to_string().strip_prefix(text).is_some_and(|suffix| suffix.starts_with('.'))
     }
 
     /// The path itself, and then each shorter one that ends where it does.
@@ -120,15 +121,18 @@ impl FieldPath {
 /// [`FieldPath::within`] for many paths in one tree. It looks through each map and list only once.
 pub struct Locator<'n> {
     root: &'n Node,
+    // Both are keyed by a node's address, which is stable while the tree is borrowed.
     maps: HashMap<*const Node, HashMap<&'n str, &'n Node>>,
     lists: HashMap<*const Node, Vec<Step>>,
 }
 
 impl<'n> Locator<'n> {
+    /// A locator for the tree `root`. Maps and lists are indexed when a path first reaches them.
     pub fn new(root: &'n Node) -> Self {
         Self { root, maps: HashMap::new(), lists: HashMap::new() }
     }
 
+    /// Reads `text` as [`FieldPath::within`] does.
     pub fn path(&mut self, text: &str) -> FieldPath {
         let (mut steps, mut node, mut rest) = (Vec::new(), Some(self.root), text);
         while !rest.is_empty() {

@@ -1,4 +1,7 @@
 //! Strict readers for our own files: an unknown key or a wrong type is an error with a place.
+//!
+//! Kubernetes objects are read leniently, by the `kube` module. In a file that only unitsmith
+//! reads, a misspelt key would be ignored by everything, so here it fails with a suggestion.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -16,6 +19,7 @@ pub struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
+    /// Fails unless `node` is null, or a map with only `known` keys. `what` names it in errors.
     pub fn new(node: &'a Node, what: &'a str, known: &[&str]) -> Result<Self> {
         if !node.is_map() && !node.is_null() {
             return Err(mistyped(node, what, "a map"));
@@ -35,10 +39,12 @@ impl<'a> Fields<'a> {
         Ok(Self { node, what })
     }
 
+    /// The value under `key`, unless it is absent or null.
     pub fn get(&self, key: &str) -> Option<&'a Node> {
         self.node.get(key).filter(|value| !value.is_null())
     }
 
+    /// The value under `key`. Fails if it is absent, null or blank.
     pub fn required(&self, key: &str) -> Result<&'a Node> {
         let value =
             self.get(key).filter(|value| value.text().is_none_or(|text| !text.trim().is_empty()));
@@ -46,26 +52,32 @@ impl<'a> Fields<'a> {
             .ok_or_else(|| Error::input(format!("{} needs `{key}`", self.what)).at(self.node.pos()))
     }
 
+    /// The scalar under `key` as text, if there is one. Fails for a map or a list.
     pub fn text(&self, key: &str) -> Result<Option<String>> {
         self.get(key).map(|value| text(value, key)).transpose()
     }
 
+    /// The scalar under `key` as text. Fails if it is absent, blank or no scalar.
     pub fn required_text(&self, key: &str) -> Result<String> {
         text(self.required(key)?, key)
     }
 
+    /// The text under `key`, parsed, if there is one. An error points at the value.
     pub fn parsed<T: FromStr<Err = Error>>(&self, key: &str) -> Result<Option<T>> {
         self.get(key).map(|value| parsed(value, key)).transpose()
     }
 
+    /// The items under `key`, or none if it is absent. Fails if it is no list.
     pub fn list(&self, key: &str) -> Result<&'a [Node]> {
         self.get(key).map_or(Ok(&[]), |value| list(value, key))
     }
 
+    /// The items under `key` as text. Fails unless each is a scalar.
     pub fn texts(&self, key: &str) -> Result<Vec<String>> {
         self.list(key)?.iter().map(|item| text(item, key)).collect()
     }
 
+    /// The map under `key`, if there is one. Fails for a value of another type.
     pub fn map(&self, key: &str) -> Result<Option<&'a Node>> {
         match self.get(key) {
             Some(value) if !value.is_map() => Err(mistyped(value, &format!("`{key}`"), "a map")),
@@ -78,11 +90,13 @@ fn mistyped(node: &Node, what: &str, wanted: &str) -> Error {
     Error::input(format!("{what} must be {wanted}, not {}", node.type_name())).at(node.pos())
 }
 
+/// A scalar as text. Fails for null, a map or a list; `key` names it in the error.
 pub fn text(node: &Node, key: &str) -> Result<String> {
     let text = node.text().filter(|_| !node.is_null()).map(String::from);
     text.ok_or_else(|| mistyped(node, &format!("`{key}`"), "text"))
 }
 
+/// The items of a list, or none for null. Fails for anything else; `key` names it in the error.
 pub fn list<'a>(node: &'a Node, key: &str) -> Result<&'a [Node]> {
     match node.is_seq() || node.is_null() {
         true => Ok(node.items()),
@@ -90,6 +104,7 @@ pub fn list<'a>(node: &'a Node, key: &str) -> Result<&'a [Node]> {
     }
 }
 
+/// A scalar's text, parsed. An error points at `node`.
 pub fn parsed<T: FromStr<Err = Error>>(node: &Node, key: &str) -> Result<T> {
     text(node, key)?.parse().map_err(|error: Error| error.at(node.pos()))
 }

@@ -1,3 +1,8 @@
+//! A finding: one thing that a user should know about a release or an upgrade.
+//!
+//! Renders and rules make findings, waivers mark them, and reports show them. A finding's identity
+//! is apart from its wording and its line, so that a baseline survives edits to either.
+
 use std::fmt;
 
 use unitsmith_yaml::Pos;
@@ -19,6 +24,7 @@ pub enum Severity {
 }
 
 impl Severity {
+    /// The word that reports and JSON use, in lower case.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Note => "note",
@@ -72,13 +78,18 @@ pub enum Obstacle {
 
 /// One thing that a user should know. It is data; reports are views of it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct Finding {
+    /// Which kind of finding it is. Waivers and explanations go by this.
     pub code: Code,
+    /// How grave it is here. One code may come with several severities.
     pub severity: Severity,
+    /// Whether the files or the environment are to blame.
     pub fault: Fault,
+    /// The name of the unit that it is about, unless it is about the whole release.
     pub unit: Option<String>,
+    /// The object that it is about, if there is a single one.
     pub object: Option<ObjectId>,
+    /// The field that it is about, in that object or in the unit's values.
     pub field: Option<FieldPath>,
     /// What tells it from other findings with its code, unit, object and field, such as the name
     /// of a variable. These five are its identity, which no wording and no line is part of.
@@ -88,6 +99,7 @@ pub struct Finding {
     pub cause: Option<String>,
     /// Findings of other units may have its `cause` too.
     pub spans_units: bool,
+    /// The file and line to show. It has no file if no place is known.
     pub pos: Pos,
     /// What is wrong.
     pub message: String,
@@ -95,12 +107,14 @@ pub struct Finding {
     pub hint: Option<String>,
     /// The reason given by the waiver that covers it.
     pub waived: Option<String>,
+    /// Set for the cases that a caller treats apart from others of its code.
     pub obstacle: Option<Obstacle>,
     /// The values that its message or its line may hold, and that a report must hide.
     pub secrets: Secrets,
 }
 
 impl Finding {
+    /// A finding that blames the input, and has no unit, object or place yet.
     pub fn new(code: Code, severity: Severity, message: impl Into<String>) -> Self {
         Self {
             code,
@@ -121,26 +135,32 @@ impl Finding {
         }
     }
 
+    /// A finding that fails the run unless it is waived.
     pub fn error(code: Code, message: impl Into<String>) -> Self {
         Self::new(code, Severity::Error, message)
     }
 
+    /// A finding that a person must decide on, and that fails only a strict run.
     pub fn warning(code: Code, message: impl Into<String>) -> Self {
         Self::new(code, Severity::Warning, message)
     }
 
+    /// A finding that informs the reviewer, and never fails a run.
     pub fn note(code: Code, message: impl Into<String>) -> Self {
         Self::new(code, Severity::Note, message)
     }
 
+    /// Attributes it to the unit with this name.
     pub fn in_unit(self, unit: impl Into<String>) -> Self {
         Self { unit: Some(unit.into()), ..self }
     }
 
+    /// Attributes it to `object`, which a waiver can then name.
     pub fn on(self, object: &ObjectId) -> Self {
         Self { object: Some(object.clone()), ..self }
     }
 
+    /// Narrows it to one field, which a waiver can then name.
     pub fn field(self, field: impl Into<FieldPath>) -> Self {
         Self { field: Some(field.into()), ..self }
     }
@@ -155,10 +175,12 @@ impl Finding {
         Self { cause: Some(cause.to_string()), ..self }
     }
 
+    /// Places it at `pos`. Unlike `Error::at`, this replaces an earlier place.
     pub fn at(self, pos: &Pos) -> Self {
         Self { pos: pos.clone(), ..self }
     }
 
+    /// Says what the user can do about it, in place of any earlier hint.
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
     }

@@ -10,21 +10,27 @@ use unitsmith_yaml::{Node, Origin};
 
 use crate::{Error, Result};
 
+/// What a path leads to, once symbolic links are followed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum EntryKind {
+    /// Something that [`Fs::read`] can read.
     File,
+    /// Something that [`Fs::list`] can list.
     Folder,
 }
 
 /// A file or folder, by its path with no links and no `..` left in it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Entry {
+    /// The absolute path. Two paths that lead to one entry resolve to the same.
     pub path: PathBuf,
+    /// Whether it can be read or listed.
     pub kind: EntryKind,
 }
 
 /// Paths are absolute. A tree that is not on disk has its root at `/`.
 pub trait Fs: Send + Sync {
+    /// The whole content of a file. [`is_absence`] tells a missing file from an unreadable one.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
 
     /// Follows symbolic links, and says what is there.
@@ -36,6 +42,7 @@ pub trait Fs: Send + Sync {
     /// How messages name the file, and whether it is the user's to edit.
     fn origin(&self, path: &Path) -> Arc<Origin>;
 
+    /// What is at `path`, or `None` if it cannot be resolved for any reason.
     fn kind(&self, path: &Path) -> Option<EntryKind> {
         self.resolve(path).ok().map(|entry| entry.kind)
     }

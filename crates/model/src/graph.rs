@@ -1,4 +1,7 @@
 //! The order among units: which waits for which, in which waves they start, and cycles.
+//!
+//! The graph knows units only by name, so both a plan and a rendered release can use it. Every
+//! result is sorted, and does not depend on the order in which units were given.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -9,13 +12,18 @@ use crate::{Code, Finding, Release, Unit};
 /// A unit that must be ready before another starts.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Dependency {
+    /// The name of the unit that is waited for.
     pub unit: String,
+    /// Why it is waited for.
     pub reason: Reason,
+    /// Where the dependency is declared, or else where the waiting unit is.
     pub pos: Pos,
 }
 
+/// Why one unit waits for another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reason {
+    /// It is listed under `dependsOn`.
     Declared,
     /// It has a `when`, which holds.
     Conditional,
@@ -68,12 +76,13 @@ impl Graph {
     /// Groups of units that can start together, each sorted by name. Units that a cycle holds
     /// back form the last.
     pub fn waves(&self) -> Vec<Vec<&str>> {
-        let (mut waves, stuck) = self.peel();
+        let (mut waves, stuck) = self.topological_sort();
         waves.extend((!stuck.is_empty()).then(|| stuck.into_iter().collect()));
         waves
     }
 
-    fn peel(&self) -> (Vec<Vec<&str>>, BTreeSet<&str>) {
+    /// Kahn's algorithm: the waves, and the units that are in a cycle or wait for one.
+    fn topological_sort(&self) -> (Vec<Vec<&str>>, BTreeSet<&str>) {
         let mut waiting: BTreeMap<_, _> =
             self.0.iter().map(|(unit, edges)| (unit.as_str(), edges.len())).collect();
         let mut dependents = BTreeMap::<&str, Vec<&str>>::new();
@@ -119,7 +128,8 @@ impl Graph {
 
     /// A `dependency-cycle` for each cycle, with its path.
     pub fn cycles(&self) -> Vec<Finding> {
-        let (stuck, mut seen, mut findings) = (self.peel().1, BTreeSet::new(), Vec::new());
+        let (stuck, mut seen, mut findings) =
+            (self.topological_sort().1, BTreeSet::new(), Vec::new());
         for &start in &stuck {
             // Each stuck unit waits for another, so this walk ends in a cycle, or in an earlier walk.
             let mut walk = Vec::new();

@@ -1,7 +1,11 @@
 //! The identity of a Kubernetes object, and how users write it.
+//!
+//! An identity is what the object's YAML states. The `delivery` crate's `Key` adds what the YAML
+//! does not say: the cluster, and whether a custom kind has a namespace at all.
 
 use std::fmt;
 
+/// Kubernetes' own kinds that have no namespace. A custom kind's scope is in its CRD.
 const CLUSTER_SCOPED: &str = "APIService CSIDriver CSINode CertificateSigningRequest ClusterRole \
     ClusterRoleBinding ClusterTrustBundle CustomResourceDefinition DeviceClass FlowSchema IPAddress \
     IngressClass MutatingAdmissionPolicy MutatingAdmissionPolicyBinding \
@@ -13,11 +17,13 @@ const CLUSTER_SCOPED: &str = "APIService CSIDriver CSINode CertificateSigningReq
 /// What makes two objects the same one to an API server. The API version is no part of it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectId {
+    /// As the object spells it, such as `Deployment`.
     pub kind: String,
     /// Empty for the core group.
     pub group: String,
     /// Empty if the object states none.
     pub namespace: String,
+    /// Its `metadata.name`, or empty if it states none.
     pub name: String,
 }
 

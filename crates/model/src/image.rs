@@ -1,13 +1,21 @@
+//! Splits a container image reference into its name, tag and digest.
+//!
+//! Nothing is normalized: `nginx` does not become `docker.io/library/nginx:latest`, so a reference
+//! can be written back as it was given.
+
 /// The parts of a container image reference, as written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Image<'a> {
     /// With its registry, if it names one.
     pub name: &'a str,
+    /// What follows the `:`. `None` if it is left out, which a runtime reads as `latest`.
     pub tag: Option<&'a str>,
+    /// What follows the `@`, with its algorithm.
     pub digest: Option<&'a str>,
 }
 
 impl<'a> Image<'a> {
+    /// Splits `NAME[:TAG][@DIGEST]`. Nothing is validated, and no default is filled in.
     pub fn parse(reference: &'a str) -> Self {
         // A colon before the first slash belongs to the registry's port.
         let path = reference.find('/').unwrap_or(0);

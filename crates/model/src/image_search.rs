@@ -18,7 +18,9 @@ impl Object {
     pub fn replace_images(&self, replace: &mut Replace) -> Option<Node> {
         let group = &self.id().group;
         let is_operator = |known: &str| {
-            group.strip_suffix(known).is_some_and(|it| it.is_empty() || it.ends_with('.'))
+            group
+                .strip_suffix(known)
+                .is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('.'))
         };
         let is_custom = group.contains('.') && !self.is_crd();
         let is_known = OPERATORS.split_ascii_whitespace().any(is_operator);
@@ -38,12 +40,13 @@ impl Search<'_, '_> {
     fn walk(&mut self, parent: &str, node: &Node) -> Option<Node> {
         let mut changed: Option<Node> = None;
         for (at, item) in node.items().iter().enumerate() {
+            // `rgs` is the end of both `args` and names such as `extraArgs`.
             let new = match item.as_str().filter(|_| parent == "command" || parent.ends_with("rgs"))
             {
                 Some(text) => {
                     let before = at.checked_sub(1).and_then(|at| node.items()[at].as_str());
                     self.argument(before.unwrap_or_default(), text)
-                        .map(|it| Node::from(it).placed(item.pos()))
+                        .map(|replaced| Node::from(replaced).placed(item.pos()))
                 }
                 None => self.walk(parent, item),
             };
@@ -54,7 +57,7 @@ impl Search<'_, '_> {
         for (at, (key, value)) in node.entries().enumerate() {
             let new = match value.as_str() {
                 Some(text) if self.is_image(parent, node, key, text) => {
-                    (self.replace)(text).map(|it| Node::from(it).placed(value.pos()))
+                    (self.replace)(text).map(|replaced| Node::from(replaced).placed(value.pos()))
                 }
                 _ => self.walk(key, value),
             };
@@ -73,10 +76,10 @@ impl Search<'_, '_> {
             | ("image", "reference") => !text.is_empty(),
             ("env", "value") => is_named_image(map.str_at(&["name"]).unwrap_or_default(), text),
             _ if self.is_known && (is_image_field || key == "package") => {
-                shape(text).is_some_and(|it| it.has_path || it.has_version)
+                shape(text).is_some_and(|shape| shape.has_path || shape.has_version)
             }
             _ if self.is_custom && is_image_field => {
-                shape(text).is_some_and(|it| it.has_path && it.has_version)
+                shape(text).is_some_and(|shape| shape.has_path && shape.has_version)
             }
             _ => false,
         }
@@ -97,12 +100,14 @@ impl Search<'_, '_> {
 /// `text`, as the value of the flag or variable `name`.
 fn is_named_image(name: &str, text: &str) -> bool {
     let (Some(shape), name) = (shape(text), name.to_ascii_lowercase()) else { return false };
-    let is_part = ["registry", "repository", "repo", "prefix"].iter().any(|it| name.ends_with(it));
+    let is_part =
+        ["registry", "repository", "repo", "prefix"].iter().any(|suffix| name.ends_with(suffix));
     let is_image = name.ends_with("image");
     // `cache:6379` is more often a host and its port, and `static/logo.png` a file.
-    let port = text.rsplit(':').next().and_then(|it| it.parse::<u16>().ok());
+    let port = text.rsplit(':').next().and_then(|digits| digits.parse::<u16>().ok());
     let is_address = !shape.has_path && port.is_some_and(|port| port >= 80);
-    let is_file = !shape.has_registry && text.rsplit('/').next().is_some_and(|it| it.contains('.'));
+    let is_file =
+        !shape.has_registry && text.rsplit('/').next().is_some_and(|last| last.contains('.'));
     match shape.has_version {
         true => {
             is_image || !is_part && (shape.has_registry || name.contains("image") && !is_address)
@@ -122,13 +127,13 @@ fn shape(text: &str) -> Option<Shape> {
     let Image { name, tag, digest } = Image::parse(text);
     let (first, rest) = name.split_once('/').unwrap_or((name, ""));
     let is_word = |word: &str, marks: &str| {
-        word.starts_with(|it: char| it.is_ascii_alphanumeric())
-            && word.chars().all(|it| it.is_ascii_alphanumeric() || marks.contains(it))
+        word.starts_with(|letter: char| letter.is_ascii_alphanumeric())
+            && word.chars().all(|letter| letter.is_ascii_alphanumeric() || marks.contains(letter))
     };
     let has_path = name.contains('/');
     let is_valid = is_word(first, if has_path { "._-:" } else { "_-" })
         && (!has_path || rest.split('/').all(|part| is_word(part, "._-")))
-        && !name.contains(|it: char| it.is_ascii_uppercase())
+        && !name.contains(|letter: char| letter.is_ascii_uppercase())
         && tag.is_none_or(|tag| is_word(tag, "._-"))
         && digest.is_none_or(|digest| digest.starts_with("sha256:") && is_word(digest, ":"));
     is_valid.then(|| Shape {

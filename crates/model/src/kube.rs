@@ -1,4 +1,7 @@
 //! Reads the trees of Kubernetes objects as the API server does.
+//!
+//! These are small helpers over dotted paths, which `delivery` and `review` share. None fails: a
+//! field that is absent or has another type reads as nothing, and schema validation reports it.
 
 use unitsmith_yaml::Node;
 
@@ -88,13 +91,16 @@ pub fn properties(schema: &Node) -> impl Iterator<Item = (&str, &Node)> {
 pub fn property<'a>(schema: &'a Node, key: &str) -> Option<&'a Node> {
     schema
         .at(&["properties", key])
-        .or_else(|| schema.get("additionalProperties").filter(|it| it.is_map()))
+        .or_else(|| schema.get("additionalProperties").filter(|additional| additional.is_map()))
 }
 
 /// The name of a ConfigMap or a Secret without the hash that kustomize appends, if it has one.
 pub fn without_hash<'a>(group: &str, kind: &str, name: &'a str) -> Option<&'a str> {
     let (name, hash) = name.rsplit_once('-')?;
-    let is_hash = hash.len() == 10 && hash.chars().all(|it| "2456789bcdfghkmt".contains(it));
+    // kustomize takes ten hex digits, and swaps `0`, `1`, `3`, `a` and `e` for consonants so that
+    // no hash spells a word.
+    let is_hash =
+        hash.len() == 10 && hash.chars().all(|letter| "2456789bcdfghkmt".contains(letter));
     (is_hash && group.is_empty() && matches!(kind, "ConfigMap" | "Secret")).then_some(name)
 }
 

@@ -1,4 +1,6 @@
 //! What a release knows of its overlay's migrations, whether it runs them or not.
+//!
+//! The review needs those that do not run too, to tell when a unit goes back across one.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +13,7 @@ pub struct Migration {
     pub name: String,
     /// The unit that it guards.
     pub unit: String,
+    /// The first version of the guarded unit that needs the migration to have run.
     pub crossing: Version,
 }
 

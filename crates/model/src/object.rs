@@ -1,4 +1,7 @@
 //! A Kubernetes object, with what its render found out about it.
+//!
+//! The tree never changes once it is made, so clones share it, with its YAML text and its images.
+//! The marks are kept beside the tree, and a copy can change them without copying that.
 
 use std::sync::{Arc, OnceLock};
 
@@ -64,6 +67,7 @@ impl Object {
         let policy = self.annotation("helm.sh/resource-policy").unwrap_or_default();
         match self.marks().recorded_role {
             Role::Plain if self.annotation("helm.sh/hook").is_some() => Role::Hook,
+            // Helm's uninstall trims this annotation and ignores its case.
             Role::Plain if policy.trim().eq_ignore_ascii_case("keep") => Role::Kept,
             role => role,
         }
@@ -86,34 +90,42 @@ impl Object {
         }
     }
 
+    /// Its group, kind, namespace and name, as its YAML states them.
     pub fn id(&self) -> &ObjectId {
         &self.0.id
     }
 
+    /// Its whole tree, in which each value knows its file and line.
     pub fn node(&self) -> &Node {
         &self.0.node
     }
 
+    /// Where its document starts.
     pub fn pos(&self) -> &Pos {
         self.node().pos()
     }
 
+    /// Its `apiVersion`, such as `apps/v1`, or empty if it states none.
     pub fn api_version(&self) -> &str {
         self.node().str_at(&["apiVersion"]).unwrap_or_default()
     }
 
+    /// It has this group and kind, in any API version. The core group is `""`.
     pub fn is(&self, group: &str, kind: &str) -> bool {
         self.id().kind == kind && self.id().group == group
     }
 
+    /// It is a CustomResourceDefinition, in any API version.
     pub fn is_crd(&self) -> bool {
         self.is("apiextensions.k8s.io", "CustomResourceDefinition")
     }
 
+    /// The string under `key` in its own `metadata.labels`, not in those of a pod template.
     pub fn label(&self, key: &str) -> Option<&str> {
         self.node().str_at(&["metadata", "labels", key])
     }
 
+    /// The string under `key` in its own `metadata.annotations`.
     pub fn annotation(&self, key: &str) -> Option<&str> {
         self.node().str_at(&["metadata", "annotations", key])
     }

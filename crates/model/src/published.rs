@@ -12,7 +12,6 @@ use crate::Version;
 
 /// What was read for one unit.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Published {
     /// The Cluster API contract that its `metadata.yaml` gives its version.
     pub contract: Option<String>,
@@ -25,7 +24,9 @@ pub struct Published {
 /// The part of a `Chart.yaml`, or of its entry in an index, that bears on an upgrade.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChartMetadata {
+    /// The name that the chart gives itself, which may differ from its folder's.
     pub name: String,
+    /// The version of the chart, not that of the program that it installs.
     pub version: String,
     /// The range of Kubernetes versions that Helm installs it on, or nothing.
     pub kube_version: String,
@@ -58,8 +59,11 @@ pub struct Offers {
 /// A Kubernetes release, with the first and the last version of Rancher that offer it.
 #[derive(Debug, Clone)]
 pub struct Offer {
+    /// The release of RKE2 or K3s, such as `v1.29.8+rke2r1`.
     pub version: Version,
+    /// The first version of Rancher that offers it.
     pub from: Version,
+    /// The last version of Rancher that offers it.
     pub to: Version,
 }
 
@@ -77,7 +81,9 @@ pub struct Crossed {
 /// What upstream says of one release. The texts are a stranger's.
 #[derive(Debug, Clone)]
 pub struct ReleaseNote {
+    /// The release that the notes are for.
     pub version: Version,
+    /// The address of its notes, if that is known.
     pub link: Option<String>,
     /// The changes that it marks as breaking.
     pub breaking: Vec<String>,

@@ -1,3 +1,8 @@
+//! A release and its units: what every input is loaded into, and what every output is made from.
+//!
+//! A unit that could not be rendered stays in the release and is marked as failed. Readers must
+//! treat its objects as unknown, or a broken build would look like the deletion of all of them.
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -12,13 +17,14 @@ use crate::{
 /// Everything that one cluster is given. An overlay, a kustomization, a git revision and an
 /// artifact all load into this, so that each rule and each output is written once.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Release {
     /// The overlay's name, or the path that was loaded.
     pub name: String,
     /// The release that this one was built to upgrade from.
     pub from: Option<String>,
+    /// The cluster's Kubernetes version. Without it, rules that depend on one are less sure.
     pub kubernetes: Option<Version>,
+    /// How its units' Kustomizations are named, and which source they read.
     pub flux: FluxSettings,
     /// In dependency order.
     pub units: Vec<Unit>,
@@ -26,6 +32,7 @@ pub struct Release {
     pub migrations: Vec<Migration>,
     /// What came up while it was planned and rendered. Waivers are not yet applied.
     pub findings: Vec<Finding>,
+    /// The `allow` entries that apply to it, its units' included.
     pub waivers: Vec<Waiver>,
     /// It was read from an artifact, so the findings of its render are gone, and a waiver that
     /// covers nothing may have covered one of them.
@@ -37,14 +44,17 @@ pub struct Release {
 }
 
 impl Release {
+    /// An empty release with the default Flux settings.
     pub fn new(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
     }
 
+    /// Finds a unit by name, in linear time.
     pub fn unit(&self, name: &str) -> Option<&Unit> {
         self.units.iter().find(|unit| unit.name == name)
     }
 
+    /// Every object with its unit, in the units' order. No [`Unit::definitions`] are among them.
     pub fn objects(&self) -> impl Iterator<Item = (&Unit, &Object)> {
         self.units.iter().flat_map(|unit| unit.objects.iter().map(move |object| (unit, object)))
     }
@@ -81,8 +91,10 @@ impl Secrets {
     /// namespace, as a database's user often is, tells nobody anything.
     pub fn of_objects<'a>(objects: impl Iterator<Item = &'a Object> + Clone) -> Self {
         let secrets = objects.clone().filter(|object| object.id().kind == "Secret");
-        let mut held: BTreeSet<_> = secrets.flat_map(|it| Self::of_object(it.node())).collect();
-        let is_word = |name: &&String| name.bytes().all(|it| it.is_ascii_lowercase() || it == b'-');
+        let mut held: BTreeSet<_> =
+            secrets.flat_map(|secret| Self::of_object(secret.node())).collect();
+        let is_word =
+            |name: &&String| name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
         for id in objects.map(Object::id) {
             [&id.name, &id.namespace]
                 .into_iter()
@@ -95,17 +107,20 @@ impl Secrets {
 
 /// Objects that are applied together: by one Flux Kustomization, or as one Helm release.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Unit {
+    /// Unique within its release. The units of two releases are paired by it.
     pub name: String,
+    /// The version of what it installs, if it has one.
     pub version: Option<Version>,
     /// Its version in the release that this one upgrades from.
     pub previous_version: Option<Version>,
     /// Names of units in the same release.
     pub depends_on: Vec<String>,
+    /// The remote inputs that it was rendered from.
     pub sources: Vec<UnitSource>,
     /// The cluster that its objects go to.
     pub cluster: ClusterId,
+    /// Who applies its objects, which decides what an upgrade does to them.
     pub applier: Applier,
     /// Its objects, as they reach that cluster.
     pub objects: Vec<Object>,
@@ -152,19 +167,22 @@ pub struct Unit {
 
 /// The unit that applies another's Kustomization or HelmRelease, and that object.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Parent {
+    /// The name of the unit that applies `object`.
     pub unit: String,
+    /// The Kustomization or HelmRelease that defines the child.
     pub object: ObjectId,
 }
 
 impl Parent {
+    /// Records that `unit` applies `object`, which defines the child.
     pub fn new(unit: impl Into<String>, object: &ObjectId) -> Self {
         Self { unit: unit.into(), object: object.clone() }
     }
 }
 
 impl Unit {
+    /// A unit with no objects and no applier, for Flux's own cluster.
     pub fn new(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
     }
@@ -179,19 +197,22 @@ impl Unit {
     }
 }
 
+/// How a remote input is fetched.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum SourceKind {
+    /// A folder of a git repository, at a ref.
     Git,
+    /// A single file at a URL.
     Http,
+    /// A Helm chart, from a chart repository or an OCI registry.
     Chart,
 }
 
 /// A remote input of a unit, as the lock pins it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct UnitSource {
+    /// How it is fetched, which decides what `reference` and `path` mean.
     pub kind: SourceKind,
     /// Before any mirror, and without credentials.
     pub url: String,
@@ -201,10 +222,12 @@ pub struct UnitSource {
     /// A folder of the repository, or a chart's name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
+    /// The digest of its content, which is the same from any mirror.
     pub digest: Digest,
 }
 
 impl UnitSource {
+    /// A source with neither a `reference` nor a `path`.
     pub fn new(kind: SourceKind, url: impl Into<String>, digest: Digest) -> Self {
         Self { kind, url: url.into(), reference: None, path: None, digest }
     }
@@ -213,14 +236,16 @@ impl UnitSource {
 /// How a release's Flux Kustomizations are named, and where they read it from.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct FluxSettings {
+    /// The namespace of the Kustomizations and of their source.
     pub namespace: String,
     /// The Kustomization that applies the artifact's `flux/` folder. Every unit waits for it.
     pub root: Option<String>,
     /// Goes in front of each unit's name.
     pub prefix: String,
+    /// The `kind` in each Kustomization's `sourceRef`, by default `OCIRepository`.
     pub source_kind: String,
+    /// The `name` in each Kustomization's `sourceRef`, by default `flux-system`.
     pub source_name: String,
     /// The repository that the source reads, if the overlay says.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -69,8 +69,8 @@ pub fn is_secret(map: &Node, key: &str, value: &Node) -> bool {
 /// The items that are the value of a flag such as `--token`.
 pub fn flag_values(items: &[Node]) -> impl Iterator<Item = &Node> {
     let is_pair = |pair: &&[Node]| {
-        pair[0].text().is_some_and(|it| it.starts_with('-') && FLAG.is_match(it))
-            && !pair[1].text().is_some_and(|it| it.starts_with("--"))
+        pair[0].text().is_some_and(|flag| flag.starts_with('-') && FLAG.is_match(flag))
+            && !pair[1].text().is_some_and(|next| next.starts_with("--"))
     };
     items.windows(2).filter(is_pair).map(|pair| &pair[1])
 }

@@ -1,4 +1,7 @@
 //! Which values are secret. Hiding them is the job of the `report` crate alone.
+//!
+//! A render collects them from Secrets, and they travel with each finding and review that may quote
+//! one. `Debug` shows only their number, so that no log or failed test prints them.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -35,10 +38,12 @@ impl Secrets {
         all.filter(|(key, value)| !is_setting(key, value)).map(|(_, value)| value)
     }
 
+    /// The values in the clear, sorted.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         self.0.iter().flat_map(|values| values.iter()).map(String::as_str)
     }
 
+    /// `value` is exactly one of the secrets. Parts and encodings do not count.
     pub fn contains(&self, value: &str) -> bool {
         self.0.as_ref().is_some_and(|values| values.contains(value))
     }
@@ -46,6 +51,7 @@ impl Secrets {
     /// All the values of `sets`.
     pub fn union<'a>(sets: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut distinct: Vec<_> = sets.into_iter().filter_map(|set| set.0.as_ref()).collect();
+        // Findings mostly share their release's one set, which is then reused and not copied.
         distinct.sort_by_key(|values| Arc::as_ptr(values));
         distinct.dedup_by_key(|values| Arc::as_ptr(values));
         match distinct[..] {

@@ -14,10 +14,12 @@ use crate::{Fault, FieldPath, Finding, ObjectId, Obstacle, Secrets, Severity};
 pub struct File(String, Option<String>, bool);
 
 impl File {
+    /// The file of `pos`, or `None` if it has none.
     pub fn of(pos: &Pos) -> Option<Self> {
         Some(Self(pos.file()?.into(), pos.step().map(String::from), pos.is_upstream()))
     }
 
+    /// Rebuilds the origin, to which positions can then refer.
     pub fn into_origin(self) -> Arc<Origin> {
         // A step is one of a few names, which an origin holds for the life of the program.
         static STEPS: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
@@ -30,6 +32,7 @@ impl File {
     }
 }
 
+/// An [`ObjectId`] as kind, group, namespace and name. Its own serialization loses the group.
 #[derive(Serialize, Deserialize)]
 pub struct Id(String, String, String, String);
 
@@ -47,7 +50,7 @@ impl From<Id> for ObjectId {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Whole {
+struct StoredFinding {
     code: String,
     severity: Severity,
     fault: Fault,
@@ -69,6 +72,7 @@ struct Whole {
 pub mod findings {
     use super::*;
 
+    /// Writes every field of each finding but its secrets.
     pub fn serialize<S: Serializer>(
         findings: &[Finding],
         serializer: S,
@@ -94,7 +98,7 @@ pub mod findings {
             let place = File::of(&pos)
                 .map(|file| (file, pos.line().unwrap_or(0), pos.column().unwrap_or(0)));
             let (code, object) = (code.to_string(), object.as_ref().map(Id::from));
-            Whole {
+            StoredFinding {
                 code,
                 severity,
                 fault,
@@ -113,11 +117,12 @@ pub mod findings {
         }))
     }
 
+    /// Reads what [`serialize`] wrote. Fails on a code that this version does not have.
     pub fn deserialize<'de, D: Deserializer<'de>>(
         deserializer: D,
     ) -> Result<Vec<Finding>, D::Error> {
         let finding = |whole| {
-            let Whole {
+            let StoredFinding {
                 code,
                 severity,
                 fault,

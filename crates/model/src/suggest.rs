@@ -1,3 +1,8 @@
+//! Finds the name for a "did you mean" hint.
+//!
+//! Case is ignored, and a name that contains the other counts as close, since users often leave out
+//! a prefix or a suffix.
+
 /// The `known` name that `wrong` most likely misspells, if any is close enough to be worth saying.
 pub fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     // Edit distance is quadratic, and no name that a person mistypes is this long.

@@ -1,9 +1,13 @@
 //! A field that differs between any two renders, as one with a random value or the time does.
+//!
+//! Such a field would show as a change in every diff. The render records where it is, and which
+//! text around it is steady, so that a diff can ignore the random part and still compare the rest.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use unitsmith_yaml::Node;
 
+/// Where an object varies between renders, and which parts of that value stay the same.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Varying {
     /// Keys and list indices.
@@ -72,6 +76,7 @@ pub fn field_at<'a>(root: &'a Node, path: &[String]) -> Option<&'a Node> {
     })
 }
 
+/// [`field_at`], for changing the field. It creates nothing that is missing.
 pub fn field_at_mut<'a>(root: &'a mut Node, path: &[String]) -> Option<&'a mut Node> {
     path.iter().try_fold(root, |node, step| match step.parse::<usize>() {
         Ok(index) if node.is_seq() => node.items_mut().get_mut(index),

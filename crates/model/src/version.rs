@@ -1,4 +1,7 @@
 //! Versions as upstreams write them, which is looser than semver: `v1.2`, `3.12.003`, `+rke2r10`.
+//!
+//! Branches and commits are versions too, so the order is partial. Ranges are written as for Helm
+//! and Flux.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -19,6 +22,7 @@ pub struct Version {
 }
 
 impl Version {
+    /// The text that was parsed, with any `v` and any leading zeros.
     pub fn as_str(&self) -> &str {
         &self.text
     }
@@ -49,14 +53,17 @@ impl Version {
             && build.split('.').all(is_word)
     }
 
+    /// The first number, or 0 for a branch or a commit.
     pub fn major(&self) -> u64 {
         self.number(0)
     }
 
+    /// The second number, or 0 if there is none.
     pub fn minor(&self) -> u64 {
         self.number(1)
     }
 
+    /// The third number, or 0 if there is none.
     pub fn patch(&self) -> u64 {
         self.number(2)
     }
@@ -80,6 +87,7 @@ impl Version {
         Self { pre: String::new(), build: String::new(), ..self.clone() }
     }
 
+    /// Its numbers are followed by a `-` and more, as in `1.9.0-rc.1`.
     pub fn is_prerelease(&self) -> bool {
         !self.pre.is_empty()
     }
@@ -238,6 +246,7 @@ impl Bound {
             "<" => order.is_lt(),
             "!=" => order.is_ne(),
             "~" | "~>" => order.is_ge() && shares(2),
+            // As in semver ranges, a caret fixes every number up to the first that is not zero.
             "^" => {
                 order.is_ge() && shares(1 + bound.numbers.iter().take_while(|&&n| n == 0).count())
             }

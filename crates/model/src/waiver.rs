@@ -1,4 +1,8 @@
 //! Waivers: how they are written, and which findings one covers.
+//!
+//! A waiver is an `allow` entry of a unit, an overlay or a `.unitsmith-allow` file. It marks a
+//! finding as accepted, and does not remove it. One for an upgrade must name its object, so that it
+//! cannot hide the next hazard of that kind.
 
 use std::path::Path;
 
@@ -13,9 +17,10 @@ const TAKE_A_TAIL: [Code; 4] =
 
 /// An `allow` entry: a finding that a person has looked at and accepts.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Waiver {
+    /// The one kind of finding that it covers.
     pub code: Code,
+    /// Why the finding is acceptable. Reports show this beside it.
     pub because: String,
     /// The unit that it is confined to. An overlay's own waiver may have none.
     pub unit: Option<String>,
@@ -27,10 +32,12 @@ pub struct Waiver {
     pub about: Option<String>,
     /// Only while the finding's unit is at this version.
     pub to_version: Option<Version>,
+    /// Where it is written, for the finding that says it is unused.
     pub pos: Pos,
 }
 
 impl Waiver {
+    /// A waiver for every finding of `code`. Its other fields narrow it.
     pub fn new(code: Code, because: impl Into<String>, pos: &Pos) -> Self {
         let (because, pos) = (because.into(), pos.clone());
         Self {
@@ -77,7 +84,7 @@ pub fn read_waivers(allow: &Node, unit: Option<&str>) -> Result<Vec<Waiver>> {
     entries.map(|node| read(&node, unit)).collect()
 }
 
-/// Flux would take a name that ends in `.yaml` for a manifest.
+/// The file of waivers outside a workspace. Flux would take a name in `.yaml` for a manifest.
 pub const ALLOW_FILE: &str = ".unitsmith-allow";
 
 /// Reads the `.unitsmith-allow` of `folder`, if it has one: its `allow`, and the lists of those
@@ -87,7 +94,6 @@ pub fn read_allow_file(
     folder: &Path,
     is_own: impl Fn(&str) -> bool,
 ) -> Result<Vec<Waiver>> {
-    // Flux would take a name that ends in `.yaml` for a manifest.
     let path = folder.join(ALLOW_FILE);
     if fs.kind(&path).is_none() {
         return Ok(Vec::new());
@@ -127,6 +133,7 @@ fn one_for_each_object(entry: &Node) -> Vec<Node> {
 
 fn read(node: &Node, unit: Option<&str>) -> Result<Waiver> {
     let keys = ["finding", "because", "object", "field", "about", "toVersion", "unit"];
+    // A unit's own waiver cannot name a unit, so it loses the last key.
     let fields = Fields::new(node, "a waiver", &keys[..keys.len() - usize::from(unit.is_some())])?;
     let code: Code = parsed(fields.required("finding")?, "finding")?;
     let mut waiver = Waiver::new(code, fields.required_text("because")?.trim(), node.pos());
