@@ -1,4 +1,8 @@
 //! The old tree of an object, less the differences that say nothing.
+//!
+//! Some fields differ without the cluster changing: a random value, a field that Flux is told to
+//! ignore, a variable that only the cluster knows. Each function here copies the new value into the
+//! old tree, so that plain equality then finds only real changes.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +10,7 @@ use unitsmith_model::{Object, Varying, field_at, field_at_mut};
 use unitsmith_yaml::Node;
 
 /// Gives `was` the value that `now` has at each of `paths`, and says how many differed.
-pub(crate) fn take_over(was: &mut Node, now: &Node, paths: &[Vec<String>]) -> usize {
+pub(crate) fn copy_fields(was: &mut Node, now: &Node, paths: &[Vec<String>]) -> usize {
     let mut taken = 0;
     for path in paths {
         let fields = field_at_mut(was, path).zip(field_at(now, path));
@@ -20,7 +24,7 @@ pub(crate) fn take_over(was: &mut Node, now: &Node, paths: &[Vec<String>]) -> us
 
 /// Gives `was` what `new` has wherever a render varies, and says how many fields that changed.
 /// Where only some words of a text vary, the others are still compared.
-pub(crate) fn take_varying(was: &mut Node, old: &Object, new: &Object) -> usize {
+pub(crate) fn copy_varying(was: &mut Node, old: &Object, new: &Object) -> usize {
     let mut fields = BTreeMap::<_, [Option<&Varying>; 2]>::new();
     for (side, object) in [old, new].into_iter().enumerate() {
         for field in &object.marks().varying {
@@ -32,7 +36,8 @@ pub(crate) fn take_varying(was: &mut Node, old: &Object, new: &Object) -> usize 
         let Some((slot, now)) = field_at_mut(was, path).zip(field_at(new.node(), path)) else {
             continue;
         };
-        let is_whole = |field: &Option<&Varying>| field.is_some_and(|it| it.steady.is_empty());
+        let is_whole =
+            |field: &Option<&Varying>| field.is_some_and(|varying| varying.steady.is_empty());
         let value = match marks {
             _ if marks.iter().any(is_whole) => Some(now.clone()),
             [Some(old), Some(new)] if old.steady.len() == new.steady.len() => {
@@ -58,23 +63,26 @@ pub(crate) fn for_sure(was: &Node, old: &Object, new: &Object) -> Node {
     let names = old.marks().unknown.union(&new.marks().unknown);
     let marks: Vec<_> = names.map(|name| format!("${{{name}")).collect();
     let mut was = was.clone();
-    take_over(&mut was, new.node(), &new.marks().ignored);
+    copy_fields(&mut was, new.node(), &new.marks().ignored);
     if !marks.is_empty() {
-        agree(&mut was, new.node(), &marks);
+        copy_unknown(&mut was, new.node(), &marks);
     }
     was
 }
 
-fn agree(was: &mut Node, now: &Node, marks: &[String]) {
+fn copy_unknown(was: &mut Node, now: &Node, marks: &[String]) {
     let has = |node: &Node, mark: &str| node.as_str().is_some_and(|text| text.contains(mark));
     if marks.iter().any(|mark| has(was, mark) != has(now, mark)) {
         *was = now.clone();
     } else if was != now {
         for (key, value) in was.pairs_mut() {
             if let Some(now) = key.text().and_then(|key| now.get(key)) {
-                agree(value, now, marks);
+                copy_unknown(value, now, marks);
             }
         }
-        was.items_mut().iter_mut().zip(now.items()).for_each(|(was, now)| agree(was, now, marks));
+        was.items_mut()
+            .iter_mut()
+            .zip(now.items())
+            .for_each(|(was, now)| copy_unknown(was, now, marks));
     }
 }

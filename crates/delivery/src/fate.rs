@@ -1,12 +1,18 @@
 //! What becomes of an object, and the setting that decides it.
+//!
+//! These types are the vocabulary of the crate, and hold no logic. A [`Cause`] displays as the
+//! clause that reports print, so each explanation is worded once.
 
 use std::fmt;
 
 /// What an upgrade does to one object.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fate {
+    /// The cluster lacks it, and the applier creates it.
     Create,
+    /// It stays as it is.
     Unchanged,
+    /// It is changed in place.
     Update,
     /// The API server refuses its update, and that stops its unit.
     Refuse,
@@ -28,6 +34,7 @@ impl Fate {
         matches!(self, Self::Recreate(_) | Self::Prune(_) | Self::Uninstall(_))
     }
 
+    /// The setting or behaviour behind it. A creation, an update and a refusal have none.
     pub fn cause(self) -> Option<Cause> {
         match self {
             Self::Create | Self::Unchanged | Self::Update | Self::Refuse => None,
@@ -122,11 +129,17 @@ pub enum Cause {
 /// What an object can tell its applier.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Annotation {
+    /// `kustomize.toolkit.fluxcd.io/prune: disabled`: a Kustomization never deletes it.
     PruneDisabled,
+    /// `kustomize.toolkit.fluxcd.io/reconcile: disabled`: it is neither applied nor pruned.
     ReconcileDisabled,
+    /// `kustomize.toolkit.fluxcd.io/ssa: Ignore`: it is neither applied nor pruned.
     Ignore,
+    /// `kustomize.toolkit.fluxcd.io/ssa: IfNotPresent`: it is created, and never updated.
     IfNotPresent,
+    /// `helm.sh/resource-policy: keep`: Helm leaves it when it leaves the release.
     HelmKeep,
+    /// `fluxcd.controlplane.io/prune: disabled`: the Flux Operator never deletes it.
     OperatorPruneDisabled,
 }
 
@@ -146,9 +159,13 @@ impl fmt::Display for Annotation {
 /// What makes a Helm release the one that it is, to helm-controller.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ReleaseField {
+    /// The namespace that the release is installed in.
     TargetNamespace,
+    /// The namespace in which Helm keeps the release's record.
     StorageNamespace,
+    /// The name of the Helm release, stated or derived.
     ReleaseName,
+    /// The name in `Chart.yaml`, unless `upgrade.chartNameChangeStrategy` is `InPlaceUpdate`.
     ChartName,
 }
 
@@ -215,11 +232,21 @@ pub enum Refusal {
     /// The field at this path cannot change.
     Immutable(String),
     /// A rule of its CRD forbids this change of the field, though it allows others.
-    Transition { path: String, rule: String },
+    Transition {
+        /// The dotted path of the field.
+        path: String,
+        /// The rule's CEL expression.
+        rule: String,
+    },
     /// A Cluster API provider's webhook freezes `spec.template.spec`.
     MachineTemplate,
     /// A webhook of Cluster API forbids this `change` of the field, such as "is removed".
-    Webhook { path: String, change: &'static str },
+    Webhook {
+        /// The dotted path of the field.
+        path: String,
+        /// What happens to the field, as words that follow its path in a sentence.
+        change: &'static str,
+    },
     /// The strategy at this path stops rolling, while the server keeps the `rollingUpdate` that it
     /// filled in.
     StrandedStrategy(&'static str),

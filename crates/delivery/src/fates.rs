@@ -1,20 +1,26 @@
 //! Pairs the objects of two releases, and gives each its fate.
+//!
+//! The owners are settled first, by `transfer`, since an object may go with its owner whether or
+//! not it changes. Then each pair is judged as an update. Last come the effects that span objects:
+//! hooks that do not run, and deletions that follow a namespace or a CRD.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::kube::is_permanent_namespace;
 use unitsmith_model::{Release, Role};
 use unitsmith_yaml::Node;
 
-use crate::comparable::{for_sure, take_over, take_varying};
+use crate::comparable::{copy_fields, copy_varying, for_sure};
 use crate::fate::{Cause, Fate, Refusal};
 use crate::index::{Index, Key, Placed};
-use crate::owners::Seated;
+use crate::owners::PlacedOwner;
 use crate::refusal;
 use crate::transfer::{OwnerFate, OwnerOutcome, Transfer};
 
 /// What an upgrade does. An object whose unit was not rendered on the other side has no outcome.
 pub struct Fates<'a> {
+    /// The objects of the release that the cluster runs.
     pub before: Index<'a>,
+    /// The objects of the release that replaces it.
     pub after: Index<'a>,
     /// The objects that only the new release has.
     pub added: Vec<Outcome<'a>>,
@@ -29,15 +35,20 @@ pub struct Fates<'a> {
 /// An object that only one release has.
 #[derive(Clone, Copy)]
 pub struct Outcome<'a> {
+    /// The object, in the release that has it.
     pub placed: Placed<'a>,
+    /// What the upgrade does to it.
     pub fate: Fate,
 }
 
 /// An object that both releases have.
 #[derive(Clone)]
 pub struct Pair<'a> {
+    /// The object in the old release.
     pub old: Placed<'a>,
+    /// The object in the new release, where it may have another unit and owner.
     pub new: Placed<'a>,
+    /// What the upgrade does to the running object.
     pub fate: Fate,
     /// The old tree, with the new tree's value in each field that differs between any two renders.
     /// Compare this with the new tree.
@@ -54,7 +65,7 @@ impl<'a> Pair<'a> {
     /// Compares two objects. The fate is that of a plain update.
     pub fn new(old: Placed<'a>, new: Placed<'a>) -> Self {
         let mut was = old.node().clone();
-        let varying = take_varying(&mut was, old.object, new.object);
+        let varying = copy_varying(&mut was, old.object, new.object);
         let differs = &was != new.node();
         let fate = if differs { Fate::Update } else { Fate::Unchanged };
         Self { old, new, fate, was, differs, varying, refusals: Vec::new() }
@@ -110,9 +121,8 @@ pub fn fates<'a>(before: &'a Release, after: &'a Release) -> Fates<'a> {
         before.all.iter().chain(&before.definitions).filter(|old| !paired.contains(&address(old)))
     {
         match news.get(old.key).next() {
-            None => {
-                removed.extend(transfer.parting(old).map(|fate| Outcome { placed: *old, fate }))
-            }
+            None => removed
+                .extend(transfer.fate_if_dropped(old).map(|fate| Outcome { placed: *old, fate })),
             // One of two owners drops it, and may prune it from under the other.
             Some(new) => kept.extend(
                 transfer.interruption(old, new).map(|fate| Pair { fate, ..Pair::new(*old, *new) }),
@@ -121,8 +131,8 @@ pub fn fates<'a>(before: &'a Release, after: &'a Release) -> Fates<'a> {
     }
     let owners = transfer.into_outcomes();
     let mut fates = Fates { before, after, added, removed, kept, owners };
-    fates.rest_idle_hooks();
-    fates.follow_containers();
+    fates.skip_idle_hooks();
+    fates.cascade_deletions();
     fates
 }
 
@@ -145,6 +155,7 @@ fn update(pair: &mut Pair, is_upgrade: bool, crd: Option<&Placed>) {
             (false, false) => Fate::Refuse,
         };
     } else if pair.differs {
+        // Helm deleted the old hook once it had run, so there is nothing to update.
         pair.fate = Fate::Create;
     }
 }
@@ -160,7 +171,7 @@ fn is_transient(placed: &Placed) -> bool {
 
 fn is_only_ignored(pair: &Pair) -> bool {
     let mut was = pair.was.clone();
-    take_over(&mut was, pair.new.node(), &pair.new.object.marks().ignored) > 0
+    copy_fields(&mut was, pair.new.node(), &pair.new.object.marks().ignored) > 0
         && &was == pair.new.node()
 }
 
@@ -170,7 +181,7 @@ const UPGRADING_FIELDS: [&str; 6] =
 
 impl Fates<'_> {
     /// Whatever its applier does, an object goes with its namespace, and with its CRD.
-    fn follow_containers(&mut self) {
+    fn cascade_deletions(&mut self) {
         let deleted = self.removed.iter().filter(|old| old.fate.deletes());
         let deleted: FxHashSet<_> = deleted.map(|old| old.placed.key).collect();
         if deleted.is_empty() {
@@ -193,7 +204,7 @@ impl Fates<'_> {
     }
 
     /// Helm runs no hook unless something of its release changes.
-    fn rest_idle_hooks(&mut self) {
+    fn skip_idle_hooks(&mut self) {
         let is_hook = |pair: &Pair| pair.fate == Fate::Recreate(Cause::HookRuns);
         if !self.kept.iter().any(is_hook) {
             return;
@@ -207,7 +218,7 @@ impl Fates<'_> {
                 let field = |key| definition?.node().at(&["spec", key]).cloned();
                 UPGRADING_FIELDS.map(field)
             };
-            let is_changed = |after: &Seated| {
+            let is_changed = |after: &PlacedOwner| {
                 before.unit.version != after.unit.version
                     || spec(before.definition) != spec(after.definition)
             };

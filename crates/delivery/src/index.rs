@@ -1,4 +1,7 @@
 //! A release's objects, found by the identity that they have in a cluster.
+//!
+//! Two manifests can spell one object differently, as with a namespace on a cluster-scoped kind. A
+//! [`Key`] removes such differences, so that rules and the diff pair what the API server would.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::kube::text;
@@ -10,29 +13,40 @@ use crate::owner::Owner;
 /// Unlike an [`ObjectId`], this has the cluster and the namespace that the object ends up in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key<'a> {
+    /// The cluster that its owner applies it to.
     pub cluster: &'a ClusterId,
+    /// Empty for the core group. A kind that left `extensions` has its present group.
     pub group: &'a str,
+    /// As the object spells it, such as `Deployment`.
     pub kind: &'a str,
+    /// Empty for a kind that is known to be cluster-scoped, whatever the object states.
     pub namespace: &'a str,
+    /// Its `metadata.name`, with any hash that kustomize appended.
     pub name: &'a str,
 }
 
 /// An object in its unit.
 #[derive(Clone, Copy)]
 pub struct Placed<'a> {
+    /// The unit that has it.
     pub unit: &'a Unit,
+    /// The object as it was rendered.
     pub object: &'a Object,
+    /// What identifies it in its cluster.
     pub key: Key<'a>,
+    /// The Flux object that applies it.
     pub owner: Owner<'a>,
     /// It is one of the unit's [`definitions`](Unit::definitions), and not of its objects.
     pub is_definition: bool,
 }
 
 impl<'a> Placed<'a> {
+    /// Its identity as it is written, for messages. Compare objects by [`key`](Self::key).
     pub fn id(&self) -> &'a ObjectId {
         self.object.id()
     }
 
+    /// The object's tree, borrowed from the release and not from `self`.
     pub fn node(&self) -> &'a Node {
         self.object.node()
     }
@@ -45,6 +59,7 @@ impl<'a> Placed<'a> {
 
 /// The objects of one release.
 pub struct Index<'a> {
+    /// The release that is indexed.
     pub release: &'a Release,
     /// In the release's order.
     pub all: Vec<Placed<'a>>,
@@ -56,6 +71,8 @@ pub struct Index<'a> {
 }
 
 impl<'a> Index<'a> {
+    /// Works out the key and the owner of every object. The release's own CRDs say which custom
+    /// kinds are cluster-scoped.
     pub fn new(release: &'a Release) -> Self {
         let crds = || release.objects().map(|(_, object)| object).filter(|object| object.is_crd());
         let defines =
@@ -125,6 +142,7 @@ impl<'a> Index<'a> {
         self.by_key.get(&key).map_or(&[], Vec::as_slice)
     }
 
+    /// Finds a unit by name, in constant time.
     pub fn unit(&self, name: &str) -> Option<&'a Unit> {
         self.units.get(name).copied()
     }

@@ -32,6 +32,6 @@ pub use fate::{Annotation, Cause, Fate, Refusal, ReleaseField};
 pub use fates::{Fates, Outcome, Pair, fates};
 pub use index::{Index, Key, Placed};
 pub use owner::Owner;
-pub use owners::Seated;
+pub use owners::PlacedOwner;
 pub use refusal::{SchemaRules, is_frozen_template};
 pub use transfer::{OwnerFate, OwnerOutcome};

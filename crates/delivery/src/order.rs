@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use unitsmith_model::{KustomizationSettings, ObjectId};
 
 use crate::owner::Owner;
-use crate::owners::{Owners, Seated};
+use crate::owners::{Owners, PlacedOwner};
 
 impl<'a> Owners<'a> {
     /// The Kustomizations that `settings` waits for at each revision, directly or not. One that is
@@ -16,7 +16,7 @@ impl<'a> Owners<'a> {
         let (mut found, mut pending) = (FxHashSet::default(), vec![settings]);
         while let Some(each) = pending.pop() {
             for id in &each.waits_for {
-                match self.get(id).map(|seated| seated.owner) {
+                match self.get(id).map(|placed_owner| placed_owner.owner) {
                     Some(Owner::Kustomization(other)) if other.source != settings.source => {}
                     Some(Owner::Kustomization(other)) if found.insert(id) => pending.push(other),
                     _ => drop(found.insert(id)),
@@ -26,10 +26,11 @@ impl<'a> Owners<'a> {
         found
     }
 
-    /// `seated` gets its new spec before it acts on the revision that has that spec. Otherwise it
+    /// The owner gets its new spec before it acts on the revision that has that spec. Otherwise it
     /// may act on the revision once with its old one.
-    pub(crate) fn hears_first(&self, seated: &Seated<'a>) -> bool {
-        let (Owner::Kustomization(settings), Some(definition)) = (seated.owner, seated.definition)
+    pub(crate) fn gets_spec_first(&self, placed_owner: &PlacedOwner<'a>) -> bool {
+        let (Owner::Kustomization(settings), Some(definition)) =
+            (placed_owner.owner, placed_owner.definition)
         else {
             return true;
         };

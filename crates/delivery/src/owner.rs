@@ -17,7 +17,9 @@ pub enum Owner<'a> {
     Unstated,
     /// The Kustomization that applies a workspace's `flux/` folder. It prunes.
     Root,
+    /// A Kustomization, which kustomize-controller applies.
     Kustomization(&'a KustomizationSettings),
+    /// A HelmRelease, which helm-controller installs.
     Helm(&'a ReleaseSettings),
     /// A ResourceSet or a FluxInstance. It heeds none of a Kustomization's annotations.
     Operator(&'a OperatorSettings),
@@ -63,6 +65,8 @@ impl<'a> Owner<'a> {
         }
     }
 
+    /// Helm applies the object, so hooks and `crds/` count, and a Kustomization's annotations do
+    /// not.
     pub fn is_helm(self) -> bool {
         matches!(self, Self::Helm(_))
     }
@@ -110,6 +114,7 @@ impl<'a> Owner<'a> {
 
     /// It deletes the `live` object before it applies `wanted`, whether or not they differ.
     pub fn replaces(self, wanted: &Object) -> bool {
+        // Without a delete policy, Helm takes `before-hook-creation`.
         let policy =
             wanted.annotation("helm.sh/hook-delete-policy").unwrap_or("before-hook-creation");
         // Helm never deletes a hook that is a CRD.
@@ -184,7 +189,7 @@ impl<'a> Owner<'a> {
     }
 
     /// What becomes of `live` when this owner goes, for the reason `cause`.
-    pub(crate) fn takes_along(self, live: &Object, cause: Cause) -> Fate {
+    pub(crate) fn fate_on_deletion(self, live: &Object, cause: Cause) -> Fate {
         match self {
             Self::Helm(_) => helm_keeps(live).map_or(Fate::Uninstall(cause), Fate::Keep),
             Self::Operator(_) => operator_keeps(live).map_or(Fate::Prune(cause), Fate::Keep),
@@ -206,6 +211,7 @@ pub(crate) fn reinstall(old: &ReleaseSettings, new: &ReleaseSettings) -> Option<
     changes.into_iter().find_map(|(differs, field)| differs.then_some(field))
 }
 
+/// The annotation for which kustomize-controller neither applies nor prunes the object.
 fn unmanaged(object: &Object) -> Option<Annotation> {
     let ignored = object.tells_flux("ssa", "Ignore").then_some(Annotation::Ignore);
     ignored.or(object.tells_flux("reconcile", "disabled").then_some(Annotation::ReconcileDisabled))
@@ -231,6 +237,7 @@ fn helm_keeps(live: &Object) -> Option<Cause> {
     }
 }
 
+/// Helm's upgrade compares the annotation exactly, unlike its uninstall.
 fn is_exactly_kept(object: &Object) -> bool {
     object.annotation("helm.sh/resource-policy") == Some("keep")
 }

@@ -1,4 +1,7 @@
 //! The Kustomizations and HelmReleases of a release, each with the object that defines it.
+//!
+//! Owners are kept in one list, and referred to by their place in it. `transfer` pairs the lists of
+//! two releases, and `order` follows `dependsOn` through one.
 
 use rustc_hash::FxHashMap;
 use unitsmith_model::{ClusterId, ObjectId, Unit};
@@ -8,8 +11,10 @@ use crate::owner::Owner;
 
 /// An owner in its unit.
 #[derive(Clone, Copy)]
-pub struct Seated<'a> {
+pub struct PlacedOwner<'a> {
+    /// The applier, with its settings.
     pub owner: Owner<'a>,
+    /// The unit whose objects or HelmRelease it applies.
     pub unit: &'a Unit,
     /// The cluster that it applies to.
     pub cluster: &'a ClusterId,
@@ -19,7 +24,7 @@ pub struct Seated<'a> {
 
 pub(crate) struct Owners<'a> {
     /// In the release's order. A unit's carrier comes before its HelmRelease.
-    pub(crate) all: Vec<Seated<'a>>,
+    pub(crate) all: Vec<PlacedOwner<'a>>,
     by_id: FxHashMap<&'a ObjectId, usize>,
     by_unit: FxHashMap<&'a str, usize>,
 }
@@ -35,7 +40,7 @@ impl<'a> Owners<'a> {
             .collect();
         let (mut all, mut by_unit) = (Vec::new(), FxHashMap::default());
         for unit in &index.release.units {
-            let mut seat = |owner: Owner<'a>, cluster| {
+            let mut add_owner = |owner: Owner<'a>, cluster| {
                 let place = match &unit.parent {
                     Some(parent) => Some((parent.unit.as_str(), &parent.object)),
                     None => owner
@@ -43,7 +48,7 @@ impl<'a> Owners<'a> {
                         .filter(|_| !unit.definitions.is_empty())
                         .map(|id| (unit.name.as_str(), id)),
                 };
-                all.push(Seated {
+                all.push(PlacedOwner {
                     owner,
                     unit,
                     cluster,
@@ -53,16 +58,19 @@ impl<'a> Owners<'a> {
             if let Some(carrier) =
                 unit.applier.helm_release().and_then(|release| release.carrier.as_ref())
             {
-                seat(Owner::Kustomization(&carrier.settings), &carrier.cluster);
+                add_owner(Owner::Kustomization(&carrier.settings), &carrier.cluster);
             }
-            seat(Owner::of_applier(&unit.applier), &unit.cluster);
+            add_owner(Owner::of_applier(&unit.applier), &unit.cluster);
             by_unit.insert(unit.name.as_str(), all.len() - 1);
         }
-        let ids = all.iter().enumerate().filter_map(|(at, seated)| Some((seated.owner.id()?, at)));
+        let ids = all
+            .iter()
+            .enumerate()
+            .filter_map(|(at, placed_owner)| Some((placed_owner.owner.id()?, at)));
         Self { by_id: ids.collect(), by_unit, all }
     }
 
-    pub(crate) fn get(&self, id: &ObjectId) -> Option<&Seated<'a>> {
+    pub(crate) fn get(&self, id: &ObjectId) -> Option<&PlacedOwner<'a>> {
         self.by_id.get(id).map(|at| &self.all[*at])
     }
 
@@ -77,7 +85,7 @@ impl<'a> Owners<'a> {
 
     /// The place of the owner that is the same as `other`, of another release. Flux goes by the
     /// namespace and the name; where a release does not state those, the unit's name stands in.
-    pub(crate) fn same_as(&self, other: &Seated<'a>) -> Option<usize> {
+    pub(crate) fn same_as(&self, other: &PlacedOwner<'a>) -> Option<usize> {
         let namesake = self.by_unit.get(other.unit.name.as_str()).copied();
         match other.owner.id() {
             Some(id) => self

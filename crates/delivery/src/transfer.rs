@@ -8,11 +8,12 @@ use unitsmith_model::Role;
 use crate::fate::{Cause, Fate, ReleaseField};
 use crate::index::{Index, Placed};
 use crate::owner::{Owner, reinstall};
-use crate::owners::{Owners, Seated};
+use crate::owners::{Owners, PlacedOwner};
 
 /// What an upgrade does to a Kustomization or a HelmRelease.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum OwnerFate {
+    /// It goes on reconciling the same objects, perhaps with new settings.
     Stays,
     /// It stays, but moves to another owner, and may be deleted on the way.
     Moves,
@@ -20,6 +21,7 @@ pub enum OwnerFate {
     Reinstalled(ReleaseField),
     /// It stays, and applies to another cluster from now on.
     Retargeted,
+    /// It is pruned, and its own settings decide whether its objects go with it.
     Deleted,
     /// It leaves the release, and runs on in the cluster.
     Abandoned,
@@ -30,8 +32,11 @@ pub enum OwnerFate {
 /// An owner of the old release, and what becomes of it.
 #[derive(Clone, Copy)]
 pub struct OwnerOutcome<'a> {
-    pub before: Seated<'a>,
-    pub after: Option<Seated<'a>>,
+    /// The owner in the old release.
+    pub before: PlacedOwner<'a>,
+    /// The same owner in the new release, if that has it.
+    pub after: Option<PlacedOwner<'a>>,
+    /// What the upgrade does to the owner itself.
     pub fate: OwnerFate,
 }
 
@@ -66,7 +71,7 @@ impl<'a, 'i> Transfer<'a, 'i> {
         let has_unknown_parent =
             old.unit.parent.as_ref().is_some_and(|parent| self.after.is_unknown(&parent.unit));
         let Some(new) = self.outcomes[at].0.map(|at| &self.news.all[at]) else {
-            return match old.definition.map(|definition| self.parting(&definition)) {
+            return match old.definition.map(|definition| self.fate_if_dropped(&definition)) {
                 _ if self.after.is_unknown(&old.unit.name) || has_unknown_parent => {
                     OwnerFate::Unknown
                 }
@@ -80,7 +85,7 @@ impl<'a, 'i> Transfer<'a, 'i> {
             definitions.is_some_and(|(old, new)| self.interruption(&old, &new).is_some());
         match (old.owner, new.owner) {
             (Owner::Unstated, _) | (_, Owner::Unstated) => OwnerFate::Stays,
-            _ if is_frozen(new) && !is_at_risk => OwnerFate::Stays,
+            _ if keeps_old_spec(new) && !is_at_risk => OwnerFate::Stays,
             _ if old.cluster != new.cluster => OwnerFate::Retargeted,
             (Owner::Helm(old), Owner::Helm(new)) if let Some(field) = reinstall(old, new) => {
                 OwnerFate::Reinstalled(field)
@@ -91,7 +96,7 @@ impl<'a, 'i> Transfer<'a, 'i> {
     }
 
     /// The owner of `old` in the new release, if that still has it, and its fate.
-    pub(crate) fn owner_outcome(&self, old: &Placed<'a>) -> (Option<&Seated<'a>>, OwnerFate) {
+    pub(crate) fn owner_outcome(&self, old: &Placed<'a>) -> (Option<&PlacedOwner<'a>>, OwnerFate) {
         let (successor, fate) =
             self.olds.of(old).map_or((None, OwnerFate::Stays), |at| self.outcomes[at]);
         (successor.map(|at| &self.news.all[at]), fate)
@@ -106,20 +111,22 @@ impl<'a, 'i> Transfer<'a, 'i> {
     }
 
     /// What becomes of `old` if its owner no longer has it. `None` if that is not known.
-    pub(crate) fn parting(&self, old: &Placed<'a>) -> Option<Fate> {
+    pub(crate) fn fate_if_dropped(&self, old: &Placed<'a>) -> Option<Fate> {
         if self.after.is_unknown(&old.unit.name) {
             return None;
         }
         let (successor, fate) = self.owner_outcome(old);
-        let current = successor.filter(|new| new.owner.id().is_some() && !is_frozen(new));
+        let current = successor.filter(|new| new.owner.id().is_some() && !keeps_old_spec(new));
         let current = current.map_or(old.owner, |new| new.owner);
         let is_too_late = || {
             current.drops(old.object) == Fate::Keep(Cause::PruneOff)
                 && old.owner.drops(old.object).deletes()
-                && !self.hears_first(old)
+                && !self.gets_spec_first(old)
         };
         let deleted = |cause| {
-            old.owner.orphans().map_or_else(|| old.owner.takes_along(old.object, cause), Fate::Keep)
+            old.owner
+                .orphans()
+                .map_or_else(|| old.owner.fate_on_deletion(old.object, cause), Fate::Keep)
         };
         Some(match fate {
             OwnerFate::Unknown => return None,
@@ -129,13 +136,13 @@ impl<'a, 'i> Transfer<'a, 'i> {
                 .filter(|fate| fate.deletes())
                 .unwrap_or_else(|| deleted(Cause::OwnerMoves)),
             OwnerFate::Reinstalled(field) => {
-                old.owner.takes_along(old.object, Cause::Reinstall(field))
+                old.owner.fate_on_deletion(old.object, Cause::Reinstall(field))
             }
             OwnerFate::Retargeted => Fate::Keep(Cause::OtherCluster),
             OwnerFate::Deleted => deleted(Cause::OwnerDeleted),
             OwnerFate::Abandoned => {
                 let definition = self.olds.of(old).and_then(|at| self.olds.all[at].definition);
-                let fate = definition.and_then(|definition| self.parting(&definition));
+                let fate = definition.and_then(|definition| self.fate_if_dropped(&definition));
                 fate.filter(|fate| *fate == Fate::Keep(Cause::PruneOffTooLate))
                     .unwrap_or(Fate::Keep(Cause::OwnerStays))
             }
@@ -154,14 +161,14 @@ impl<'a, 'i> Transfer<'a, 'i> {
             };
             return old
                 .owner
-                .takes_along(old.object, cause)
+                .fate_on_deletion(old.object, cause)
                 .deletes()
                 .then_some(Fate::Recreate(cause));
         }
         let is_still_there =
             self.after.get(new.key).iter().any(|copy| self.has_same_owner(old, copy));
         let may_go = |fate: &Fate| fate.deletes() || *fate == Fate::Keep(Cause::PruneOffTooLate);
-        self.parting(old).filter(|fate| may_go(fate) && !is_still_there)?;
+        self.fate_if_dropped(old).filter(|fate| may_go(fate) && !is_still_there)?;
         let cause = match new.owner {
             _ if old.owner.is_helm() => Cause::LeftRelease,
             // Flux prunes by its labels, which only another Kustomization's apply replaces.
@@ -179,25 +186,26 @@ impl<'a, 'i> Transfer<'a, 'i> {
 
     /// The old owner of an object reconciles only after the new one has applied this revision.
     fn waits_for(&self, old: &Placed<'a>, new: &Placed<'a>) -> bool {
-        let (Some(giver), OwnerFate::Stays) = self.owner_outcome(old) else { return false };
-        let (Owner::Kustomization(settings), Some(taker)) = (giver.owner, new.owner.id()) else {
-            return self.after.ancestors(giver.unit).contains(new.unit.name.as_str());
+        let (Some(old_owner), OwnerFate::Stays) = self.owner_outcome(old) else { return false };
+        let (Owner::Kustomization(settings), Some(new_owner)) = (old_owner.owner, new.owner.id())
+        else {
+            return self.after.ancestors(old_owner.unit).contains(new.unit.name.as_str());
         };
         let waited = match old.owner {
-            Owner::Kustomization(old) => self.olds.awaited(old).contains(taker),
+            Owner::Kustomization(old) => self.olds.awaited(old).contains(new_owner),
             _ => true,
         };
-        self.news.awaited(settings).contains(taker)
-            && (waited || self.hears_first(old) && !is_frozen(giver))
+        self.news.awaited(settings).contains(new_owner)
+            && (waited || self.gets_spec_first(old) && !keeps_old_spec(old_owner))
     }
 
-    fn hears_first(&self, old: &Placed<'a>) -> bool {
-        self.olds.of(old).is_none_or(|at| self.olds.hears_first(&self.olds.all[at]))
+    fn gets_spec_first(&self, old: &Placed<'a>) -> bool {
+        self.olds.of(old).is_none_or(|at| self.olds.gets_spec_first(&self.olds.all[at]))
     }
 
     pub(crate) fn into_outcomes(self) -> Vec<OwnerOutcome<'a>> {
         let outcome =
-            |(before, (successor, fate)): (&Seated<'a>, &(Option<usize>, _))| OwnerOutcome {
+            |(before, (successor, fate)): (&PlacedOwner<'a>, &(Option<usize>, _))| OwnerOutcome {
                 before: *before,
                 after: successor.map(|at| self.news.all[at]),
                 fate: *fate,
@@ -207,7 +215,7 @@ impl<'a, 'i> Transfer<'a, 'i> {
 }
 
 /// Its own applier does not update it, so it keeps its old spec.
-fn is_frozen(owner: &Seated) -> bool {
+fn keeps_old_spec(owner: &PlacedOwner) -> bool {
     owner.definition.is_some_and(|definition| definition.is_only_created())
 }
 

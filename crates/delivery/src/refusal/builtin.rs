@@ -7,6 +7,7 @@ use unitsmith_yaml::Node;
 
 use crate::index::Key;
 
+/// When a change of a field is refused.
 #[derive(Clone, Copy)]
 enum When {
     Always,
@@ -35,7 +36,7 @@ const TABLE: &[(&str, &str, &str, When)] = &[
     ("batch", "Job", "spec.completions", If(changes_completions)),
     ("", "Service", "spec.clusterIP", If(changes_cluster_ip)),
     ("", "Service", "spec.healthCheckNodePort", BothSet),
-    ("", "Service", "spec.loadBalancerClass", If(|was, now| [was, now].iter().all(|it| text(it, "spec.type") == "LoadBalancer"))),
+    ("", "Service", "spec.loadBalancerClass", If(|was, now| [was, now].iter().all(|service| text(service, "spec.type") == "LoadBalancer"))),
     ("", "ConfigMap Secret", "data binaryData immutable", SEALED),
     ("", "Secret", "type", DefaultIs("Opaque")),
     ("", "PersistentVolumeClaim", "spec.accessModes spec.selector spec.dataSource spec.dataSourceRef", Always),
@@ -85,11 +86,13 @@ const MAY_BE_EMPTY: &str = "storageClassName volumeAttributesClassName";
 const FREE_MAPS: &str =
     "labels annotations matchLabels nodeSelector data binaryData parameters volumeAttributes";
 
+/// The path of each field whose change from `was` to `now` the API server refuses.
 pub(super) fn refused(key: Key, was: &Node, now: &Node) -> Vec<String> {
     let [was, now] = &[was, now].map(with_string_data_encoded);
     let is_refused = |path: &str, when| {
         let name = path.rsplit('.').next().unwrap_or_default();
-        let [old, new] = [was, now].map(|it| at(it, path).filter(|it| !is_blank(name, it)));
+        let [old, new] =
+            [was, now].map(|side| at(side, path).filter(|value| !is_blank(name, value)));
         !same(name, old, new)
             && match when {
                 Always => true,
@@ -117,19 +120,20 @@ pub(super) fn stranded_strategy(key: Key, was: &Node, now: &Node) -> Option<&'st
         ("apps", "StatefulSet") => ("spec.updateStrategy", "OnDelete"),
         _ => return None,
     };
-    let was_filled_in = at(was, path).is_none_or(|it| {
-        let kind = text(it, "type");
+    let was_filled_in = at(was, path).is_none_or(|strategy| {
+        let kind = text(strategy, "type");
         let has_default = kind.is_empty() || key.kind == "Deployment" && kind != still;
-        has_default && it.get("rollingUpdate").is_none()
+        has_default && strategy.get("rollingUpdate").is_none()
     });
     (was_filled_in && text(at(now, path)?, "type") == still).then_some(path)
 }
 
 /// Two values of the field `key` are equal once the server has decoded them.
 pub(super) fn same(key: &str, was: Option<&Node>, now: Option<&Node>) -> bool {
-    was == now || was.and_then(|it| decoded(key, it)) == now.and_then(|it| decoded(key, it))
+    was == now || was.and_then(|old| decoded(key, old)) == now.and_then(|new| decoded(key, new))
 }
 
+/// The API server merges a Secret's `stringData` into its `data` before it compares.
 fn with_string_data_encoded(object: &Node) -> Node {
     let mut encoded = object.clone();
     for (key, value) in object.get("stringData").into_iter().flat_map(Node::entries) {
@@ -142,6 +146,7 @@ fn is_blank(key: &str, node: &Node) -> bool {
     node.as_str() == Some("") && !among(MAY_BE_EMPTY, key)
 }
 
+/// The value without what the API server drops or fills in, or `None` if nothing is left.
 fn decoded(key: &str, node: &Node) -> Option<Node> {
     if is_blank(key, node) {
         None
@@ -162,6 +167,8 @@ fn decoded(key: &str, node: &Node) -> Option<Node> {
     }
 }
 
+/// Kubernetes defaults `completions` to 1 if `parallelism` is unset too. Only an indexed Job may
+/// change it, and only to equal its `parallelism`.
 fn changes_completions(was: &Node, now: &Node) -> bool {
     let completions = |job| match (text(job, "spec.completions"), text(job, "spec.parallelism")) {
         ("", "") => "1",
@@ -176,7 +183,7 @@ fn changes_completions(was: &Node, now: &Node) -> bool {
 /// is now stated, but never `None`.
 fn changes_cluster_ip(was: &Node, now: &Node) -> bool {
     let (old, new) = (text(was, "spec.clusterIP"), text(now, "spec.clusterIP"));
-    let has_address = [was, now].iter().all(|it| text(it, "spec.type") != "ExternalName");
+    let has_address = [was, now].iter().all(|service| text(service, "spec.type") != "ExternalName");
     let stays_headless = old == "None" && at(now, "spec.clusterIP").is_none();
     let needs_address = among("NodePort LoadBalancer", text(now, "spec.type"));
     has_address && !new.is_empty() && (!old.is_empty() || new == "None")

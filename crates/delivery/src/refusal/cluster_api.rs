@@ -10,6 +10,7 @@ use super::builtin;
 use crate::fate::Refusal;
 use crate::index::Placed;
 
+/// With this annotation, Cluster API lets an existing Cluster gain a topology.
 const ADOPTS: &str = "unsafe.topology.cluster.x-k8s.io/disable-update-class-name-check";
 const KUBEADM: &str = "spec.kubeadmConfigSpec.clusterConfiguration";
 

@@ -34,9 +34,10 @@ fn walk(path: &str, schema: &Node, was: &Node, now: &Node, found: &mut Vec<Refus
     {
         if rule.breaks(was, now) {
             let path = rule
-                .culprit(was, now)
+                .offending_path(was, now)
                 .into_iter()
                 .fold(path.into(), |path: String, key| join(&path, key));
+            // A rule that forbids the way back too is taken to freeze the field.
             let refusal = match rule.breaks(now, was) {
                 true => Refusal::Immutable(path),
                 false => Refusal::Transition { path, rule: rule.text.into() },
@@ -86,7 +87,7 @@ impl<'a> Rule<'a> {
     }
 
     /// The keys that lead to the field which the rule names, and whose change alone breaks it.
-    fn culprit<'n>(&self, was: &'n Node, now: &'n Node) -> Vec<&'n str> {
+    fn offending_path<'n>(&self, was: &'n Node, now: &'n Node) -> Vec<&'n str> {
         let words: Vec<_> = self.text.split(|letter: char| !letter.is_alphanumeric()).collect();
         let mut path = Vec::new();
         while let Some((old, new)) = was.at(&path).zip(now.at(&path)) {

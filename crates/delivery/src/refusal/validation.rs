@@ -1,4 +1,7 @@
 //! A CRD's CEL rules that judge one object by itself.
+//!
+//! These are the `x-kubernetes-validations` that need no `oldSelf`. The review's schema validation
+//! calls them; they are here because they share their defaulting with the transition rules.
 
 use kube_cel::{CompiledSchema, ErrorKind, Validator, compile_schema};
 use serde_json::json;
