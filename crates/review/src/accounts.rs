@@ -1,4 +1,7 @@
 //! What a release lets each service account do.
+//!
+//! A release has only some of a cluster's roles, so an answer may be unknown. Rules ask
+//! `surely_may` or `perhaps_may`, whichever keeps them quiet when in doubt.
 
 use rustc_hash::FxHashMap;
 use unitsmith_model::ClusterId;
@@ -14,6 +17,7 @@ pub(crate) type Account<'a> = (&'a ClusterId, &'a str, &'a str);
 
 /// The account that the pods of `workload` run as.
 pub(crate) fn account_of<'a>(workload: &Placed<'a>, template: &'a Node) -> Account<'a> {
+    // Kubernetes still reads `serviceAccount`, the deprecated name of the field.
     let names = ["spec.serviceAccountName", "spec.serviceAccount"].map(|path| text(template, path));
     let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or("default");
     (workload.key.cluster, workload.key.namespace, name)
@@ -49,7 +53,9 @@ impl<'a> Accounts<'a> {
             for subject in placed.node().items_at(&["subjects"]) {
                 let account =
                     subject_of(subject, namespace).map(|(space, name)| (cluster, space, name));
-                account.into_iter().for_each(|it| bindings.entry(it).or_default().push(binding));
+                account
+                    .into_iter()
+                    .for_each(|account| bindings.entry(account).or_default().push(binding));
             }
         }
         Self { bindings, roles }

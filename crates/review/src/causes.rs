@@ -78,7 +78,7 @@ pub fn causes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Cause<
     let (mut causes, mut places) = (Vec::<Cause>::new(), FxHashMap::default());
     for finding in findings {
         let unit = finding.unit.as_ref().filter(|_| !finding.spans_units);
-        let key = (finding.code, finding.severity, unit, &finding.waived, gist(finding));
+        let key = (finding.code, finding.severity, unit, &finding.waived, grouping_key(finding));
         let at = *places.entry(key).or_insert(causes.len());
         match causes.get_mut(at) {
             Some(cause) => cause.likewise.push(finding),
@@ -94,7 +94,7 @@ fn last_key(finding: &Finding) -> String {
 }
 
 /// What a finding says, less the place of which it says it.
-fn gist(finding: &Finding) -> String {
+fn grouping_key(finding: &Finding) -> String {
     let Finding { message, hint, pos, .. } = finding;
     let object = finding.object.as_ref().filter(|_| finding.code != Code::BuildFailed);
     let (None, Some(object)) = (&finding.cause, object) else {

@@ -1,4 +1,8 @@
 //! Holds the components of a release against each other, for the rules on upstream's versions.
+//!
+//! The `upstream` crate has the rules, and recognises what is installed. This module picks the
+//! pairs to ask it about, for `version-skew`, `version-skipped`, `version-downgrade` and
+//! `provider-contract`.
 
 use rustc_hash::FxHashSet;
 use unitsmith_model::{Finding, Release};

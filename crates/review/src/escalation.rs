@@ -1,4 +1,7 @@
 //! Findings of one release that weigh more, given the release before it.
+//!
+//! A check of one release cannot tell an old fault, which the cluster evidently survives, from a
+//! new one. A diff can, and raises the severity of the new one.
 
 use std::cell::LazyCell;
 

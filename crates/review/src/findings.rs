@@ -1,4 +1,7 @@
 //! Gathers a release's findings, applies its waivers, and puts them in the order of reports.
+//!
+//! This is the whole of a check of one release. A diff uses the same steps on both sides, to tell
+//! new findings from standing ones.
 
 use std::cmp::Reverse;
 
@@ -20,8 +23,9 @@ pub fn check(release: &Release) -> Vec<Finding> {
 pub(crate) fn unwaived(index: &Index) -> Vec<Finding> {
     let mut findings = index.release.findings.clone();
     // A unit's artifact would hold another value after each cold build.
-    let is_shipped =
-        |it: &&mut Finding| it.code == Code::NondeterministicRender && !index.release.plain;
+    let is_shipped = |finding: &&mut Finding| {
+        finding.code == Code::NondeterministicRender && !index.release.plain
+    };
     findings.iter_mut().filter(is_shipped).for_each(|finding| finding.severity = Severity::Error);
     let is_retyping = |finding: &&Finding| finding.code == Code::SubstitutionRetyped;
     let retyped: FxHashSet<_> =
@@ -31,7 +35,7 @@ pub(crate) fn unwaived(index: &Index) -> Vec<Finding> {
         finding.code == Code::SchemaViolation && retyped.contains(&place(finding))
     };
     findings.extend(rules::of_release(index).into_iter().filter(|finding| !is_effect(finding)));
-    rules::doubt_charts(index, &mut findings);
+    rules::soften_chart_errors(index, &mut findings);
     findings
 }
 

@@ -1,4 +1,7 @@
 //! A role's rules, as the single permissions that they grant.
+//!
+//! Comparing rules would report a role that is only regrouped. Expanded into grants, two roles
+//! compare as sets, with the wildcards that Kubernetes' RBAC allows.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -29,10 +32,11 @@ impl<'a> Grant<'a> {
 
     /// Such as `deployments.apps`, and then the object's name if it is for one.
     pub(crate) fn target(&self) -> String {
-        let group = self.group.filter(|it| !it.is_empty()).map(|group| format!(".{group}"));
+        let group = self.group.filter(|group| !group.is_empty()).map(|group| format!(".{group}"));
         format!("{}{} {}", self.resource, group.unwrap_or_default(), self.name).trim_end().into()
     }
 
+    /// It is a way to take over the cluster. `cluster_wide` says that it holds in every namespace.
     pub(crate) fn is_grave(&self, cluster_wide: bool) -> bool {
         let is_core = matches!(self.group, Some("" | "*"));
         let reads_secrets =
@@ -48,10 +52,12 @@ impl<'a> Grant<'a> {
     }
 }
 
+/// Each combination of group, resource, name and verb in a role's rules, up to a limit.
 pub(crate) fn grants(role: &Node) -> impl Iterator<Item = Grant<'_>> {
     let of_rule = |rule| {
-        let resources = strings(rule, "apiGroups")
-            .flat_map(move |group| strings(rule, "resources").map(move |it| (Some(group), it)));
+        let resources = strings(rule, "apiGroups").flat_map(move |group| {
+            strings(rule, "resources").map(move |resource| (Some(group), resource))
+        });
         let names = strings(rule, "resourceNames")
             .chain(rule.items_at(&["resourceNames"]).is_empty().then_some(""));
         resources.chain(strings(rule, "nonResourceURLs").map(|url| (None, url))).flat_map(
@@ -87,10 +93,14 @@ impl<'a> Granted<'a> {
         }
     }
 
+    /// One of the roles allows `wanted`, by name or through a `*`.
     pub(crate) fn covers(&self, wanted: &Grant) -> bool {
         let by_verb = |verb| {
             let by_url = |end| {
-                wanted.resource.get(..end).is_some_and(|it| self.starts.contains(&(it, verb)))
+                wanted
+                    .resource
+                    .get(..end)
+                    .is_some_and(|prefix| self.starts.contains(&(prefix, verb)))
             };
             let any = |own| if wanted.group.is_some() { "*" } else { own };
             let groups = [wanted.group, wanted.group.map(any)];
@@ -100,7 +110,9 @@ impl<'a> Granted<'a> {
                     .any(|name| self.all.contains(&Grant { group, resource, name, verb }))
             };
             groups.into_iter().any(|group| {
-                [wanted.resource, any(wanted.resource)].into_iter().any(|it| by_target(group, it))
+                [wanted.resource, any(wanted.resource)]
+                    .into_iter()
+                    .any(|resource| by_target(group, resource))
             }) || wanted.group.is_none() && (0..=wanted.resource.len()).any(by_url)
         };
         by_verb(wanted.verb) || by_verb("*")
@@ -110,7 +122,8 @@ impl<'a> Granted<'a> {
 /// The verbs that `role` grants on each target, unless there are too many to look at.
 pub(crate) fn verbs(role: &Node) -> Option<BTreeMap<String, BTreeSet<&str>>> {
     let mut verbs = BTreeMap::<_, BTreeSet<_>>::new();
-    let count =
-        grants(role).map(|it| verbs.entry(it.target()).or_default().insert(it.verb)).count();
+    let count = grants(role)
+        .map(|grant| verbs.entry(grant.target()).or_default().insert(grant.verb))
+        .count();
     (count < most_grants(role)).then_some(verbs)
 }

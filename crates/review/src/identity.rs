@@ -1,4 +1,7 @@
 //! What makes a finding the same one in two runs.
+//!
+//! A diff uses this to leave out the findings that both sides have. Baselines and code hosts store
+//! the fingerprints, so a change to what is hashed makes every known finding new.
 
 use rustc_hash::FxHashMap;
 use unitsmith_model::{Code, Digest, Finding};

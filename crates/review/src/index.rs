@@ -1,4 +1,8 @@
 //! Findings about an object in its unit.
+//!
+//! A rule calls [`Findings`] on the object that it judges, and gets the unit, the identity and the
+//! position filled in. The index itself is the `delivery` crate's, and is re-exported for the
+//! rules.
 
 pub(crate) use unitsmith_delivery::{Index, Key, Placed};
 use unitsmith_model::{Code, FieldPath, Finding, Severity};

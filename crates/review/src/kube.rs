@@ -1,4 +1,7 @@
 //! What the rules and the diff know of Kubernetes' own kinds.
+//!
+//! It says where a kind keeps its pod template or its webhooks, so that a rule is written once for
+//! all such kinds. The `model` crate's helpers for paths are re-exported here.
 
 use unitsmith_model::{Object, ObjectId};
 use unitsmith_yaml::Node;

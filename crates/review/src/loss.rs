@@ -1,4 +1,7 @@
 //! What is lost for good when an object is deleted.
+//!
+//! Most objects can be applied again, and deleting one costs only downtime. The kinds here take
+//! data or machines with them, which makes a deletion an error.
 
 use unitsmith_model::Object;
 use unitsmith_model::kube::is_permanent_namespace;

@@ -14,7 +14,7 @@ pub(crate) const POOLS: [&str; 2] = ["machineDeployments", "machinePools"];
 
 /// What an object is to its cluster's machines.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Part {
+pub(crate) enum MachineRole {
     ControlPlane,
     /// A MachineDeployment or a MachinePool.
     Workers,
@@ -23,7 +23,7 @@ pub(crate) enum Part {
     Class,
 }
 
-impl Part {
+impl MachineRole {
     pub(crate) fn of(key: Key) -> Option<Self> {
         match (key.group, key.kind) {
             (CORE, "MachineDeployment" | "MachinePool") => Some(Self::Workers),
@@ -60,6 +60,7 @@ pub(crate) fn is_hosted(kind: &str) -> bool {
     kind.contains("Managed") || among("KamajiControlPlane K0smotronControlPlane", kind)
 }
 
+/// A count or a percentage, as its bare number.
 pub(crate) fn number(node: &Node, path: &str) -> Option<i64> {
     at(node, path)?.text()?.trim_end_matches('%').parse().ok()
 }
@@ -128,7 +129,7 @@ pub(crate) fn chains_upgrades(class: &Node) -> bool {
 
 /// The place of a template in a class.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Slot<'a> {
+pub(crate) enum TemplateSlot<'a> {
     Infrastructure,
     ControlPlane,
     ControlPlaneMachines,
@@ -138,18 +139,18 @@ pub(crate) enum Slot<'a> {
 }
 
 /// The templates that a class refers to.
-pub(crate) fn class_templates<'a>(class: &Placed<'a>) -> Vec<(Slot<'a>, Key<'a>)> {
+pub(crate) fn class_templates<'a>(class: &Placed<'a>) -> Vec<(TemplateSlot<'a>, Key<'a>)> {
     let node = class.node();
     let mut holders = vec![
-        (Slot::Infrastructure, at(node, "spec.infrastructure")),
-        (Slot::ControlPlane, at(node, "spec.controlPlane")),
-        (Slot::ControlPlaneMachines, at(node, "spec.controlPlane.machineInfrastructure")),
+        (TemplateSlot::Infrastructure, at(node, "spec.infrastructure")),
+        (TemplateSlot::ControlPlane, at(node, "spec.controlPlane")),
+        (TemplateSlot::ControlPlaneMachines, at(node, "spec.controlPlane.machineInfrastructure")),
     ];
     for list in POOLS {
         for worker in node.items_at(&["spec", "workers", list]) {
             let (name, inner) = (text(worker, "class"), worker.get("template").unwrap_or(worker));
-            holders.push((Slot::WorkerMachines(list, name), inner.get("infrastructure")));
-            holders.push((Slot::WorkerBootstrap(list, name), inner.get("bootstrap")));
+            holders.push((TemplateSlot::WorkerMachines(list, name), inner.get("infrastructure")));
+            holders.push((TemplateSlot::WorkerBootstrap(list, name), inner.get("bootstrap")));
         }
     }
     let template = |(slot, holder): (_, Option<&'a Node>)| {
@@ -168,7 +169,7 @@ pub(crate) struct ControlPlanes<'i, 'a> {
 impl<'i, 'a> ControlPlanes<'i, 'a> {
     pub(crate) fn new(index: &'i Index<'a>) -> Self {
         let entry = |own: &Placed<'a>| {
-            Part::of(own.key).filter(|part| *part == Part::ControlPlane)?;
+            MachineRole::of(own.key).filter(|part| *part == MachineRole::ControlPlane)?;
             let name = own.object.label("cluster.x-k8s.io/cluster-name")?;
             Some(((own.key.cluster, own.key.namespace, name), *own))
         };
@@ -182,7 +183,8 @@ impl<'i, 'a> ControlPlanes<'i, 'a> {
         let named = cluster.and_then(|cluster| at(cluster.node(), "spec.controlPlaneRef"));
         let named = named.and_then(|reference| self.index.get(referent(key, reference)).first());
         let labelled = self.labelled.get(&(key.cluster, key.namespace, key.name));
-        let versioned = |own: &Placed<'a>| Some((*own, Part::of(own.key)?.version(own.node())?.1));
+        let versioned =
+            |own: &Placed<'a>| Some((*own, MachineRole::of(own.key)?.version(own.node())?.1));
         [cluster, named, labelled].into_iter().flatten().find_map(versioned)
     }
 }

@@ -1,4 +1,7 @@
 //! The objects that an object names, and does not work without.
+//!
+//! The rules on deletion and on order share these lists. A reference is returned as a key whether
+//! or not the release has the object, and one that is marked `optional` is left out.
 
 use unitsmith_model::ClusterId;
 use unitsmith_yaml::Node;
@@ -23,10 +26,14 @@ pub(crate) const POD_REFERENCES: &[(&str, [&str; 2])] = &[
 /// The volumes of a pod template, their projected sources, and each source of its environment.
 pub(crate) fn holders(template: &Node) -> impl Iterator<Item = &Node> {
     let volumes = template.items_at(&["spec", "volumes"]);
-    let projected = volumes.iter().flat_map(|it| it.items_at(&["projected", "sources"]));
-    let env = containers(template).flat_map(|it| it.items_at(&["env"]));
-    let env_from = containers(template).flat_map(|it| it.items_at(&["envFrom"]));
-    volumes.iter().chain(projected).chain(env.filter_map(|it| it.get("valueFrom"))).chain(env_from)
+    let projected = volumes.iter().flat_map(|volume| volume.items_at(&["projected", "sources"]));
+    let env = containers(template).flat_map(|container| container.items_at(&["env"]));
+    let env_from = containers(template).flat_map(|container| container.items_at(&["envFrom"]));
+    volumes
+        .iter()
+        .chain(projected)
+        .chain(env.filter_map(|variable| variable.get("valueFrom")))
+        .chain(env_from)
 }
 
 /// The `service` of each backend of an Ingress.
@@ -50,13 +57,14 @@ pub(crate) fn of_pods<'a>(placed: &Placed<'a>) -> Vec<Key<'a>> {
     let Some(template) = pod_template(placed.object) else { return Vec::new() };
     let named = |holder: &'a Node| {
         POD_REFERENCES.iter().filter_map(move |(kind, [field, name])| {
-            let reference = holder.get(field).filter(|it| !is_true(it, "optional"))?;
+            let reference =
+                holder.get(field).filter(|reference| !is_true(reference, "optional"))?;
             Some(core(placed, kind, text(reference, name)))
         })
     };
     let mut keys: Vec<_> = holders(template).flat_map(named).collect();
     // The cluster makes `default` again.
-    let account = Some(text(template, "spec.serviceAccountName")).filter(|it| *it != "default");
+    let account = Some(text(template, "spec.serviceAccountName")).filter(|name| *name != "default");
     keys.extend(account.map(|name| core(placed, "ServiceAccount", name)));
     let name = text(template, "spec.priorityClassName");
     keys.push(Key {
@@ -72,10 +80,11 @@ pub(crate) fn of_pods<'a>(placed: &Placed<'a>) -> Vec<Key<'a>> {
 /// The classes that an Ingress, new pods or their new claims cannot do without.
 fn classes<'a>(placed: &Placed<'a>) -> impl Iterator<Item = Key<'a>> {
     let (node, cluster) = (placed.node(), placed.key.cluster);
-    let runtime = pod_template(placed.object).map_or("", |it| text(it, "spec.runtimeClassName"));
+    let runtime =
+        pod_template(placed.object).map_or("", |template| text(template, "spec.runtimeClassName"));
     let claims = node.items_at(&["spec", "volumeClaimTemplates"]).iter();
-    let named =
-        claims.map(|it| ("storage.k8s.io", "StorageClass", text(it, "spec.storageClassName")));
+    let named = claims
+        .map(|claim| ("storage.k8s.io", "StorageClass", text(claim, "spec.storageClassName")));
     let named = named.chain([
         ("node.k8s.io", "RuntimeClass", runtime),
         ("networking.k8s.io", "IngressClass", text(node, "spec.ingressClassName")),
@@ -100,7 +109,13 @@ pub(crate) fn of_flux<'a>(placed: &Placed<'a>) -> Vec<Key<'a>> {
     let sources = sources.into_iter().filter_map(|path| Some(named(SOURCES, at(node, path)?)));
     let values = ["spec.valuesFrom", "spec.postBuild.substituteFrom"].into_iter();
     let values = values.filter_map(|path| at(node, path)).flat_map(Node::items);
-    sources.chain(values.filter(|it| !is_true(it, "optional")).map(|it| named("", it))).collect()
+    sources
+        .chain(
+            values
+                .filter(|reference| !is_true(reference, "optional"))
+                .map(|reference| named("", reference)),
+        )
+        .collect()
 }
 
 /// The issuer of a cert-manager Certificate.
@@ -125,7 +140,7 @@ pub(crate) fn made_secret<'a>(placed: &Placed<'a>) -> Option<Key<'a>> {
         _ => return None,
     };
     let name =
-        Some(text(placed.node(), path)).filter(|it| !it.is_empty()).unwrap_or(placed.key.name);
+        Some(text(placed.node(), path)).filter(|name| !name.is_empty()).unwrap_or(placed.key.name);
     Some(core(placed, "Secret", name))
 }
 
@@ -163,7 +178,7 @@ pub(crate) fn route_backends<'a>(placed: &Placed<'a>) -> Vec<(Key<'a>, &'a Node)
 
 /// What an object goes on without, and then fails at its one job: what an autoscaler scales, the
 /// Service that names a StatefulSet's pods, an Ingress's certificates, and logins for pulling images.
-fn aids<'a>(placed: &Placed<'a>) -> impl Iterator<Item = Key<'a>> {
+fn soft_references<'a>(placed: &Placed<'a>) -> impl Iterator<Item = Key<'a>> {
     let node = placed.node();
     let scaled = at(node, "spec.scaleTargetRef").map(|target| {
         let kind = target.str_at(&["kind"]).unwrap_or("Deployment");
@@ -217,14 +232,14 @@ pub(crate) fn role<'a>(binding: &Placed<'a>) -> Key<'a> {
 
 /// Some of these have no name, and so match no object.
 pub(crate) fn all<'a>(placed: &Placed<'a>) -> impl Iterator<Item = Key<'a>> {
-    let service = |it| core(placed, "Service", text(it, "name"));
+    let service = |backend| core(placed, "Service", text(backend, "name"));
     let listed = [of_pods(placed), of_flux(placed), called_services(placed)].into_iter().flatten();
     let backends = backends(placed).into_iter().map(service);
     listed
         .chain(classes(placed))
         .chain(backends)
         .chain(route_backends(placed).into_iter().map(|(service, _)| service))
-        .chain(aids(placed))
+        .chain(soft_references(placed))
         .chain(of_machines(placed))
         .chain(issuer(placed))
         .chain([role(placed)])

@@ -44,6 +44,7 @@ pub(crate) fn remark(
     }
 }
 
+/// A clause for each reason why the old release could not simply be applied again.
 fn obstacles(upgrade: &Upgrade, crds: &[CrdChange]) -> Vec<String> {
     let (before, after) = (upgrade.before.release, upgrade.after.release);
     let stores_unknown_version = |pair: &&crate::upgrade::Pair| {

@@ -1,4 +1,8 @@
 //! A review: the findings for one release or one upgrade, and what the upgrade changes.
+//!
+//! This is the crate's entry point for a diff. It runs the rules, applies the new release's
+//! waivers, and leaves out the findings that the old release had too, so that a change answers only
+//! for what it brings.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -19,6 +23,7 @@ use crate::{reversal, rules};
 /// `Field` is a changed field with its real values, until a report masks them.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Review<Field = FieldChange> {
+    /// What was reviewed: a release's name, or `OLD → NEW`.
     pub title: String,
     /// With waivers applied, the gravest first.
     #[serde(with = "unitsmith_model::stored::findings")]
@@ -44,8 +49,11 @@ pub struct Changes<Field = FieldChange> {
     pub kubernetes: Option<(String, String)>,
     /// Every unit, changed or not.
     pub units: Vec<UnitChange<Field>>,
+    /// The images that come or go, by unit and program.
     pub images: Vec<ImageChange>,
+    /// The CRDs whose versions or fields change.
     pub crds: Vec<CrdChange>,
+    /// Each object that is added, removed or changed, sorted by unit.
     pub objects: Vec<ObjectChange<Field>>,
     /// How many one-release findings both sides have. They are not among the review's findings.
     pub standing_findings: usize,
@@ -59,6 +67,7 @@ impl<Field> Default for Changes<Field> {
 }
 
 impl<Field> Changes<Field> {
+    /// Nothing changes. Standing findings do not count.
     pub fn is_empty(&self) -> bool {
         self.kubernetes.is_none()
             && self.units.iter().all(|unit| unit.action == Action::Unchanged)
@@ -67,6 +76,7 @@ impl<Field> Changes<Field> {
 }
 
 impl<Field> Review<Field> {
+    /// A review with no findings, that is no diff.
     pub fn new(title: impl Into<String>) -> Self {
         Self {
             title: title.into(),
@@ -107,6 +117,7 @@ impl Review {
         Self { secrets: Secrets::union([&self.secrets, &release.secrets()]), ..self }
     }
 
+    /// Replaces its [`remarks`](Self::remarks).
     pub fn with_remarks(self, remarks: impl IntoIterator<Item = String>) -> Self {
         Self { remarks: remarks.into_iter().collect(), ..self }
     }
@@ -195,6 +206,7 @@ impl Review {
         Self { findings: vec![error.into_finding()], ..Self::new(title) }
     }
 
+    /// Replaces its title. It then stands by itself, even after [`among_many`](Self::among_many).
     pub fn titled(self, title: impl Into<String>) -> Self {
         Self { title: title.into(), is_of_many: false, ..self }
     }
@@ -241,7 +253,7 @@ fn compare<'a>(upgrade: &Upgrade<'a>, known: &Release) -> (Vec<Finding>, usize, 
     });
     findings.extend(failures.map(|failure| of_old_side(before, failure.clone())));
     findings.extend(news);
-    (findings, standing.iter().filter(|it| it.waived.is_none()).count(), unused)
+    (findings, standing.iter().filter(|finding| finding.waived.is_none()).count(), unused)
 }
 
 /// Splits `findings` by whether `known` has them. Each known one stands for one only.

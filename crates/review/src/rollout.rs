@@ -7,7 +7,9 @@ use unitsmith_yaml::Node;
 use crate::diff::changed_paths;
 use crate::index::{Key, Placed};
 use crate::kube::{among, at, text};
-use crate::machines::{Part, Slot, class_of, class_templates, is_hosted, number, pools};
+use crate::machines::{
+    MachineRole, TemplateSlot, class_of, class_templates, is_hosted, number, pools,
+};
 use crate::upgrade::{Pair, Upgrade};
 
 /// A path with one of these steps changes without new machines, unless it is in [`CONFIGURATION`].
@@ -44,7 +46,7 @@ const REFERENCES: [&[&str]; 3] = [
 ];
 
 /// The machines that one object will replace.
-pub(crate) struct Rollout {
+pub(crate) struct MachineRollout {
     /// The fields whose change does it, apart from the version.
     pub(crate) fields: Vec<String>,
     /// The templates of its class that have another content, and its patches if they change.
@@ -56,9 +58,9 @@ pub(crate) struct Rollout {
 }
 
 /// None if the object replaces no machine. A Cluster may, though only its class has changed.
-pub(crate) fn of<'a>(upgrade: &Upgrade<'a>, pair: &Pair<'a>) -> Option<Rollout> {
-    let part = Part::of(pair.new.key)
-        .filter(|part| *part != Part::Class && !is_hosted(pair.new.key.kind))?;
+pub(crate) fn of<'a>(upgrade: &Upgrade<'a>, pair: &Pair<'a>) -> Option<MachineRollout> {
+    let part = MachineRole::of(pair.new.key)
+        .filter(|part| *part != MachineRole::Class && !is_hosted(pair.new.key.kind))?;
     let [was, now] =
         [&pair.was_for_sure(), pair.new.node()].map(|side| settled(side, pair.new.key.namespace));
     let stated = |node| {
@@ -75,8 +77,8 @@ pub(crate) fn of<'a>(upgrade: &Upgrade<'a>, pair: &Pair<'a>) -> Option<Rollout> 
     fields.retain(|path| {
         stated(&was).and(stated(&now)).is_none() || !part.version_paths().contains(&&**path)
     });
-    let mut rollout = Rollout { fields, templates: Vec::new(), version, machines: None };
-    if part == Part::Cluster {
+    let mut rollout = MachineRollout { fields, templates: Vec::new(), version, machines: None };
+    if part == MachineRole::Cluster {
         in_topology(upgrade, pair, &mut rollout);
     } else {
         // The pool shrinks before it rolls, and a machine that is added is new already.
@@ -92,10 +94,10 @@ fn steps(path: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The changed fields that only a new machine takes up.
-fn fields(part: Part, was: &Node, now: &Node) -> Vec<String> {
+fn fields(part: MachineRole, was: &Node, now: &Node) -> Vec<String> {
     let roots: &[&str] = match part {
-        Part::Workers => &["spec.template.spec.", "spec.rolloutAfter", "spec.rollout.after"],
-        Part::Cluster => &["spec.topology."],
+        MachineRole::Workers => &["spec.template.spec.", "spec.rolloutAfter", "spec.rollout.after"],
+        MachineRole::Cluster => &["spec.topology."],
         _ => &["spec."],
     };
     let is_converted = text(was, "apiVersion") != text(now, "apiVersion");
@@ -116,7 +118,7 @@ fn fields(part: Part, was: &Node, now: &Node) -> Vec<String> {
     // A map that is new as a whole is judged by its fields.
     let [was, now] = [filled(was, now), filled(now, was)];
     let mut found: Vec<_> = changed_paths(&was, &now).into_iter().filter(rolls).collect();
-    for spellings in REFERENCES.iter().filter(|_| part != Part::Cluster) {
+    for spellings in REFERENCES.iter().filter(|_| part != MachineRole::Cluster) {
         for field in ["name", "kind"] {
             let stated = |node| {
                 let mut paths = spellings.iter().map(|path| format!("{path}.{field}"));
@@ -154,7 +156,7 @@ fn settled(node: &Node, namespace: &str) -> Node {
 }
 
 /// Narrows a Cluster's rollout to what its classes show, and counts the machines.
-fn in_topology<'a>(upgrade: &Upgrade<'a>, pair: &Pair<'a>, rollout: &mut Rollout) {
+fn in_topology<'a>(upgrade: &Upgrade<'a>, pair: &Pair<'a>, rollout: &mut MachineRollout) {
     let classes = class_of(&upgrade.before, &pair.old).zip(class_of(&upgrade.after, &pair.new));
     let (mut slots, mut is_patched) = (Vec::new(), false);
     if let Some((old, new)) = classes {
@@ -165,8 +167,8 @@ fn in_topology<'a>(upgrade: &Upgrade<'a>, pair: &Pair<'a>, rollout: &mut Rollout
         for (slot, now) in class_templates(&new) {
             let was = olds.iter().find(|(own, _)| *own == slot);
             let is_used = match slot {
-                Slot::Infrastructure => false,
-                Slot::ControlPlane | Slot::ControlPlaneMachines => true,
+                TemplateSlot::Infrastructure => false,
+                TemplateSlot::ControlPlane | TemplateSlot::ControlPlaneMachines => true,
                 _ => pools(&pair.was).any(|pool| uses(pool, slot)),
             };
             if is_used && was.is_some_and(|(_, was)| is_another(upgrade, slot, *was, now)) {
@@ -189,7 +191,9 @@ fn in_topology<'a>(upgrade: &Upgrade<'a>, pair: &Pair<'a>, rollout: &mut Rollout
     let touches =
         |start: &str| is_whole || rollout.fields.iter().any(|path| path.starts_with(start));
     let has_servers = touches("spec.topology.controlPlane")
-        || slots.iter().any(|slot| matches!(slot, Slot::ControlPlane | Slot::ControlPlaneMachines));
+        || slots.iter().any(|slot| {
+            matches!(slot, TemplateSlot::ControlPlane | TemplateSlot::ControlPlaneMachines)
+        });
     let servers = has_servers.then(|| number(&pair.was, "spec.topology.controlPlane.replicas"));
     let rolls = |pool: &(&'static str, &Node)| {
         touches(&format!("spec.topology.workers.{}[{}]", pool.0, text(pool.1, "name")))
@@ -200,13 +204,14 @@ fn in_topology<'a>(upgrade: &Upgrade<'a>, pair: &Pair<'a>, rollout: &mut Rollout
         workers.chain(servers).try_fold(0, |sum: i64, more| Some(sum.saturating_add(more?)));
 }
 
-fn uses((list, pool): (&'static str, &Node), slot: Slot) -> bool {
+fn uses((list, pool): (&'static str, &Node), slot: TemplateSlot) -> bool {
     let class = text(pool, "class");
-    slot == Slot::WorkerMachines(list, class) || slot == Slot::WorkerBootstrap(list, class)
+    slot == TemplateSlot::WorkerMachines(list, class)
+        || slot == TemplateSlot::WorkerBootstrap(list, class)
 }
 
 /// The topology's controller copies a template, so its content counts and not its name.
-fn is_another<'a>(upgrade: &Upgrade<'a>, slot: Slot, was: Key<'a>, now: Key<'a>) -> bool {
+fn is_another<'a>(upgrade: &Upgrade<'a>, slot: TemplateSlot, was: Key<'a>, now: Key<'a>) -> bool {
     let content = |own: Option<&Placed<'a>>| {
         let spec = at(own?.node(), "spec.template.spec").cloned().unwrap_or_else(Node::empty_map);
         Some(settled(
@@ -215,8 +220,8 @@ fn is_another<'a>(upgrade: &Upgrade<'a>, slot: Slot, was: Key<'a>, now: Key<'a>)
         ))
     };
     match content(upgrade.before.get(was).first()).zip(content(upgrade.after.get(now).first())) {
-        Some((was, now)) if slot == Slot::ControlPlane => {
-            !fields(Part::ControlPlane, &was, &now).is_empty()
+        Some((was, now)) if slot == TemplateSlot::ControlPlane => {
+            !fields(MachineRole::ControlPlane, &was, &now).is_empty()
         }
         Some((was, now)) => was.get("spec") != now.get("spec"),
         None => (was.kind, was.name) != (now.kind, now.name),

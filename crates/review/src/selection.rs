@@ -1,4 +1,7 @@
 //! Which pods, objects and namespaces a selector takes.
+//!
+//! Admission and network policies use label selectors, with `matchLabels` and `matchExpressions`. A
+//! Service has a plain map of labels, and [`Pods`] indexes the workloads for that.
 
 use rustc_hash::FxHashMap;
 use unitsmith_yaml::Node;
@@ -11,8 +14,8 @@ pub(crate) fn selects(selector: &Node, labelled: &Node) -> bool {
     let label = |key: &str| labelled.at(&["metadata", "labels", key]).and_then(Node::text);
     let holds = |expression: &Node| {
         let own = label(text(expression, "key"));
-        let is_among =
-            own.is_some() && expression.items_at(&["values"]).iter().any(|it| it.text() == own);
+        let is_among = own.is_some()
+            && expression.items_at(&["values"]).iter().any(|listed| listed.text() == own);
         match text(expression, "operator") {
             "In" => is_among,
             "NotIn" => !is_among,
@@ -25,6 +28,7 @@ pub(crate) fn selects(selector: &Node, labelled: &Node) -> bool {
         && selector.items_at(&["matchExpressions"]).iter().all(holds)
 }
 
+/// The API server gives every namespace this label, with the namespace's name.
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 /// The namespace of `key` as the API server holds it, if the release has it.
@@ -118,7 +122,8 @@ pub(crate) fn selector<'a>(
 
 /// The labels that `service` selects on and the pods of `workload` do not have.
 pub(crate) fn lacking(service: &Placed, workload: &Placed) -> Vec<String> {
-    let has = |key, value| labels(workload).and_then(|it| it.get(key)?.text()) == Some(value);
+    let has =
+        |key, value| labels(workload).and_then(|labels| labels.get(key)?.text()) == Some(value);
     selector(service)
         .filter(|(key, value)| !has(key, *value))
         .map(|(key, value)| format!("{key}={value}"))

@@ -1,4 +1,6 @@
 //! Releases from YAML text, for the tests of this crate.
+//!
+//! Objects are written in YAML's flow style, so that a test can vary one with `str::replace`.
 
 use unitsmith_model::{Finding, Object, Release, Unit};
 use unitsmith_yaml::{Node, Origin, parse};
@@ -121,8 +123,10 @@ pub(crate) fn expect(findings: Vec<Finding>, wanted: &[&str]) {
         let (severity, part) = wanted.split_once(": ").unwrap();
         finding.severity.as_str() == severity && finding.message.contains(part)
     };
-    let found: Vec<_> =
-        findings.iter().map(|it| format!("{}: {}", it.severity, it.message)).collect();
+    let found: Vec<_> = findings
+        .iter()
+        .map(|finding| format!("{}: {}", finding.severity, finding.message))
+        .collect();
     assert!(
         findings.len() == wanted.len() && findings.iter().zip(wanted).all(is),
         "wanted {wanted:#?}, found {found:#?}"

@@ -1,4 +1,7 @@
 //! Pieces of text for messages and reports.
+//!
+//! Rules and the `report` crate share them, so that lists and counts read alike everywhere. The
+//! functions that escape are for text from manifests, which may hold anything.
 
 /// "1 error", "2 errors".
 pub fn count(number: usize, noun: &str) -> String {

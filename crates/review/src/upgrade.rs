@@ -1,4 +1,8 @@
 //! Two releases, with the fate of each object, as the rules and the diff read them.
+//!
+//! It adds two pairings to the `delivery` crate's fates. A generated ConfigMap or Secret is paired
+//! across its change of hash, and a renamed workload with the one whose claim it takes over. To the
+//! cluster, each of those is a deletion and a creation.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use unitsmith_delivery::Pair;
@@ -21,7 +25,7 @@ pub(crate) struct Upgrade<'a> {
     /// The generated objects under their old hash.
     rehashed: Vec<Outcome<'a>>,
     /// The workloads that go on under another name, over the same volume.
-    pub heirs: Vec<Pair<'a>>,
+    pub successors: Vec<Pair<'a>>,
     pub owners: Vec<OwnerOutcome<'a>>,
 }
 
@@ -43,8 +47,8 @@ impl<'a> Upgrade<'a> {
         });
         let mut is_rehashed = is_rehashed.into_iter();
         let rehashed = removed.extract_if(.., |_| is_rehashed.next() == Some(true)).collect();
-        let heirs = heirs(&added, &removed);
-        Self { before, after, kept, added, removed, rehashed, heirs, owners }
+        let successors = successors(&added, &removed);
+        Self { before, after, kept, added, removed, rehashed, successors, owners }
     }
 
     /// The objects that differ, and that the cluster will have in their new form.
@@ -87,7 +91,7 @@ impl<'a> Upgrade<'a> {
 }
 
 /// Pairs each added workload with a removed one whose claim it mounts.
-fn heirs<'a>(added: &[Outcome<'a>], removed: &[Outcome<'a>]) -> Vec<Pair<'a>> {
+fn successors<'a>(added: &[Outcome<'a>], removed: &[Outcome<'a>]) -> Vec<Pair<'a>> {
     let claims = |workload: Placed<'a>| {
         let volumes = pod_template(workload.object)
             .into_iter()
@@ -97,10 +101,10 @@ fn heirs<'a>(added: &[Outcome<'a>], removed: &[Outcome<'a>]) -> Vec<Pair<'a>> {
         names.map(move |name| ((workload.key.cluster, workload.key.namespace, name), workload))
     };
     let left: FxHashMap<_, _> = removed.iter().flat_map(|old| claims(old.placed)).collect();
-    let heir = |new: &Outcome<'a>| {
+    let successor = |new: &Outcome<'a>| {
         claims(new.placed).find_map(|(claim, new)| Some(Pair::new(*left.get(&claim)?, new)))
     };
-    added.iter().filter_map(heir).collect()
+    added.iter().filter_map(successor).collect()
 }
 
 /// It is a generated object, under its old and its new hash.

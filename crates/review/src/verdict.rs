@@ -1,4 +1,7 @@
 //! What should happen to a change: it merges by itself, a person decides, or it must not merge.
+//!
+//! A change without findings is not always routine. Whatever could not be rendered is a gap,
+//! and any gap calls for a person.
 
 use rustc_hash::FxHashSet;
 use unitsmith_model::{Code, Finding, Release};

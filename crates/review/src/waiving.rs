@@ -1,4 +1,8 @@
 //! Applies a release's waivers to findings.
+//!
+//! The `model` crate says whether one waiver covers one finding. This module avoids asking that of
+//! every pair, and works out which waivers are unused. A waiver is not unused if its finding could
+//! not have come up in this run.
 
 use rustc_hash::FxHashMap;
 use unitsmith_model::{Code, Finding, Release, Waiver};
@@ -43,7 +47,7 @@ impl Candidates {
         let mut all = FxHashMap::<_, Vec<_>>::default();
         // Nothing is known of a unit that did not build, so no reason can accept it.
         for (at, finding) in
-            findings.iter().enumerate().filter(|(_, it)| it.code != Code::BuildFailed)
+            findings.iter().enumerate().filter(|(_, finding)| finding.code != Code::BuildFailed)
         {
             let object = finding.object.as_ref().map(ToString::to_string);
             let field = finding.field.as_ref().map(ToString::to_string);
@@ -58,8 +62,10 @@ impl Candidates {
 
     fn of(&self, waiver: &Waiver) -> &[usize] {
         // A kind may be spelled in other ways, and so may an item of a list.
-        let object =
-            waiver.object.iter().map(|it| it.split_once('/').map_or(&**it, |(_, rest)| rest));
+        let object = waiver
+            .object
+            .iter()
+            .map(|pattern| pattern.split_once('/').map_or(&**pattern, |(_, rest)| rest));
         let texts = object.chain(waiver.unit.as_deref()).chain(waiver.field.as_deref());
         let is_name = |word: &&str| *word != "*" && word.parse::<usize>().is_err();
         let places =

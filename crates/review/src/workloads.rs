@@ -1,4 +1,7 @@
 //! What the rules know of running pods: how many there are, what they mount, and who they run as.
+//!
+//! A [`Rollout`] pairs the old and the new pod template of a workload, and their containers. Most
+//! rules on pods start from one, and so stay quiet about a workload that does not change.
 
 use unitsmith_delivery::Fate;
 use unitsmith_model::Image;
@@ -29,7 +32,7 @@ impl<'a, 'u> Rollout<'a, 'u> {
 
     /// Those, and each new workload that takes over the claim of one that goes.
     pub(crate) fn over_volumes(upgrade: &'u Upgrade<'a>) -> impl Iterator<Item = Self> {
-        Self::all(upgrade).chain(upgrade.heirs.iter().filter_map(Self::of))
+        Self::all(upgrade).chain(upgrade.successors.iter().filter_map(Self::of))
     }
 
     fn of(pair: &'u Pair<'a>) -> Option<Self> {
@@ -130,7 +133,11 @@ pub(crate) fn replicas(workload: &Placed, scalers: &[&Placed]) -> Option<i64> {
 
 /// The HorizontalPodAutoscalers, for [`replicas`].
 pub(crate) fn scalers<'a, 'i>(index: &'i Index<'a>) -> Vec<&'i Placed<'a>> {
-    index.all.iter().filter(|it| it.object.is("autoscaling", "HorizontalPodAutoscaler")).collect()
+    index
+        .all
+        .iter()
+        .filter(|placed| placed.object.is("autoscaling", "HorizontalPodAutoscaler"))
+        .collect()
 }
 
 /// A number of pods, or a percentage of `total`, which `round` makes whole.

@@ -30,6 +30,7 @@ fn can_stand(finding: &Finding) -> bool {
 }
 
 impl Baseline {
+    /// Reads what [`record`](Self::record) wrote, in this or an earlier format.
     pub fn parse(text: &str) -> Result<Self> {
         let baseline = serde_json::from_str::<Self>(text.trim_start_matches('\u{feff}'))
             .map_err(|cause| Error::input(format!("it is no baseline: {cause}")))?;

@@ -1,4 +1,7 @@
 //! Where each field of an object got its value.
+//!
+//! Every node keeps the position and the step that last set it, so this only has to find the nodes
+//! that a user's path names. Values stay real here, and the `report` crate masks them.
 
 use unitsmith_model::{Error, Object, Result};
 use unitsmith_yaml::{Node, Pos};
@@ -8,11 +11,15 @@ use unitsmith_model::secrecy::{flag_values, is_secret};
 /// A scalar, or an empty map or list, and the place that last set it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Credit {
+    /// The path of the value, such as `spec.containers[web].image`.
     pub field: String,
+    /// The real value. A report masks it.
     pub value: Node,
     /// It is secret by its place or its name.
     pub secret: bool,
+    /// The file that last set it. `None` for a value that unitsmith adds itself.
     pub file: Option<String>,
+    /// The line in that file, from 1.
     pub line: Option<u32>,
     /// The patch or transformer; `None` if the value is still that of the object's own file.
     pub step: Option<&'static str>,
@@ -32,7 +39,8 @@ pub fn blame(object: &Object, field: &str) -> Result<Vec<Credit>> {
         return Ok(search.credits);
     }
     let (reached, rest) = search.furthest;
-    let names: Vec<_> = reached.children().filter_map(|it| it.names.into_iter().next()).collect();
+    let names: Vec<_> =
+        reached.children().filter_map(|child| child.names.into_iter().next()).collect();
     let missing = rest.trim_start_matches(['.', '[']).split(['.', '[', ']']).next().unwrap_or(rest);
     let mut error = Error::input(format!("{} has no field `{field}`", object.id()));
     if !names.is_empty() {
@@ -71,7 +79,7 @@ impl<'a> Field<'a> {
         let items = items.iter().enumerate().map(move |(index, node)| {
             let name = node.str_at(&["name"]).filter(|_| are_named).map(String::from);
             let pairs =
-                node.entries().filter_map(|(key, it)| Some(format!("{key}={}", it.text()?)));
+                node.entries().filter_map(|(key, value)| Some(format!("{key}={}", value.text()?)));
             let names: Vec<_> =
                 name.into_iter().chain([index.to_string(), "*".into()]).chain(pairs).collect();
             Field {

@@ -1,4 +1,7 @@
 //! The fields in which two trees differ.
+//!
+//! The comparison goes by meaning: lists are paired by their merge keys, roles by what they grant,
+//! and YAML or JSON inside a string is compared as data. A secret is only marked as one here.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,6 +22,7 @@ const CONTEXT: usize = 2;
 pub struct FieldChange {
     /// Such as `spec.containers[manager].image`. ` > ` leads into YAML or JSON inside a string.
     pub path: String,
+    /// The old and the new value, or the lines that differ.
     pub values: Values,
     /// It is secret by its place or its name.
     pub secret: bool,
@@ -60,7 +64,7 @@ impl<'a> Differ<'a> {
         secret: bool,
     ) {
         // To the API server, a null is a field that is left out.
-        let (was, now) = (was.filter(|it| !it.is_null()), now.filter(|it| !it.is_null()));
+        let (was, now) = (was.filter(|old| !old.is_null()), now.filter(|new| !new.is_null()));
         if was == now {
             return;
         }
@@ -119,7 +123,7 @@ impl<'a> Differ<'a> {
             *self.folded.entry(Noise::RegroupedRole).or_default() += 1;
         }
         let targets: BTreeSet<_> = olds.keys().chain(news.keys()).collect();
-        for target in targets.into_iter().filter(|it| olds.get(*it) != news.get(*it)) {
+        for target in targets.into_iter().filter(|target| olds.get(*target) != news.get(*target)) {
             let [was, now] = [&olds, &news]
                 .map(|side| Some(Node::from(Vec::from_iter(side.get(target)?.clone()).join(", "))));
             self.replace(&format!("rules[{target}]"), was.as_ref(), now.as_ref(), false);

@@ -1,4 +1,7 @@
 //! Pairs the items of two lists.
+//!
+//! Pairing by key keeps one inserted container or variable from showing as a change of all that
+//! follow it. A list without a usable key is aligned by content, as the lines of a text are.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffTag, capture_diff_slices};

@@ -1,4 +1,8 @@
 //! The structural diff: which units, images and objects change, and in which fields.
+//!
+//! It is what a reviewer reads beside the findings. `summary` makes the tables, `objects` lists the
+//! objects, and `fields` compares two trees, with `lists` to pair items and `noise` to fold what
+//! says nothing.
 
 mod blame;
 mod fields;

@@ -1,4 +1,7 @@
 //! Changes that are counted and not listed. The rules have seen them before they are folded.
+//!
+//! A bump touches version labels, checksums and descriptions on most objects. Listing those would
+//! bury the few changes that matter.
 
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -7,13 +10,17 @@ use unitsmith_yaml::Node;
 
 use crate::kube::among;
 
+/// A kind of change that tells a reviewer nothing, and is only counted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Noise {
+    /// A `description` in a CRD's schema.
     CrdDescription,
+    /// A label or an annotation that only states a version, such as `helm.sh/chart`.
     VersionLabel,
     /// A change of a label that another object of the unit shows.
     RepeatedLabel,
+    /// A label or an annotation that holds a digest, such as `checksum/config`.
     Checksum,
     /// A reference that follows a generated ConfigMap or Secret to its new hash.
     HashedName,

@@ -1,4 +1,7 @@
 //! What happens to each object.
+//!
+//! This joins an object's fate, from the `delivery` crate, with its changed fields. An object whose
+//! YAML stays the same is still listed if it moves, or is deleted and created anew.
 
 use std::collections::BTreeMap;
 
@@ -14,20 +17,26 @@ use crate::loss::loss;
 use crate::upgrade::{Upgrade, is_moved, is_renamed};
 use crate::workloads::restarts;
 
+/// How a unit or an object differs between two releases. Reports list objects in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
+    /// Only the old release has it. If it is an object, it is deleted.
     Removed,
     /// It leaves the release, but Flux will not prune it.
     Orphaned,
+    /// Only the new release has it.
     Added,
+    /// Both have it, and it differs, moves or is recreated.
     Changed,
+    /// Both have it alike. Only units are listed so.
     Unchanged,
     /// It did not build on one of the sides.
     Unknown,
 }
 
 impl Action {
+    /// The word that reports and JSON use, in lower case.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Removed => "removed",
@@ -63,8 +72,11 @@ impl From<Fate> for Outcome {
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ObjectChange<Field = FieldChange> {
+    /// The unit that has it in the new release, or else in the old.
     pub unit: String,
+    /// Its identity in the new release, or else in the old.
     pub object: ObjectId,
+    /// How the two releases differ in it.
     pub action: Action,
     /// What the cluster does about it.
     #[serde(flatten)]
@@ -77,6 +89,7 @@ pub struct ObjectChange<Field = FieldChange> {
     pub moved_from: Option<String>,
     /// An added object has one, with an empty path. A CRD is too long to be shown so.
     pub fields: Vec<Field>,
+    /// How many changes of each kind are left out of `fields`.
     pub folded: BTreeMap<Noise, usize>,
 }
 

@@ -1,4 +1,7 @@
 //! The tables that lead a review: units, images and CRDs.
+//!
+//! They answer what a reviewer asks first: which versions move, which programs change, and which
+//! APIs come or go.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,14 +17,19 @@ use crate::kube::{is_true, join, text};
 use crate::schema::{common_fields, crd_versions, properties};
 use crate::upgrade::Upgrade;
 
+/// How one unit differs between two releases. `Field` is a change with real values, or masked.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct UnitChange<Field = FieldChange> {
+    /// The name by which the two sides' units are paired.
     pub name: String,
+    /// It counts as changed if its version, its settings or any of its objects does.
     pub action: Action,
     /// Its version on each side.
     pub before: Option<String>,
+    /// Its version in the new release, if it has one there.
     pub after: Option<String>,
+    /// The units that it waits for in the new release, or else in the old.
     pub depends_on: Vec<String>,
     /// Changes to its `dependsOn` and its Flux settings.
     pub settings: Vec<Field>,
@@ -35,9 +43,11 @@ pub struct UnitChange<Field = FieldChange> {
 /// The images of one program in one unit.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ImageChange {
+    /// The name of the unit that runs them.
     pub unit: String,
     /// The references that only the old side has.
     pub before: Vec<String>,
+    /// The references that only the new side has.
     pub after: Vec<String>,
 }
 
@@ -45,22 +55,26 @@ pub struct ImageChange {
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CrdChange {
+    /// The unit that has it in the new release.
     pub unit: String,
+    /// Its plural and its group, such as `clusters.cluster.x-k8s.io`.
     pub name: String,
     /// Versions that are newly served.
     pub versions_added: Vec<String>,
+    /// Versions that are no longer served.
     pub versions_removed: Vec<String>,
     /// The old and the new storage version, if they differ.
     pub storage: Option<(String, String)>,
     /// In the versions that both sides serve.
     pub fields_added: BTreeSet<String>,
+    /// The paths of the fields that those versions lose.
     pub fields_removed: BTreeSet<String>,
 }
 
 /// Every unit, changed or not: the new side's in their order, then those that are removed.
 pub(crate) fn units(upgrade: &Upgrade, objects: &[ObjectChange]) -> Vec<UnitChange> {
     let touched: FxHashSet<_> =
-        objects.iter().flat_map(|it| it.moved_from.iter().chain([&it.unit])).collect();
+        objects.iter().flat_map(|change| change.moved_from.iter().chain([&change.unit])).collect();
     let replaced = replaced_flux_objects(upgrade);
     let news = upgrade
         .after
@@ -199,8 +213,8 @@ pub(crate) fn crds(upgrade: &Upgrade) -> Vec<CrdChange> {
         let with = |crd, flag| -> BTreeSet<String> {
             crd_versions(crd)
                 .iter()
-                .filter(|it| is_true(it, flag))
-                .map(|it| text(it, "name").into())
+                .filter(|version| is_true(version, flag))
+                .map(|version| text(version, "name").into())
                 .collect()
         };
         let mut change = CrdChange {

@@ -1,3 +1,8 @@
+//! An object that Flux may not create, because it applies as a service account with few rights.
+//!
+//! The release shows only some of an account's rights. So a role from elsewhere is taken to allow
+//! what is asked, and an account with no binding in the release is not judged.
+
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
@@ -36,8 +41,9 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
     // Where it was applied without the right in sight, that comes from elsewhere.
     let kept = upgrade.kept.iter().filter(|pair| !is_forbidden(&upgrade.before, &olds, &pair.old));
     let mut refused = BTreeMap::<_, Vec<&Placed>>::new();
-    for placed in
-        added.chain(kept.map(|pair| &pair.new)).filter(|it| is_forbidden(&upgrade.after, &news, it))
+    for placed in added
+        .chain(kept.map(|pair| &pair.new))
+        .filter(|placed| is_forbidden(&upgrade.after, &news, placed))
     {
         refused.entry((placed.owner.id(), account(placed))).or_default().push(placed);
     }
@@ -46,7 +52,7 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
             "{} applies as the account `{}`, which may not create {}",
             owner?,
             account?.2,
-            list(objects.iter().map(|it| it.id()), 3)
+            list(objects.iter().map(|object| object.id()), 3)
         );
         Some(objects[0].finding(Code::ApplierForbidden, Severity::Error, message))
     };
@@ -96,7 +102,7 @@ fn is_forbidden<'a>(index: &Index<'a>, accounts: &Accounts<'a>, placed: &Placed<
     let Some(account) = account(placed) else { return false };
     let (key, crd) = (placed.key, index.crd(placed.key).first());
     let is_global = placed.id().is_cluster_scoped()
-        || crd.is_some_and(|it| text(it.node(), "spec.scope") == "Cluster");
+        || crd.is_some_and(|crd| text(crd.node(), "spec.scope") == "Cluster");
     // Without a namespace, it may be of a kind that has none.
     if !is_global && (key.namespace.is_empty() || key.namespace.contains("${")) {
         return false;

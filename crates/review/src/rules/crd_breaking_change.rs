@@ -1,3 +1,8 @@
+//! A CRD whose new schema refuses or drops what the old one accepted.
+//!
+//! `schema::compare` walks both schemas, and the functions here judge one field each. Limits of
+//! size and value are judged apart, so that a sweep of them can become one finding.
+
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
@@ -192,7 +197,9 @@ fn narrowings(old: &Node, new: &Node) -> Vec<(Severity, String)> {
     }
     let rules = |schema: &Node| -> Vec<_> {
         let rules = schema.items_at(&["x-kubernetes-validations"]).iter();
-        rules.map(|it| text(it, "rule").split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+        rules
+            .map(|rule| text(rule, "rule").split_whitespace().collect::<Vec<_>>().join(" "))
+            .collect()
     };
     let old_rules = FxHashSet::from_iter(rules(old));
     maybe.extend(

@@ -1,3 +1,8 @@
+//! A new or changed default in a CRD's schema.
+//!
+//! The API server applies defaults when it reads an object from storage, so they reach objects that
+//! nobody has edited. A field is judged from its parent, which also says if it was required.
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;

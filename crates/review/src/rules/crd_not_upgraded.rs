@@ -1,3 +1,8 @@
+//! A change to a chart's `crds/` folder that never reaches the cluster.
+//!
+//! Helm does not upgrade those CRDs, and helm-controller does so only with `CreateReplace`. The
+//! `delivery` crate gives them a fate that says so, and this rule reports it once for each unit.
+
 use std::collections::BTreeMap;
 
 use unitsmith_delivery::{Cause, Fate};

@@ -1,3 +1,8 @@
+//! A CRD that drops a version, or stops serving one.
+//!
+//! Only a cluster knows its `status.storedVersions`. From files, the old storage version is known
+//! to be among them, and any other version may be.
+
 use unitsmith_delivery::{Cause, Fate, Refusal};
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;

@@ -1,3 +1,7 @@
+//! A database whose new image cannot open the data on its volume.
+//!
+//! `stores` knows the databases and the steps that each can take.
+
 use unitsmith_model::{Code, Finding, Severity};
 
 use super::rule::{Explanation, Rule, Run};

@@ -1,3 +1,9 @@
+//! A deletion that takes data or machines with it.
+//!
+//! The `delivery` crate says what is deleted, and `loss` what cannot be applied again. Each
+//! function here covers one way to a deletion, since each has its own remedy. Where one cause
+//! deletes many objects, as a Helm reinstall does, they share one finding.
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_delivery::{
     Annotation, Cause, Fate, Outcome, Owner, OwnerFate, OwnerOutcome, ReleaseField,
@@ -144,7 +150,7 @@ fn interruption(pair: &Pair) -> Option<Finding> {
         Fate::Prune(Cause::HookSucceeds) => {
             ("becomes a hook with `hook-succeeded`", "drop that delete policy".into())
         }
-        Fate::Skip(Cause::Annotation(_)) => return unheard(pair),
+        Fate::Skip(Cause::Annotation(_)) => return unapplied_annotation(pair),
         Fate::Recreate(Cause::HookRuns) => (
             "is a hook that runs again in this upgrade",
             "make it a plain object of the chart, or a hook of the install alone".into(),
@@ -157,7 +163,7 @@ fn interruption(pair: &Pair) -> Option<Finding> {
 }
 
 /// The change gives the object an annotation that would keep it, and Flux never writes that.
-fn unheard(pair: &Pair) -> Option<Finding> {
+fn unapplied_annotation(pair: &Pair) -> Option<Finding> {
     let [was_kept, is_kept] =
         [pair.old, pair.new].map(|side| side.owner.asked_to_keep(side.object));
     let annotation = is_kept.filter(|now| was_kept != Some(*now))?;
@@ -177,7 +183,8 @@ fn unheard(pair: &Pair) -> Option<Finding> {
 fn suspended_too_late(old: &Unit, new: &Unit) -> Option<Finding> {
     let next: FxHashSet<_> = new.held_back.as_ref()?.iter().collect();
     let owner = Owner::of_applier(&old.applier);
-    let leaving = old.objects.iter().filter(|it| !next.contains(it.id()) && owner.prunes(it));
+    let leaving =
+        old.objects.iter().filter(|object| !next.contains(object.id()) && owner.prunes(object));
     let (id, lost) = leaving.filter_map(|object| Some((object.id(), loss(object)?))).next()?;
     let message = format!(
         "{id} leaves `{}` as that is suspended; Flux deletes it and {lost}, at once or when it is resumed",
@@ -297,8 +304,8 @@ fn lost_pools(pair: &Pair) -> Vec<Finding> {
     {
         let path = ["spec", "topology", "workers", list];
         let kept = pair.new.node().items_at(&path);
-        let names = pair.was.items_at(&path).iter().map(|it| text(it, "name"));
-        for name in names.filter(|name| !kept.iter().any(|it| text(it, "name") == *name)) {
+        let names = pair.was.items_at(&path).iter().map(|pool| text(pool, "name"));
+        for name in names.filter(|name| !kept.iter().any(|pool| text(pool, "name") == *name)) {
             let message = format!(
                 "`{name}` leaves the topology of {}, so Cluster API will delete all its machines",
                 pair.new.id()

@@ -1,3 +1,8 @@
+//! A PodDisruptionBudget that allows no eviction, and so stops a node's drain.
+//!
+//! The budget is held against the fewest replicas that its workloads can have, with all of them
+//! taken to be healthy.
+
 use rustc_hash::FxHashMap;
 use unitsmith_model::{Code, Finding, Severity};
 
@@ -28,7 +33,9 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
 fn blocking(index: &Index) -> Vec<Finding> {
     let scalers = scalers(index);
     let mut by_namespace = FxHashMap::<_, Vec<_>>::default();
-    for each in workloads(index).filter(|(it, _)| among("Deployment StatefulSet", it.key.kind)) {
+    for each in
+        workloads(index).filter(|(workload, _)| among("Deployment StatefulSet", workload.key.kind))
+    {
         by_namespace.entry((each.0.key.cluster, each.0.key.namespace)).or_default().push(each);
     }
     let finding = |budget: &Placed| {

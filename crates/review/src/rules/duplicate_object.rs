@@ -1,3 +1,8 @@
+//! One object that the release has twice.
+//!
+//! Copies are found by the key that they have in the cluster, so two that differ only in the
+//! namespace of a cluster-scoped kind are the same object.
+
 use unitsmith_model::{Code, Finding, Obstacle, Severity};
 
 use super::rule::{Explanation, Rule, Run};

@@ -1,3 +1,8 @@
+//! A name, a namespace or an image that an unset variable or chart value has left empty.
+//!
+//! An empty string is a fair value in most places, so the rule looks only at fields that must name
+//! something, and only if they are present.
+
 use unitsmith_model::{Code, Finding, Image, Severity};
 use unitsmith_yaml::Node;
 
@@ -33,12 +38,14 @@ fn check(placed: &Placed) -> Vec<Finding> {
         ));
     }
     if id.group == RBAC && id.kind == "ClusterRoleBinding" {
-        let accounts =
-            node.items_at(&["subjects"]).iter().filter(|it| text(it, "kind") == "ServiceAccount");
-        fields.extend(accounts.map(|it| {
+        let accounts = node
+            .items_at(&["subjects"])
+            .iter()
+            .filter(|subject| text(subject, "kind") == "ServiceAccount");
+        fields.extend(accounts.map(|account| {
             (
-                format!("subjects[{}].namespace", text(it, "name")),
-                it.get("namespace"),
+                format!("subjects[{}].namespace", text(account, "name")),
+                account.get("namespace"),
                 Severity::Error,
             )
         }));
@@ -59,7 +66,10 @@ fn check(placed: &Placed) -> Vec<Finding> {
             fields.extend(set.map(|(path, value)| (path.join("."), Some(value), Severity::Error)));
         }
         let path = |container| format!("containers[{}].image", text(container, "name"));
-        fields.extend(containers(template).map(|it| (path(it), it.get("image"), Severity::Error)));
+        fields.extend(
+            containers(template)
+                .map(|container| (path(container), container.get("image"), Severity::Error)),
+        );
     }
     let mut findings = Vec::new();
     for (path, value, severity) in fields {
@@ -71,7 +81,7 @@ fn check(placed: &Placed) -> Vec<Finding> {
             }
             _ if ["<no value>", "<nil>"]
                 .iter()
-                .any(|it| value.text().is_some_and(|text| text.contains(it))) =>
+                .any(|marker| value.text().is_some_and(|text| text.contains(marker))) =>
             {
                 format!("`{path}` of {id} has what a template prints for a value that is not set")
             }

@@ -1,3 +1,8 @@
+//! An image whose tag may name other content tomorrow.
+//!
+//! No registry is asked, so this goes by the tag's spelling. A tag with a commit or a date in it
+//! counts as pinned, whatever else it has.
+
 use unitsmith_model::{Code, Finding, Image, Severity};
 
 use super::rule::{Explanation, Rule, Run};
@@ -38,6 +43,7 @@ fn run(index: &Index) -> Vec<Finding> {
     findings
 }
 
+/// The reference has no digest, and its tag looks like a branch or a channel.
 fn floats(reference: &str) -> bool {
     let image = Image::parse(reference);
     // Istio's injector replaces `auto`; the others are templates that something else fills in.
@@ -60,7 +66,7 @@ fn floats(reference: &str) -> bool {
     let is_build = |part: &str| part.len() > 2 && is_number(part.trim_start_matches('r'));
     let has_release = tag
         .split('-')
-        .any(|part| is_build(part) || part.split('.').filter(|it| is_number(it)).count() > 2);
+        .any(|part| is_build(part) || part.split('.').filter(|piece| is_number(piece)).count() > 2);
     let moves = |part| {
         among("latest head snapshot x", part) || !has_release && among("main master nightly", part)
     };

@@ -1,3 +1,9 @@
+//! An update that the API server or a webhook will refuse.
+//!
+//! The `delivery` crate finds the refusals, and this rule words them. It adds warnings for changes
+//! whose effect depends on what the server has filled in. Under `force` a refusal becomes a
+//! deletion, which is reported as `destructive-prune` if it loses anything.
+
 use unitsmith_delivery::{Refusal, is_frozen_template};
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
@@ -86,8 +92,9 @@ fn unfollowed(pair: &Pair) -> Vec<Finding> {
 
 /// A change whose effect depends on what the server filled in.
 fn likely(pair: &Pair) -> Option<Finding> {
-    let values =
-        |path| [&pair.was, pair.new.node()].map(|it| at(it, path).and_then(|it| it.text()));
+    let values = |path| {
+        [&pair.was, pair.new.node()].map(|side| at(side, path).and_then(|field| field.text()))
+    };
     let (path, why) = match (pair.new.key.group, pair.new.key.kind) {
         ("", "PersistentVolumeClaim")
             if matches!(values("spec.storageClassName"), [None, Some(_)]) =>
@@ -278,7 +285,10 @@ mod tests {
             crd + &oven("password: hunter2, url: 'pg://a:hunter2@db', credentials: {a: hunter2}");
         let findings = RULE.between_yaml(&before, &before.replace("hunter2", "hunter3"));
         assert_eq!(findings.len(), 3);
-        assert!(findings.iter().all(|it| it.message.ends_with("but changes")), "{findings:?}");
+        assert!(
+            findings.iter().all(|finding| finding.message.ends_with("but changes")),
+            "{findings:?}"
+        );
     }
 
     #[test]

@@ -1,3 +1,7 @@
+//! A `caBundle` that holds a placeholder and no certificate.
+//!
+//! The check goes by the look of the PEM text. It does not parse or verify the certificate.
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use unitsmith_model::{Code, Finding, Severity};
 
@@ -20,13 +24,16 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn run(index: &Index) -> Vec<Finding> {
-    let is_refused =
-        index.release.kubernetes.as_ref().is_some_and(|it| (it.major(), it.minor()) >= (1, 31));
+    let is_refused = index
+        .release
+        .kubernetes
+        .as_ref()
+        .is_some_and(|version| (version.major(), version.minor()) >= (1, 31));
     let mut findings = Vec::new();
     for placed in &index.all {
         for (path, config) in client_configs(placed.object) {
             let Some(bundle) =
-                config.get("caBundle").filter(|it| it.as_str().is_some_and(is_invalid))
+                config.get("caBundle").filter(|bundle| bundle.as_str().is_some_and(is_invalid))
             else {
                 continue;
             };

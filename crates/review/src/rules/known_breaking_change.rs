@@ -1,3 +1,8 @@
+//! The changes that upstream marks as breaking, in the releases that an upgrade crosses.
+//!
+//! The notes are read when the release is loaded. They are other people's text, so each entry is
+//! flattened to one printable line and cut short.
+
 use unitsmith_model::{Code, Finding, ReleaseNote, Unit};
 
 use super::rule::{Explanation, Rule, Run};

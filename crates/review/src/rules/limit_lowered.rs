@@ -1,3 +1,8 @@
+//! A limit of memory or ephemeral storage that falls.
+//!
+//! Limits are compared as quantities, for each container and for the pod as a whole. A limit that
+//! is new is not reported, since there is no old one to compare it with.
+
 use unitsmith_model::{Code, Finding, Severity};
 
 use super::rule::{Explanation, Rule, Run};
@@ -21,10 +26,11 @@ pub(super) const RULE: Rule = Rule {
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
     let mut findings = Vec::new();
     for rollout in Rollout::all(upgrade) {
+        // A pod's own `resources` have the form of a container's.
         let whole = rollout.old.get("spec").zip(rollout.new.get("spec"));
         for (old, new) in rollout.containers().chain(whole) {
             let finding = |resource| {
-                let [was, now] = [old, new].map(|it| it.at(&["resources", "limits", resource]));
+                let [was, now] = [old, new].map(|side| side.at(&["resources", "limits", resource]));
                 let (was, now, placed) = (was?, now?, rollout.pair.new);
                 let message = format!(
                     "the {resource} limit of {} in {} falls from {} to {}",

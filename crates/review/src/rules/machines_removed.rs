@@ -1,9 +1,14 @@
+//! A change of replicas that empties a pool of workers, or puts etcd's quorum at risk.
+//!
+//! Counts that Cluster API's webhooks refuse are left to `webhook-refusal`, and control planes that
+//! run as pods or at a cloud provider are passed over.
+
 use unitsmith_model::{Code, Finding, Severity};
 
 use super::rule::{Explanation, Rule, Run};
 use crate::index::Findings;
 use crate::kube::{among, at, text};
-use crate::machines::{Part, is_hosted, number, pools, rolling};
+use crate::machines::{MachineRole, is_hosted, number, pools, rolling};
 use crate::rollout;
 use crate::upgrade::{Pair, Upgrade};
 
@@ -25,16 +30,16 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
     let mut findings = Vec::new();
     for pair in upgrade.updated().filter(|pair| !is_hosted(pair.new.key.kind)) {
         let now = pair.new.node();
-        match Part::of(pair.new.key) {
-            Some(Part::ControlPlane) => {
+        match MachineRole::of(pair.new.key) {
+            Some(MachineRole::ControlPlane) => {
                 findings.extend(servers(pair, "spec.replicas"));
                 findings.extend(rolls_without_spare(upgrade, pair));
             }
-            Some(Part::Workers) => {
+            Some(MachineRole::Workers) => {
                 let counts = [&pair.was, now].map(|side| number(side, "spec.replicas"));
                 findings.extend(emptied(pair, "spec.replicas", &pair.new.id().to_string(), counts));
             }
-            Some(Part::Cluster) => {
+            Some(MachineRole::Cluster) => {
                 findings.extend(servers(pair, "spec.topology.controlPlane.replicas"));
                 for (list, pool) in pools(now) {
                     let name = text(pool, "name");

@@ -1,3 +1,9 @@
+//! A unit that needs an object of another unit, and does not wait for that one.
+//!
+//! There are two kinds of need. Without a CRD, a namespace or a webhook, an apply fails until a
+//! retry. A pod or a Flux object just waits for what it names, so that is a fault only if the unit
+//! which has it waits in turn.
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_delivery::Owner;
 use unitsmith_model::{
@@ -31,8 +37,11 @@ pub(super) const RULE: Rule = Rule {
 
 fn run(index: &Index) -> Vec<Finding> {
     let webhooks = webhooks(index);
-    let makers: Makers =
-        index.all.iter().filter_map(|it| Some((references::made_secret(it)?, *it))).collect();
+    let makers: Makers = index
+        .all
+        .iter()
+        .filter_map(|maker| Some((references::made_secret(maker)?, *maker)))
+        .collect();
     let mut findings = Vec::new();
     for objects in index.all.chunk_by(|a, b| a.unit.name == b.unit.name) {
         let unit = objects[0].unit;
@@ -47,7 +56,8 @@ fn run(index: &Index) -> Vec<Finding> {
             let mut needs = needs(index, &webhooks, placed);
             needs.extend(deadlocks(index, &makers, &ready, placed));
             for (what, providers) in needs {
-                let is_met = providers.iter().any(|it| ready.contains(it.unit.name.as_str()));
+                let is_met =
+                    providers.iter().any(|provider| ready.contains(provider.unit.name.as_str()));
                 let Some(provider) = providers.first().filter(|_| !is_met) else { continue };
                 let (name, other) = (&unit.name, &provider.unit.name);
                 ready.insert(other);
@@ -155,8 +165,9 @@ fn webhooks<'a>(index: &Index<'a>) -> Webhooks<'a> {
             continue;
         };
         let rules = hook.items_at(&["rules"]).iter();
-        for rule in rules.filter(|rule| strings(rule, "operations").any(|it| among("CREATE *", it)))
-        {
+        for rule in rules.filter(|rule| {
+            strings(rule, "operations").any(|operation| among("CREATE *", operation))
+        }) {
             for group in strings(rule, "apiGroups").collect::<FxHashSet<_>>() {
                 for resource in strings(rule, "resources") {
                     found
@@ -170,9 +181,12 @@ fn webhooks<'a>(index: &Index<'a>) -> Webhooks<'a> {
     found
 }
 
+/// The webhook fails closed, and no selector or condition lets an object past it.
 fn always_blocks(hook: &Node) -> bool {
-    let selects =
-        |key| at(hook, key).is_some_and(|it| !it.pairs().is_empty() || !it.items().is_empty());
+    let selects = |key| {
+        at(hook, key)
+            .is_some_and(|selector| !selector.pairs().is_empty() || !selector.items().is_empty())
+    };
     text(hook, "failurePolicy") != "Ignore"
         && !["namespaceSelector", "objectSelector", "matchConditions"].into_iter().any(selects)
 }
@@ -187,7 +201,7 @@ fn needs<'a, 'i>(
     let mut needs = vec![("the CRD", index.crd(key))];
     if !among("default kube-system kube-public kube-node-lease", key.namespace)
         && key.namespace != index.release.flux.namespace
-        && placed.unit.parent.as_ref().is_none_or(|it| it.object.namespace != key.namespace)
+        && placed.unit.parent.as_ref().is_none_or(|parent| parent.object.namespace != key.namespace)
     {
         needs.push((
             "the namespace",
@@ -225,11 +239,11 @@ fn deadlocks<'a, 'i>(
         return Vec::new();
     }
     let unit = placed.unit;
-    let is_later = |it: &Placed<'a>| {
-        !ready.contains(it.unit.name.as_str())
-            && index.ancestors(it.unit).contains(unit.name.as_str())
+    let is_later = |provider: &Placed<'a>| {
+        !ready.contains(provider.unit.name.as_str())
+            && index.ancestors(provider.unit).contains(unit.name.as_str())
             // What a Kustomization applies does not wait for it to be ready.
-            && it.unit.parent.as_ref().is_none_or(|parent| parent.unit != unit.name)
+            && provider.unit.parent.as_ref().is_none_or(|parent| parent.unit != unit.name)
     };
     let providers = |key| makers.get(&key).map_or(index.get(key), std::slice::from_ref);
     let named = references::of_pods(placed).into_iter().chain(references::of_flux(placed));

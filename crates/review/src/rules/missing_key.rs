@@ -1,3 +1,8 @@
+//! A pod that names a key which its ConfigMap or Secret lacks.
+//!
+//! The rule speaks only where the release shows all the keys of that object, directly or through
+//! the SealedSecret or ExternalSecret that makes it.
+
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
@@ -28,22 +33,25 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
     upgrade.introduced(|index| {
         let makers =
             index.all.iter().filter_map(|placed| Some((made_secret(placed)?, placed))).collect();
-        let stock = Stock { index, makers };
+        let key_index = KeyIndex { index, makers };
         let missing = |(placed, template)| {
-            [missing_keys(&stock, placed, template), missing_files(&stock, placed, template)]
-                .concat()
+            [
+                missing_keys(&key_index, placed, template),
+                missing_files(&key_index, placed, template),
+            ]
+            .concat()
         };
         workloads(index).flat_map(missing).collect()
     })
 }
 
 /// The ConfigMaps and Secrets of a release, and what makes Secrets in it.
-struct Stock<'a, 'i> {
+struct KeyIndex<'a, 'i> {
     index: &'i Index<'a>,
     makers: FxHashMap<Key<'a>, &'i Placed<'a>>,
 }
 
-impl<'a> Stock<'a, '_> {
+impl<'a> KeyIndex<'a, '_> {
     /// None unless the release says what they all are.
     fn keys(&self, key: Key<'a>) -> Option<Vec<&'a str>> {
         let node = self.index.get(key).first().or(self.makers.get(&key).copied())?.node();
@@ -93,10 +101,14 @@ fn finding(user: &Placed, wanted: &Node, holder: &str) -> Finding {
     user.finding_on(wanted, Code::MissingKey, Severity::Warning, message).about(name)
 }
 
-fn missing_keys<'a>(stock: &Stock<'a, '_>, user: &Placed<'a>, template: &'a Node) -> Vec<Finding> {
+fn missing_keys<'a>(
+    key_index: &KeyIndex<'a, '_>,
+    user: &Placed<'a>,
+    template: &'a Node,
+) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (target, reference) in holders(template).flat_map(|holder| references(user, holder)) {
-        let Some(keys) = stock.keys(target).filter(|_| !is_true(reference, "optional")) else {
+        let Some(keys) = key_index.keys(target).filter(|_| !is_true(reference, "optional")) else {
             continue;
         };
         let named = [reference]
@@ -114,13 +126,17 @@ fn missing_keys<'a>(stock: &Stock<'a, '_>, user: &Placed<'a>, template: &'a Node
 }
 
 /// The `subPath` of a mount must be a file of its volume, or a folder of them.
-fn missing_files<'a>(stock: &Stock<'a, '_>, user: &Placed<'a>, template: &'a Node) -> Vec<Finding> {
+fn missing_files<'a>(
+    key_index: &KeyIndex<'a, '_>,
+    user: &Placed<'a>,
+    template: &'a Node,
+) -> Vec<Finding> {
     let files_of = |source: &'a Node| {
         let (target, reference) = references(user, source)
             .next()
             .filter(|(_, reference)| !is_true(reference, "optional"))?;
         match reference.items_at(&["items"]) {
-            [] => stock.keys(target),
+            [] => key_index.keys(target),
             items => Some(items.iter().map(|item| text(item, "path")).collect()),
         }
     };

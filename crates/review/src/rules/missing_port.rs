@@ -1,3 +1,8 @@
+//! A probe, a route, a monitor or a webhook that names a port which is not there.
+//!
+//! A program may listen on a number that it does not declare. So a probe by number is reported only
+//! if its container has just given up that number for another.
+
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
@@ -132,12 +137,15 @@ fn of_calls<'a>(index: &Index<'a>, placed: &Placed<'a>) -> Vec<Finding> {
         Some((service, at(backend, "port.name").or(at(backend, "port.number"))?.text()?))
     });
     let hooks = client_configs(placed.object).into_iter().map(|(_, config)| {
+        // Kubernetes calls a webhook on port 443 unless it names another.
         let port = at(config, "service.port").and_then(Node::text).unwrap_or("443");
         (references::called_service(placed.key.cluster, config), port)
     });
     let finding = |(key, wanted): (Key<'a>, &str)| {
-        let service =
-            index.get(key).first().filter(|it| text(it.node(), "spec.type") != "ExternalName")?;
+        let service = index
+            .get(key)
+            .first()
+            .filter(|service| text(service.node(), "spec.type") != "ExternalName")?;
         let ports = service.node().items_at(&["spec", "ports"]).iter();
         let mut own = ports.flat_map(|port| [text(port, "name"), text(port, "port")]);
         let message = format!(

@@ -1,4 +1,8 @@
 //! The rules. One rule is one file, with its text and its tests, and one line in [`RULES`].
+//!
+//! A rule is a pure function from one release, or from an upgrade, to findings. It reports every
+//! place by itself, and knows nothing of waivers or of grouping, which come later. Its
+//! `Explanation` is what users read, so a module's own doc says only how the rule works.
 
 mod applier_forbidden;
 mod container_confined;
@@ -62,7 +66,7 @@ mod webhook_refusal;
 mod workload_removed;
 
 use unitsmith_model::{Code, Finding};
-pub(crate) use unknown_value::{doubt_charts, expanded};
+pub(crate) use unknown_value::{expanded, soften_chart_errors};
 
 pub use self::rule::Explanation;
 use self::rule::{Rule, Run};
@@ -129,11 +133,13 @@ const RULES: &[Rule] = &[
     workload_removed::RULE,
 ];
 
+/// The text for `code`. Every code has one, whether or not a rule of this crate reports it.
 pub fn explain(code: Code) -> &'static Explanation {
     let mut texts = RULES.iter().map(|rule| &rule.text).chain(rendering::TEXTS);
     texts.find(|text| text.code == code).expect("a test keeps a text for every code")
 }
 
+/// The findings of every rule over one release, before waivers.
 pub(crate) fn of_release(index: &Index) -> Vec<Finding> {
     let run = |rule: &Rule| match rule.run {
         Run::Release(run) | Run::Both(run, _) => run(index),
@@ -142,6 +148,7 @@ pub(crate) fn of_release(index: &Index) -> Vec<Finding> {
     RULES.iter().flat_map(run).collect()
 }
 
+/// The findings of every rule over an upgrade, before waivers.
 pub(crate) fn of_upgrade(upgrade: &Upgrade) -> Vec<Finding> {
     let run = |rule: &Rule| match rule.run {
         Run::Release(_) => Vec::new(),

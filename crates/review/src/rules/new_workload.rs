@@ -1,3 +1,7 @@
+//! A workload that the upgrade starts for the first time.
+//!
+//! It goes by the object's fate, so one that only moves between units is not new.
+
 use unitsmith_delivery::Fate;
 use unitsmith_model::{Code, Finding, Severity};
 
@@ -28,8 +32,8 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
             return None;
         }
         let is_privileged = containers(template)
-            .filter_map(|it| it.get("securityContext"))
-            .any(|it| is_true(it, "privileged"));
+            .filter_map(|container| container.get("securityContext"))
+            .any(|context| is_true(context, "privileged"));
         let traits = [
             (new.key.kind == "DaemonSet", "on every node"),
             (is_privileged, "privileged"),
@@ -40,7 +44,8 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
         ];
         let traits = list(traits.iter().filter(|(has, _)| *has).map(|(_, words)| words), 3);
         let is_surprise = !traits.is_empty() && upgrade.before.unit(&new.unit.name).is_some();
-        let mut images: Vec<_> = containers(template).map(|it| text(it, "image")).collect();
+        let mut images: Vec<_> =
+            containers(template).map(|container| text(container, "image")).collect();
         images.sort_unstable();
         images.dedup();
         let message = format!("{} is new, and runs {} {traits}", new.id(), quoted(images, 2))

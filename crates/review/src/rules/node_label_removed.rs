@@ -1,3 +1,7 @@
+//! A workload that relies on the `master` label or taint, which kubeadm has replaced.
+//!
+//! Either side can bring this about: a change of the pods, or of the Kubernetes version alone.
+
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
@@ -59,8 +63,10 @@ fn needs(template: &Node, labels: &[&str]) -> bool {
     let required = "requiredDuringSchedulingIgnoredDuringExecution";
     let terms =
         template.items_at(&["spec", "affinity", "nodeAffinity", required, "nodeSelectorTerms"]);
-    let asks =
-        |it: &Node| labels.contains(&text(it, "key")) && among("In Exists", text(it, "operator"));
+    let asks = |expression: &Node| {
+        labels.contains(&text(expression, "key"))
+            && among("In Exists", text(expression, "operator"))
+    };
     labels.iter().any(|label| template.at(&["spec", "nodeSelector", label]).is_some())
         || !terms.is_empty()
             && terms.iter().all(|term| term.items_at(&["matchExpressions"]).iter().any(asks))
@@ -70,7 +76,7 @@ fn tolerates(template: &Node, taint: &str) -> bool {
     template
         .items_at(&["spec", "tolerations"])
         .iter()
-        .any(|it| [taint, ""].contains(&text(it, "key")))
+        .any(|toleration| [taint, ""].contains(&text(toleration, "key")))
 }
 
 #[cfg(test)]

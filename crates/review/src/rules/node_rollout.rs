@@ -1,3 +1,8 @@
+//! An edit that makes Cluster API replace machines.
+//!
+//! `rollout` works out which edits do that. This rule looks at unchanged objects too, since a
+//! Cluster rolls when only its ClusterClass changes.
+
 use unitsmith_delivery::Fate;
 use unitsmith_model::{Code, Finding, Severity};
 
@@ -5,7 +10,7 @@ use super::rule::{Explanation, Rule, Run};
 use crate::index::Findings;
 use crate::kube::text;
 use crate::machines::class_key;
-use crate::rollout::{self, Rollout};
+use crate::rollout::{self, MachineRollout};
 use crate::text::quoted;
 use crate::upgrade::{Pair, Upgrade};
 
@@ -36,7 +41,7 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
     rolling.map(|(pair, rollout)| finding(pair, &rollout)).collect()
 }
 
-fn finding(pair: &Pair, rollout: &Rollout) -> Finding {
+fn finding(pair: &Pair, rollout: &MachineRollout) -> Finding {
     let (id, node) = (pair.new.id(), pair.new.node());
     let machines = match rollout.machines {
         Some(1) => "1 machine".into(),

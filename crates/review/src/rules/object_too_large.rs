@@ -1,3 +1,8 @@
+//! An object, or the record of a Helm release, that exceeds the API server's limits of size.
+//!
+//! Helm stores a release gzipped and in base64. The rule does the same to the manifest alone, so
+//! its figure is a lower bound.
+
 use std::io::Write;
 
 use flate2::Compression;
@@ -29,7 +34,8 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
     let changed = || {
         upgrade.updated().map(|pair| &pair.new).chain(upgrade.added.iter().map(|new| &new.placed))
     };
-    let mut units: Vec<_> = changed().filter(|it| it.owner.is_helm()).map(|it| it.unit).collect();
+    let mut units: Vec<_> =
+        changed().filter(|placed| placed.owner.is_helm()).map(|placed| placed.unit).collect();
     units.sort_by_key(|unit| &unit.name);
     units.dedup_by_key(|unit| &unit.name);
     changed().filter_map(of_object).chain(units.into_iter().filter_map(of_release)).collect()

@@ -1,3 +1,8 @@
+//! Custom resources that stay while their controller leaves.
+//!
+//! No manifest says which workload controls a kind. The rule infers that from RBAC: a controller's
+//! account may watch the kind and change it.
+
 use rustc_hash::FxHashSet;
 use unitsmith_model::{Code, Finding, Severity};
 
@@ -64,7 +69,7 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
     let mut kinds = FxHashSet::default();
     let staying = upgrade.kept.iter().filter(|pair| !pair.fate.deletes()).map(|pair| &pair.new);
     staying
-        .filter(|it| kinds.insert((it.key.cluster, it.key.group, it.key.kind)))
+        .filter(|placed| kinds.insert((placed.key.cluster, placed.key.group, placed.key.kind)))
         .filter_map(finding)
         .collect()
 }

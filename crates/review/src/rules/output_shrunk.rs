@@ -1,3 +1,8 @@
+//! A unit or a configuration that loses half of its content.
+//!
+//! It catches what fails without an error, such as a chart value that upstream has renamed. It
+//! measures sizes, and never quotes the content, which may be secret.
+
 use rustc_hash::FxHashMap;
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
@@ -52,8 +57,8 @@ fn config(pair: &Pair) -> Option<Finding> {
     if now.iter().any(|(_, value)| !value.contains(char::is_whitespace) && is_placeholder(value)) {
         return None;
     }
-    let [was, now]: [Vec<_>; 2] =
-        [was, now].map(|it| it.into_iter().map(|(key, value)| (key, size(value))).collect());
+    let [was, now]: [Vec<_>; 2] = [was, now]
+        .map(|entries| entries.into_iter().map(|(key, value)| (key, size(value))).collect());
     let sizes: FxHashMap<_, _> = now.iter().copied().collect();
     let total = |sizes: &[(&str, usize)]| sizes.iter().map(|(key, size)| key.len() + size).sum();
     let each = was

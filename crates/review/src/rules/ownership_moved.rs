@@ -1,3 +1,8 @@
+//! An object that changes its owner or its cluster, and may be deleted on the way.
+//!
+//! The `delivery` crate decides whether a move is safe. This rule groups the unsafe ones by their
+//! two owners, and gives each object whose deletion loses data a finding of its own.
+
 use std::collections::BTreeMap;
 
 use unitsmith_delivery::{Cause, Fate, OwnerFate, OwnerOutcome};

@@ -1,3 +1,8 @@
+//! A Secret whose values can be read from the repository or the artifact.
+//!
+//! Findings name the keys, and never the values. A chart that Flux installs makes its Secrets in
+//! the cluster, so in a Flux repository only the values that the repository gives it count.
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use unitsmith_model::secrecy::named_secrets;
 use unitsmith_model::{ClusterId, Code, Finding, Severity};
@@ -28,7 +33,7 @@ fn run(index: &Index) -> Vec<Finding> {
 }
 
 /// What the repository gives a chart in the open.
-struct Given<'a> {
+struct ChartInputs<'a> {
     /// The HelmRelease's own values that are secret by their names.
     inline: Vec<String>,
     /// The texts of the ConfigMaps in its `valuesFrom`.
@@ -37,7 +42,7 @@ struct Given<'a> {
 
 /// `None` unless a Flux repository's chart makes the Secret. That happens in the cluster, so what
 /// the chart has by itself, makes up or takes from a Secret is in no file of the repository.
-fn given_values<'a>(index: &Index<'a>, secret: &Placed<'a>) -> Option<Given<'a>> {
+fn given_values<'a>(index: &Index<'a>, secret: &Placed<'a>) -> Option<ChartInputs<'a>> {
     let parent = secret.unit.parent.as_ref().filter(|_| secret.owner.is_helm())?;
     let release =
         index.unit(&parent.unit)?.objects.iter().find(|own| *own.id() == parent.object)?;
@@ -48,13 +53,13 @@ fn given_values<'a>(index: &Index<'a>, secret: &Placed<'a>) -> Option<Given<'a>>
         index.get(key).iter().filter(|_| text(entry, "kind") == "ConfigMap")
     });
     let data = holders.filter_map(|holder| holder.node().get("data")).flat_map(Node::entries);
-    Some(Given {
+    Some(ChartInputs {
         inline: release.node().at(&["spec", "values"]).map(named_secrets).unwrap_or_default(),
         files: data.filter_map(|(_, value)| value.text()).collect(),
     })
 }
 
-impl Given<'_> {
+impl ChartInputs<'_> {
     fn reach(&self, value: &str) -> bool {
         // A short text would be found in any other by chance.
         let is_in =
@@ -67,7 +72,7 @@ impl Given<'_> {
     }
 }
 
-fn check(placed: &Placed, given: Option<&Given>) -> Option<Finding> {
+fn check(placed: &Placed, given: Option<&ChartInputs>) -> Option<Finding> {
     let entries = |field| placed.node().get(field).into_iter().flat_map(Node::entries);
     let exposed = |(_, value): &(&str, &Node)| {
         value.text().is_some_and(|text| {
@@ -91,7 +96,7 @@ fn is_exposed(value: &str) -> bool {
     let text = decoded(value);
     let label = text.strip_prefix("-----BEGIN ").and_then(|rest| rest.split('-').next());
     let is_public = label
-        .is_some_and(|it| it.starts_with("CERTIFICATE") || it.contains("PUBLIC KEY"))
+        .is_some_and(|label| label.starts_with("CERTIFICATE") || label.contains("PUBLIC KEY"))
         && !text.contains("PRIVATE KEY");
     !text.trim().is_empty()
         && !is_placeholder(value)

@@ -1,3 +1,8 @@
+//! Pods that Pod Security admission will refuse.
+//!
+//! The lists and checks follow the `baseline` and `restricted` levels of Kubernetes' Pod Security
+//! Standards. A test holds them against a real API server.
+
 use std::collections::BTreeSet;
 
 use unitsmith_model::{Code, Finding, Severity};
@@ -67,7 +72,9 @@ fn failed<const N: usize>(who: &str, checks: [(bool, &str); N]) -> Vec<String> {
 }
 
 fn capabilities<'a>(container: &'a Node, list: &'a str) -> impl Iterator<Item = &'a str> {
-    at(container, "securityContext.capabilities").into_iter().flat_map(move |it| strings(it, list))
+    at(container, "securityContext.capabilities")
+        .into_iter()
+        .flat_map(move |capabilities| strings(capabilities, list))
 }
 
 fn against_baseline(template: &Node) -> Vec<String> {
@@ -98,11 +105,11 @@ fn against_baseline(template: &Node) -> Vec<String> {
                 "shares a namespace of the host",
             ),
             (
-                spec.items_at(&["volumes"]).iter().any(|it| at(it, "hostPath").is_some()),
+                spec.items_at(&["volumes"]).iter().any(|volume| at(volume, "hostPath").is_some()),
                 "has a `hostPath`",
             ),
             (
-                sysctls.iter().any(|it| !among(SAFE_SYSCTLS, text(it, "name"))),
+                sysctls.iter().any(|sysctl| !among(SAFE_SYSCTLS, text(sysctl, "name"))),
                 "sets an unsafe sysctl",
             ),
             unconfined(spec),
@@ -115,7 +122,8 @@ fn against_baseline(template: &Node) -> Vec<String> {
             [
                 (text(container, "securityContext.privileged") == "true", "is privileged"),
                 (
-                    capabilities(container, "add").any(|it| !among(BASELINE_CAPABILITIES, it)),
+                    capabilities(container, "add")
+                        .any(|capability| !among(BASELINE_CAPABILITIES, capability)),
                     "adds a capability",
                 ),
                 (container.items_at(&["ports"]).iter().any(is_host_port), "has a `hostPort`"),
@@ -130,7 +138,7 @@ fn against_baseline(template: &Node) -> Vec<String> {
 fn against_restricted(template: &Node) -> Vec<String> {
     let mut kinds = template.items_at(&["spec", "volumes"]).iter().flat_map(Node::entries);
     let has_other_volume =
-        kinds.any(|(kind, it)| !it.is_null() && !among(RESTRICTED_VOLUMES, kind));
+        kinds.any(|(kind, source)| !source.is_null() && !among(RESTRICTED_VOLUMES, kind));
     let mut faults = failed("the pod", [(has_other_volume, "has a restricted kind of volume")]);
     let is_linux = text(template, "spec.os.name") != "windows";
     for container in containers(template) {
@@ -148,11 +156,13 @@ fn against_restricted(template: &Node) -> Vec<String> {
                 ),
                 (is_linux && setting("seccompProfile.type").is_empty(), "has no `seccompProfile`"),
                 (
-                    is_linux && capabilities(container, "drop").all(|it| it != "ALL"),
+                    is_linux
+                        && capabilities(container, "drop").all(|capability| capability != "ALL"),
                     "does not drop `ALL` capabilities",
                 ),
                 (
-                    capabilities(container, "add").any(|it| it != "NET_BIND_SERVICE"),
+                    capabilities(container, "add")
+                        .any(|capability| capability != "NET_BIND_SERVICE"),
                     "adds a capability",
                 ),
             ],

@@ -51,6 +51,7 @@ fn sockets(container: &Node) -> Vec<Socket<'_>> {
 
 /// Each port that two containers want, with their names.
 fn conflicts(template: &Node) -> Vec<(u16, [&str; 2])> {
+    // To Kubernetes, an init container that always restarts is a sidecar, and runs on.
     let sidecars = template
         .items_at(&["spec", "initContainers"])
         .iter()

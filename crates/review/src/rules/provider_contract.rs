@@ -1,3 +1,8 @@
+//! A Cluster API provider whose contract the core does not accept.
+//!
+//! The `upstream` crate has the rules. This one takes the breaches that are about contracts, and
+//! `version-skew` takes the rest.
+
 use unitsmith_model::{Code, Finding};
 
 use super::rule::{Explanation, Rule, Run};

@@ -1,3 +1,8 @@
+//! A workload whose service account loses a right that it evidently needs.
+//!
+//! Which rights a program uses is not known, so the rule looks for a few sure signs, and reports
+//! the first that it finds for each workload.
+
 use unitsmith_model::{Code, Finding, Object, Severity, Unit};
 use unitsmith_yaml::Node;
 
@@ -111,6 +116,7 @@ impl<'a> Change<'a, '_> {
         let has_token = |index: &Index<'a>, workload: &Placed, account| {
             const SETTING: &str = "automountServiceAccountToken";
             let Some(template) = pod_template(workload.object) else { return false };
+            // In Kubernetes the pod's setting overrides the account's, and the default is a token.
             let own = template.at(&["spec", SETTING]).and_then(Node::as_bool);
             own.or_else(|| account_object(index, account)?.node().get(SETTING)?.as_bool())
                 .unwrap_or(true)

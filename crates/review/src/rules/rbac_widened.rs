@@ -1,3 +1,8 @@
+//! A role that grants more, or a binding that reaches someone new.
+//!
+//! Roles are compared by their single grants. A new one is held against those that leave its unit,
+//! so that a rename is no gain.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
@@ -66,15 +71,15 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
 
 /// An existing ClusterRole gains a label by which a built-in role takes its rules over.
 fn aggregation(new: &Placed, was: Option<&Node>) -> Option<(&'static str, String, bool)> {
-    let labels = was.map(|it| at(it, "metadata.labels"))?;
+    let labels = was.map(|role| at(role, "metadata.labels"))?;
     let is_gained = |role: &&str| {
         let label = format!("{RBAC}/aggregate-to-{role}");
         new.object.label(&label) == Some("true")
-            && labels.and_then(|it| it.str_at(&[&label])) != Some("true")
+            && labels.and_then(|labels| labels.str_at(&[&label])) != Some("true")
     };
     let role = ["view", "edit", "admin"].into_iter().find(is_gained)?;
     let message = format!("{} now adds its permissions to everyone who has `{role}`", new.id());
-    Some(("metadata.labels", message, grants(new.node()).any(|it| it.is_grave(true))))
+    Some(("metadata.labels", message, grants(new.node()).any(|grant| grant.is_grave(true))))
 }
 
 fn role<'a>(new: &Placed<'a>, granted: &Granted<'a>) -> Option<(&'static str, String, bool)> {
@@ -108,14 +113,14 @@ fn binding<'a>(
         return None;
     }
     let subjects = |binding: &Node| -> BTreeSet<_> {
-        let subject = |it: &Node| match (text(it, "kind"), text(it, "namespace")) {
+        let subject = |subject: &Node| match (text(subject, "kind"), text(subject, "namespace")) {
             (kind @ "ServiceAccount", "") => {
-                format!("{kind}/{}/{}", new.key.namespace, text(it, "name"))
+                format!("{kind}/{}/{}", new.key.namespace, text(subject, "name"))
             }
             (kind @ "ServiceAccount", namespace) => {
-                format!("{kind}/{namespace}/{}", text(it, "name"))
+                format!("{kind}/{namespace}/{}", text(subject, "name"))
             }
-            (kind, _) => format!("{kind}/{}", text(it, "name")),
+            (kind, _) => format!("{kind}/{}", text(subject, "name")),
         };
         binding.items_at(&["subjects"]).iter().map(subject).collect()
     };
@@ -125,8 +130,9 @@ fn binding<'a>(
     let gained = &subjects(new.node()) - &same_role.flat_map(|old| subjects(old)).collect();
     let cluster_wide = new.key.kind == "ClusterRoleBinding";
     let is_powerful = among("cluster-admin admin edit", name)
-        || role.is_some_and(|role| grants(role.node()).any(|it| it.is_grave(true)));
-    let is_anyone = |it: &String| among("Group/system:unauthenticated User/system:anonymous", it);
+        || role.is_some_and(|role| grants(role.node()).any(|grant| grant.is_grave(true)));
+    let is_anyone =
+        |subject: &String| among("Group/system:unauthenticated User/system:anonymous", subject);
     let is_grave = cluster_wide && is_powerful || gained.iter().any(is_anyone);
     (!gained.is_empty()).then(|| {
         ("subjects", format!("{} now gives `{name}` to {}", new.id(), list(gained, 3)), is_grave)

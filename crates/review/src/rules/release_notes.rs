@@ -1,3 +1,8 @@
+//! Links to the notes of the releases that an upgrade crosses.
+//!
+//! It also says when the notes could not be read, so that silence from `known-breaking-change` is
+//! not taken for good news.
+
 use unitsmith_model::{Code, Crossed, Finding, Unit};
 
 use super::rule::{Explanation, Rule, Run};

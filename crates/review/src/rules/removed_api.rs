@@ -1,3 +1,8 @@
+//! An object in an API version that Kubernetes no longer serves.
+//!
+//! A table has each removal with its minor version. A kind whose CRD is in the release is passed
+//! over, since that CRD says what is served.
+
 use unitsmith_model::{Code, Finding, Severity};
 
 use super::rule::{Explanation, Rule, Run};
@@ -85,7 +90,7 @@ fn run(index: &Index) -> Vec<Finding> {
             *removed == api && (kinds.is_empty() || among(kinds, &id.kind))
         })?;
         let (severity, target) =
-            match index.release.kubernetes.as_ref().filter(|it| it.is_ordered()) {
+            match index.release.kubernetes.as_ref().filter(|version| version.is_ordered()) {
                 Some(version) if (version.major(), version.minor()) < (1, minor) => return None,
                 Some(version) => (Severity::Error, format!("; this release is for {version}")),
                 None => (Severity::Warning, String::new()),

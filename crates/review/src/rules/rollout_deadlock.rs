@@ -1,3 +1,8 @@
+//! A rolling update whose new pod cannot start until the old one stops.
+//!
+//! It takes two things: a strategy that keeps every old pod until a new one is ready, and something
+//! that the two cannot share, such as a volume or a host port.
+
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
@@ -57,25 +62,28 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
     Rollout::all(upgrade).filter_map(finding).collect()
 }
 
+/// Its strategy stops no old pod before a new one is ready.
 fn keeps_old_pods(workload: &Placed, scalers: &[&Placed]) -> bool {
     let node = workload.node();
     if workload.object.is("apps", "DaemonSet") {
         let surge = at(node, "spec.updateStrategy.rollingUpdate.maxSurge");
-        return surge.and_then(|it| share(it, 1, f64::ceil)).is_some_and(|surge| surge > 0);
+        return surge.and_then(|surge| share(surge, 1, f64::ceil)).is_some_and(|surge| surge > 0);
     }
     let is_rolling =
         workload.object.is("apps", "Deployment") && text(node, "spec.strategy.type") != "Recreate";
     let Some(total) = replicas(workload, scalers).filter(|total| is_rolling && *total > 0) else {
         return false;
     };
+    // Kubernetes defaults both to 25%, and rounds `maxUnavailable` down and `maxSurge` up.
     let setting = |key, round| {
-        let given = at(node, "spec.strategy.rollingUpdate").and_then(|it| at(it, key));
+        let given = at(node, "spec.strategy.rollingUpdate").and_then(|rolling| at(rolling, key));
         share(given.unwrap_or(&"25%".into()), total, round)
     };
     // Where both come to zero, the controller lets one pod go.
     setting("maxUnavailable", f64::floor) == Some(0) && setting("maxSurge", f64::ceil) != Some(0)
 }
 
+/// Why a new pod may not get one of its claims while an old pod has it.
 fn single_writer<'a>(
     index: &Index<'a>,
     workload: &Placed<'a>,
@@ -110,14 +118,14 @@ fn has_host_port(template: &Node) -> bool {
 /// What keeps two of its pods off one node.
 fn needs_own_node(template: &Node) -> Option<&'static str> {
     let required = "requiredDuringSchedulingIgnoredDuringExecution";
-    let shuns_itself = |term: &Node| {
+    let excludes_own_pods = |term: &Node| {
         term.items_at(&["matchLabelKeys"]).is_empty()
             && at(term, "labelSelector").is_some_and(|selector| selects(selector, template))
     };
     let mut terms = template.items_at(&["spec", "affinity", "podAntiAffinity", required]).iter();
     has_host_port(template)
         .then_some("host port")
-        .or(terms.any(shuns_itself).then_some("anti-affinity"))
+        .or(terms.any(excludes_own_pods).then_some("anti-affinity"))
 }
 
 #[cfg(test)]

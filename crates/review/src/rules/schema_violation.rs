@@ -1,3 +1,8 @@
+//! An object that the API server, or one of the release's admission policies, will refuse.
+//!
+//! `schema` finds the violations and `policies` evaluates the policies. This rule picks the schema
+//! for each object, and weighs each violation by how the object is applied.
+
 use rustc_hash::FxHashSet;
 use unitsmith_delivery::Owner;
 use unitsmith_model::{Code, Finding, Locator, Severity};
@@ -129,9 +134,12 @@ fn validate<'a>(index: &Index<'a>, placed: &Placed<'a>, validator: &mut Validato
                 }
             }
             None => {
-                let served = crd_versions(crd.node()).iter().filter(|it| is_true(it, "served"));
-                let hint =
-                    format!("the CRD serves {}", quoted(served.map(|it| text(it, "name")), 5));
+                let served =
+                    crd_versions(crd.node()).iter().filter(|version| is_true(version, "served"));
+                let hint = format!(
+                    "the CRD serves {}",
+                    quoted(served.map(|version| text(version, "name")), 5)
+                );
                 validator.refuse(
                     "apiVersion",
                     api_node,
@@ -155,8 +163,9 @@ fn validate<'a>(index: &Index<'a>, placed: &Placed<'a>, validator: &mut Validato
         && let Some(selector) = at(node, "spec.selector.matchLabels")
     {
         let labels = at(node, "spec.template.metadata.labels");
-        if let Some((key, value)) =
-            selector.entries().find(|(key, value)| labels.and_then(|it| it.get(key)) != Some(value))
+        if let Some((key, value)) = selector
+            .entries()
+            .find(|(key, value)| labels.and_then(|labels| labels.get(key)) != Some(value))
         {
             let problem = format!("asks for a label `{key}` that its own pods do not match");
             validator.refuse(

@@ -1,3 +1,8 @@
+//! A Service that loses its endpoints, for the time of a rollout or for good.
+//!
+//! The new selector is held against the old pods as well as the new, since a Service changes at
+//! once and pods only as they are replaced.
+
 use rustc_hash::FxHashSet;
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;

@@ -1,3 +1,8 @@
+//! An image that the user pins, and that stays behind when its unit moves on.
+//!
+//! The position of the image's node says whether upstream's file or the user's set it. For a chart,
+//! the values that its templates have read say so.
+
 use unitsmith_model::{Code, Finding, Image, Severity, Version};
 use unitsmith_yaml::Node;
 
@@ -66,7 +71,8 @@ fn check(pair: &Pair) -> Option<Vec<Finding>> {
             let path = path.to_lowercase();
             ["tag", "image", "version"].iter().any(|end| path.ends_with(end))
         });
-    let is_pinned = pins_images && programs.iter().all(|it| it.is_some_and(|it| !it.is_empty()));
+    let is_pinned = pins_images
+        && programs.iter().all(|program| program.is_some_and(|version| !version.is_empty()));
     let [was, now] = match is_pinned {
         true => programs,
         false => [pair.old, pair.new].map(|side| {

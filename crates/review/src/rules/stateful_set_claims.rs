@@ -41,8 +41,10 @@ fn deletes(placed: &Placed, when: &str) -> bool {
 }
 
 fn scaled_down(pair: &Pair) -> Option<Finding> {
-    let was: u64 =
-        Some(text(&pair.was, "spec.replicas")).filter(|it| !it.is_empty())?.parse().ok()?;
+    let was: u64 = Some(text(&pair.was, "spec.replicas"))
+        .filter(|replicas| !replicas.is_empty())?
+        .parse()
+        .ok()?;
     // Without the field, an apply sets it back to its default.
     let now: u64 = match text(pair.new.node(), "spec.replicas") {
         "" => 1,

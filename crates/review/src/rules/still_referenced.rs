@@ -1,3 +1,8 @@
+//! A reference whose object is deleted, or that moves to an object which the release lacks.
+//!
+//! `references` lists what each object names. A reference that never led into the release is not
+//! judged, as the cluster may have that object from elsewhere.
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::{Code, Finding, Severity};
 
@@ -90,8 +95,9 @@ fn deleted(upgrade: &Upgrade) -> Vec<Finding> {
     let mut findings = Vec::new();
     // A Flux object that is rendered as a unit says itself what it lacks.
     let units = upgrade.after.release.units.iter();
-    let rendered: FxHashSet<_> = units.filter_map(|it| Some(&it.parent.as_ref()?.object)).collect();
-    for user in upgrade.after.all.iter().filter(|it| !rendered.contains(it.id())) {
+    let rendered: FxHashSet<_> =
+        units.filter_map(|unit| Some(&unit.parent.as_ref()?.object)).collect();
+    for user in upgrade.after.all.iter().filter(|placed| !rendered.contains(placed.id())) {
         // One finding for each object that goes is enough.
         for old in references::all(user).filter_map(|key| gone.remove(&key)) {
             let message = format!("{} still names {}, which Flux will delete", user.id(), old.id());

@@ -107,6 +107,7 @@ fn closed_ports(index: &Index, had_port: HadPort) -> Vec<Finding> {
     findings
 }
 
+/// Without `policyTypes`, Kubernetes takes every NetworkPolicy to govern ingress.
 fn is_for_ingress(policy: &Node) -> bool {
     policy.items_at(&["policyTypes"]).is_empty()
         || strings(policy, "policyTypes").any(|kind| kind == "Ingress")

@@ -1,3 +1,8 @@
+//! What cannot be known from the files, such as the objects of a ResourceSet that is not expanded.
+//!
+//! This module also lowers other rules' errors in a chart's output, where what is unknown may be
+//! their cause.
+
 use rustc_hash::FxHashSet;
 use unitsmith_model::{Code, Finding, Object, ObjectId, Obstacle, Release, Severity, Unit};
 
@@ -25,7 +30,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 /// Lowers the errors in what a Flux repository's chart prints that its cluster may never meet.
-pub(crate) fn doubt_charts(index: &Index, findings: &mut [Finding]) {
+pub(crate) fn soften_chart_errors(index: &Index, findings: &mut [Finding]) {
     for finding in findings.iter_mut().filter(|finding| finding.severity == Severity::Error) {
         let unit = finding.unit.as_deref().and_then(|name| index.unit(name));
         let Some((unit, release)) =

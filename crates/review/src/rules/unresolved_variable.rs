@@ -1,3 +1,8 @@
+//! A `${VARIABLE}` in an object of a Kustomization that does not substitute.
+//!
+//! Flux then applies the text as it is. That is often meant, as in a script, so the rule looks for
+//! signs that it is not.
+
 use std::collections::BTreeSet;
 
 use unitsmith_delivery::Owner;

@@ -1,3 +1,8 @@
+//! A version that goes back: a unit's, Kubernetes', an image's, or one in a custom resource.
+//!
+//! Tags and fields may hold anything, so they are compared only where both clearly are versions of
+//! one scheme.
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::{Code, Finding, Image, Object, Severity, Version};
 use unitsmith_upstream::KUBERNETES;
@@ -96,7 +101,7 @@ fn images(pair: &Pair, findings: &mut Vec<Finding>) {
     let olds: FxHashMap<_, _> = named_images(pair.old.object).collect();
     for (name, node) in named_images(pair.new.object) {
         let Some(old) = olds.get(name) else { continue };
-        let [was, now] = [*old, node].map(|it| Image::parse(it.text().unwrap_or_default()));
+        let [was, now] = [*old, node].map(|image| Image::parse(image.text().unwrap_or_default()));
         // The same program may come from another registry.
         let is_same = was.name.rsplit('/').next() == now.name.rsplit('/').next();
         if let Some((from, to)) =

@@ -1,9 +1,14 @@
+//! Two versions that do not work together.
+//!
+//! Rules between components come from the `upstream` crate. This module adds Kubernetes' version
+//! skew policy for kubelets, and kubeadm's stricter one for machines that join.
+
 use unitsmith_model::{Code, Finding, Severity, Version};
 
 use super::rule::{Explanation, Rule, Run};
 use crate::index::{Findings, Index, Placed};
 use crate::kube::text;
-use crate::machines::{ControlPlanes, Part, number};
+use crate::machines::{ControlPlanes, MachineRole, number};
 use crate::upgrade::Upgrade;
 use crate::{components, rollout};
 
@@ -39,13 +44,15 @@ fn versions<'a>(
     planes: &ControlPlanes<'_, 'a>,
     workers: &Placed<'a>,
 ) -> Option<(Stated, (Placed<'a>, Version))> {
-    let own =
-        Part::of(workers.key).filter(|part| *part == Part::Workers)?.version(workers.node())?;
+    let own = MachineRole::of(workers.key)
+        .filter(|part| *part == MachineRole::Workers)?
+        .version(workers.node())?;
     Some((own, planes.of(workers)?))
 }
 
 fn kubelets<'a>(planes: &ControlPlanes<'_, 'a>, workers: &Placed<'a>) -> Option<Finding> {
     let ((path, own), (plane, servers)) = versions(planes, workers)?;
+    // Kubernetes' skew policy allows three minors, and two for a kubelet older than 1.25.
     let most = if own.series() < (1, 25) { 2 } else { 3 };
     let (rule, hint) = match servers.minor().checked_sub(own.minor()) {
         None => ("be newer than".into(), "upgrade the control plane first"),

@@ -1,9 +1,14 @@
+//! An upgrade that leaves out a version at which upstream wants it to stop.
+//!
+//! The steps of components come from the `upstream` crate. The control planes that Cluster API
+//! manages are judged here, since a ClusterClass may take the steps by itself.
+
 use unitsmith_model::{Code, Finding, Severity};
 
 use super::rule::{Explanation, Rule, Run};
 use crate::components;
 use crate::index::Findings;
-use crate::machines::{Part, chains_upgrades, class_of};
+use crate::machines::{MachineRole, chains_upgrades, class_of};
 use crate::upgrade::{Pair, Upgrade};
 
 pub(super) const RULE: Rule = Rule {
@@ -29,12 +34,12 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
 
 /// Workers may skip a minor, since each machine is new.
 fn control_plane<'a>(upgrade: &Upgrade<'a>, pair: &Pair<'a>) -> Option<Finding> {
-    let part = Part::of(pair.new.key).filter(|part| *part != Part::Workers)?;
+    let part = MachineRole::of(pair.new.key).filter(|part| *part != MachineRole::Workers)?;
     let ((_, was), (path, now)) = part.version(&pair.was).zip(part.version(pair.new.node()))?;
     now.minor().checked_sub(was.minor()).filter(|minors| *minors > 1)?;
     let (severity, unless) = match class_of(&upgrade.after, &pair.new) {
         Some(class) if chains_upgrades(class.node()) => return None,
-        None if part == Part::Cluster && has_chains(pair) => {
+        None if part == MachineRole::Cluster && has_chains(pair) => {
             (Severity::Warning, ", unless its ClusterClass chains upgrades")
         }
         _ => (Severity::Error, ""),

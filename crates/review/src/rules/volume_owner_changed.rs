@@ -1,3 +1,7 @@
+//! A container that runs as a new user over files which the old one wrote.
+//!
+//! An image's own user is not known, so the rule speaks only if the new pod states `runAsUser`.
+
 use unitsmith_model::{Code, Finding, Severity};
 use unitsmith_yaml::Node;
 
@@ -21,7 +25,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn run(upgrade: &Upgrade) -> Vec<Finding> {
     let with_files = Rollout::over_volumes(upgrade)
-        .filter(|it| at(it.new, "spec.securityContext.fsGroup").is_none());
+        .filter(|rollout| at(rollout.new, "spec.securityContext.fsGroup").is_none());
     with_files
         .filter_map(|rollout| rollout.containers().find_map(|both| locked_out(&rollout, both)))
         .collect()

@@ -1,3 +1,8 @@
+//! An object that the validating webhooks of Cluster API will refuse.
+//!
+//! Those checks are in Go and in no CRD's schema, so they are repeated here. Fields that are merely
+//! frozen are in the `delivery` crate, since they decide a fate.
+
 use unitsmith_model::{Code, Finding, Severity, Version};
 use unitsmith_yaml::Node;
 
@@ -5,7 +10,8 @@ use super::rule::{Explanation, Rule, Run};
 use crate::index::{Findings, Index, Placed};
 use crate::kube::{at, is_placeholder, text};
 use crate::machines::{
-    Part, Slot, class_key, class_of, class_templates, class_versions, number, pools, rolling,
+    MachineRole, TemplateSlot, class_key, class_of, class_templates, class_versions, number, pools,
+    rolling,
 };
 use crate::upgrade::Upgrade;
 
@@ -33,17 +39,17 @@ fn refusal(placed: &Placed, path: &str, fact: String) -> Finding {
 fn invalid(index: &Index) -> Vec<Finding> {
     let mut findings = Vec::new();
     for placed in &index.all {
-        match Part::of(placed.key) {
-            Some(Part::ControlPlane) => findings.extend(control_plane(placed)),
-            Some(Part::Workers) if placed.key.kind == "MachineDeployment" => {
+        match MachineRole::of(placed.key) {
+            Some(MachineRole::ControlPlane) => findings.extend(control_plane(placed)),
+            Some(MachineRole::Workers) if placed.key.kind == "MachineDeployment" => {
                 findings.extend(workers(placed))
             }
-            Some(Part::Cluster) => {
+            Some(MachineRole::Cluster) => {
                 findings.extend(
                     class_of(index, placed).iter().flat_map(|class| topology(index, placed, class)),
                 );
             }
-            Some(Part::Class) => findings.extend(listed_versions(placed)),
+            Some(MachineRole::Class) => findings.extend(listed_versions(placed)),
             _ => {}
         }
     }
@@ -135,7 +141,7 @@ fn topology<'a>(index: &Index<'a>, cluster: &Placed, class: &Placed<'a>) -> Vec<
         }
     }
     let listed: Vec<_> = class_versions(class.node()).iter().filter_map(Node::text).collect();
-    if let Some((path, version)) = Part::Cluster.version(cluster.node())
+    if let Some((path, version)) = MachineRole::Cluster.version(cluster.node())
         && !listed.is_empty()
         && !listed.iter().any(|own| is_placeholder(own) || own.parse().as_ref() == Ok(&version))
     {
@@ -163,9 +169,9 @@ fn incompatible(upgrade: &Upgrade) -> Vec<Finding> {
     let mut findings = Vec::new();
     let hint = "keep the kinds of the templates, or make a new cluster";
     for pair in upgrade.updated() {
-        let classes = match Part::of(pair.new.key) {
-            Some(Part::Class) => Some((pair.old, pair.new)),
-            Some(Part::Cluster) => class_of(&upgrade.before, &pair.old)
+        let classes = match MachineRole::of(pair.new.key) {
+            Some(MachineRole::Class) => Some((pair.old, pair.new)),
+            Some(MachineRole::Cluster) => class_of(&upgrade.before, &pair.old)
                 .zip(class_of(&upgrade.after, &pair.new))
                 .filter(|(old, new)| old.key != new.key),
             _ => None,
@@ -185,9 +191,16 @@ fn incompatible(upgrade: &Upgrade) -> Vec<Finding> {
         };
         findings.push(finding.hint(hint));
     }
-    let gone: Vec<_> =
-        upgrade.pruned().filter(|old| Part::of(old.key) == Some(Part::Class)).collect();
-    for cluster in upgrade.after.all.iter().filter(|own| Part::of(own.key) == Some(Part::Cluster)) {
+    let gone: Vec<_> = upgrade
+        .pruned()
+        .filter(|old| MachineRole::of(old.key) == Some(MachineRole::Class))
+        .collect();
+    for cluster in upgrade
+        .after
+        .all
+        .iter()
+        .filter(|own| MachineRole::of(own.key) == Some(MachineRole::Cluster))
+    {
         let named = class_key(cluster.key, cluster.node());
         if let Some((path, key)) = named.filter(|(_, key)| gone.iter().any(|old| old.key == *key)) {
             let finding = refusal(
@@ -207,7 +220,7 @@ fn changed_kind<'a>(old: &Placed<'a>, new: &Placed<'a>) -> Option<String> {
     class_templates(new).into_iter().find_map(|(slot, now)| {
         let (_, was) = olds
             .iter()
-            .find(|(own, _)| *own == slot && !matches!(slot, Slot::WorkerBootstrap(..)))?;
+            .find(|(own, _)| *own == slot && !matches!(slot, TemplateSlot::WorkerBootstrap(..)))?;
         ((was.group, was.kind) != (now.group, now.kind))
             .then(|| format!("a {} in the place of a {}", now.kind, was.kind))
     })

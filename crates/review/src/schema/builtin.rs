@@ -1,4 +1,7 @@
 //! Validates built-in kinds against `builtin.txt`, whose form `tools/builtin-schemas` describes.
+//!
+//! That table has only fields and their types. `constraints` adds what the API server checks in
+//! code, such as required fields and enums.
 
 use std::sync::LazyLock;
 

@@ -1,4 +1,7 @@
 //! Walks two revisions of a CRD's schemas together.
+//!
+//! The rules on CRDs supply a function that judges one field. This module finds the fields, lowers
+//! what reaches no object to a note, and merges what several versions share.
 
 use std::collections::BTreeSet;
 
@@ -24,10 +27,10 @@ pub(crate) struct Field<'a> {
 /// Nothing below a field that only one revision has is visited: no stored object can have it.
 pub(crate) fn common_fields<'a>(old: &'a Node, new: &'a Node) -> Vec<Field<'a>> {
     let mut found = Vec::new();
-    for version in crd_versions(new).iter().filter(|it| is_true(it, "served")) {
+    for version in crd_versions(new).iter().filter(|version| is_true(version, "served")) {
         let name = text(version, "name");
-        let old =
-            crd_version(old, name).filter(|it| is_true(it, "served") || is_true(it, "storage"));
+        let old = crd_version(old, name)
+            .filter(|version| is_true(version, "served") || is_true(version, "storage"));
         if let Some((old, new)) = old.and_then(crd_schema).zip(crd_schema(version)) {
             walk(Field { version: name, path: String::new(), old, new }, &mut found);
         }
@@ -58,7 +61,7 @@ fn walk<'a>(field: Field<'a>, found: &mut Vec<Field<'a>>) {
 }
 
 /// What a rule says of a field: the weight, the field's path and schema, and what happens to it.
-type Verdict<'a> = (Severity, String, &'a Node, String);
+type FieldIssue<'a> = (Severity, String, &'a Node, String);
 
 /// Which objects a change of one CRD's schema can reach.
 pub(crate) struct Reach<'a> {
@@ -122,27 +125,27 @@ pub(crate) fn report_fields<'a>(
     crd: &'a Pair,
     reach: &Reach,
     code: Code,
-    judge: impl Fn(&Field<'a>) -> Vec<Verdict<'a>>,
+    judge: impl Fn(&Field<'a>) -> Vec<FieldIssue<'a>>,
 ) -> Vec<Finding> {
-    let mut groups = Vec::<(Verdict, BTreeSet<String>, BTreeSet<&str>)>::new();
+    let mut groups = Vec::<(FieldIssue, BTreeSet<String>, BTreeSet<&str>)>::new();
     let mut seen = FxHashMap::default();
     for field in common_fields(&crd.was, crd.new.node()) {
-        for mut verdict in judge(&field) {
+        for mut issue in judge(&field) {
             if !reach.has(&field) {
-                verdict.0 = Severity::Note;
+                issue.0 = Severity::Note;
             }
-            let (severity, path, _, what) = verdict.clone();
+            let (severity, path, _, what) = issue.clone();
             let key = ((severity > Severity::Note).then(|| path.clone()), what);
             let at = *seen.entry(key).or_insert(groups.len());
             if at == groups.len() {
-                groups.push((verdict, BTreeSet::new(), BTreeSet::new()));
+                groups.push((issue, BTreeSet::new(), BTreeSet::new()));
             }
             groups[at].1.insert(path);
             groups[at].2.insert(field.version);
         }
     }
     let finding =
-        |((severity, path, node, what), mut paths, versions): (Verdict, BTreeSet<_>, _)| {
+        |((severity, path, node, what), mut paths, versions): (FieldIssue, BTreeSet<_>, _)| {
             paths.remove(&path);
             let others = if paths.is_empty() {
                 String::new()

@@ -13,8 +13,9 @@ use crate::text::quoted;
 /// Given the path of a value, and the value.
 type Check = for<'a> fn(&mut Validator<'a>, &str, &'a Node);
 
+/// What the API server asks of one field.
 #[derive(Clone, Copy)]
-enum Demand {
+enum Constraint {
     Required,
     OneOf(&'static str),
     /// An optional field that Go holds by pointer, so that an empty text is not the same as none.
@@ -26,15 +27,15 @@ enum Demand {
     Excludes(&'static str),
     Passes(Check),
 }
-use Demand::*;
+use Constraint::*;
 
-const PORT: Demand = Between(1, 65535);
-const NOT_NEGATIVE: Demand = Between(0, i64::MAX);
+const PORT: Constraint = Between(1, 65535);
+const NOT_NEGATIVE: Constraint = Between(0, i64::MAX);
 const WORKLOADS: &str = "Deployment DaemonSet ReplicaSet StatefulSet";
 
 /// The types, without their API version, and the fields. `.` is the value of that type itself.
 #[rustfmt::skip]
-const TABLE: &[(&str, &str, Demand)] = &[
+const TABLE: &[(&str, &str, Constraint)] = &[
     (WORKLOADS, "spec.selector spec.template.spec", Required),
     (WORKLOADS, "spec.template.spec.restartPolicy", OneOf("Always")),
     (WORKLOADS, "spec.replicas", NOT_NEGATIVE),
@@ -123,11 +124,14 @@ const TABLE: &[(&str, &str, Demand)] = &[
     ("CustomResourceDefinition", ".", Passes(kinds::crd)),
 ];
 
-static BY_TYPE: LazyLock<FxHashMap<&str, Vec<(&str, Demand)>>> = LazyLock::new(|| {
+static BY_TYPE: LazyLock<FxHashMap<&str, Vec<(&str, Constraint)>>> = LazyLock::new(|| {
     let mut by_type = FxHashMap::<_, Vec<_>>::default();
-    for (types, fields, demand) in TABLE {
+    for (types, fields, constraint) in TABLE {
         for name in types.split(' ') {
-            by_type.entry(name).or_default().extend(fields.split(' ').map(|it| (it, *demand)));
+            by_type
+                .entry(name)
+                .or_default()
+                .extend(fields.split(' ').map(|field| (field, *constraint)));
         }
     }
     by_type
@@ -136,18 +140,18 @@ static BY_TYPE: LazyLock<FxHashMap<&str, Vec<(&str, Demand)>>> = LazyLock::new(|
 impl<'a> Validator<'a> {
     /// `node` is a map of the type `name`, such as `core.v1.Container`.
     pub(super) fn constrain(&mut self, path: &str, node: &'a Node, name: &str) {
-        let demands = name.rsplit('.').next().and_then(|name| BY_TYPE.get(name));
-        for &(field, demand) in demands.into_iter().flatten() {
+        let constraints = name.rsplit('.').next().and_then(|name| BY_TYPE.get(name));
+        for &(field, constraint) in constraints.into_iter().flatten() {
             let path = || if field == "." { path.into() } else { join(path, field) };
             let value = if field == "." { Some(node) } else { at(node, field) };
             if let Some(empty) =
-                value.filter(|value| matches!(demand, NotEmpty) && value.as_str() == Some(""))
+                value.filter(|value| matches!(constraint, NotEmpty) && value.as_str() == Some(""))
             {
                 self.refuse(&path(), empty, "is empty", "give it a value, or leave it out");
             }
             // For other fields, the server takes an empty text for one that is left out.
-            let value = value.filter(|it| it.as_str() != Some(""));
-            match (demand, value) {
+            let value = value.filter(|value| value.as_str() != Some(""));
+            match (constraint, value) {
                 (Required, _) if is_left_out(node, field) => self.require(&path(), node),
                 (_, None) => {}
                 (_, Some(value)) if is_unknowable(value) => {}
@@ -158,7 +162,7 @@ impl<'a> Validator<'a> {
                     self.refuse(&path(), value, problem, "mind the case of its letters");
                 }
                 (Between(least, most), Some(value))
-                    if value.as_i64().is_some_and(|it| !(least..=most).contains(&it)) =>
+                    if value.as_i64().is_some_and(|number| !(least..=most).contains(&number)) =>
                 {
                     let problem = match most {
                         i64::MAX => format!("is less than {least}"),
@@ -169,6 +173,7 @@ impl<'a> Validator<'a> {
                 (KeyedBy(keys), Some(list)) if list.items().len() > 1 => {
                     self.distinct(&path(), list, |item| {
                         let part = |key: &&str| match (*key, item.str_at(&[key])) {
+                            // The API server's default counts as part of the key.
                             ("protocol", None) => Some("TCP"),
                             _ => item.get(key)?.text(),
                         };

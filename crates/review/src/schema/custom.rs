@@ -1,4 +1,7 @@
 //! Validates a custom resource against the structural schema of its CRD.
+//!
+//! It checks types, required fields, enums, patterns and bounds, as the API server does after it
+//! has applied defaults. It does not check `oneOf` or `anyOf`.
 
 use regex::Regex;
 use unitsmith_yaml::Node;
@@ -46,11 +49,15 @@ impl<'a> Validator<'a> {
     fn fields(&mut self, path: &str, node: &'a Node, schema: &'a Node) {
         for name in strings(schema, "required") {
             let field = property(schema, name);
-            let is_set = node
-                .get(name)
-                .is_some_and(|it| !it.is_null() || field.is_some_and(|it| is_true(it, "nullable")));
+            // The API server prunes a null unless the field is `nullable`.
+            let is_set = node.get(name).is_some_and(|given| {
+                !given.is_null() || field.is_some_and(|declared| is_true(declared, "nullable"))
+            });
             let path = join(path, name);
-            if !is_set && !is_ignored(&path) && field.and_then(|it| at(it, "default")).is_none() {
+            if !is_set
+                && !is_ignored(&path)
+                && field.and_then(|field| at(field, "default")).is_none()
+            {
                 self.report(Fault::Missing, &path, node, "is required".into(), "add it".into());
             }
         }

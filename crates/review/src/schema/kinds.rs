@@ -1,4 +1,6 @@
 //! What the API server asks of kinds other than pods, where that spans several fields.
+//!
+//! Each check is named in the table in `constraints`, which calls it for a value of its type.
 
 use unitsmith_model::nearest;
 use unitsmith_yaml::Node;
@@ -19,14 +21,14 @@ pub(super) fn autoscaler<'a>(validator: &mut Validator<'a>, path: &str, spec: &'
 pub(super) fn crd<'a>(validator: &mut Validator<'a>, _: &str, crd: &'a Node) {
     let [name, plural, group] =
         ["metadata.name", "spec.names.plural", "spec.group"].map(|path| text(crd, path));
-    if [name, plural, group].iter().any(|it| it.is_empty() || is_placeholder(it)) {
+    if [name, plural, group].iter().any(|part| part.is_empty() || is_placeholder(part)) {
         return;
     }
     if name != format!("{plural}.{group}") {
         let hint = format!("name it `{plural}.{group}`");
         validator.refuse("metadata.name", crd, "is not its plural and its group", hint);
     }
-    let stored = crd_versions(crd).iter().filter(|it| is_true(it, "storage")).count();
+    let stored = crd_versions(crd).iter().filter(|version| is_true(version, "storage")).count();
     if stored != 1 && !crd_versions(crd).is_empty() {
         let problem = format!("has {stored} versions with `storage: true`");
         validator.refuse("spec.versions", crd, problem, "store exactly one");
@@ -40,7 +42,7 @@ pub(super) fn data<'a>(validator: &mut Validator<'a>, _: &str, object: &'a Node)
         let is_encoded =
             field == "binaryData" || field == "data" && text(object, "kind") == "Secret";
         for (key, value) in object.get(field).map_or(&[][..], Node::pairs) {
-            let [name, value] = [key, value].map(|it| it.text().unwrap_or_default());
+            let [name, value] = [key, value].map(|node| node.text().unwrap_or_default());
             let is_fit = |c: char| c.is_ascii_alphanumeric() || "-._".contains(c);
             if (!name.chars().all(is_fit) || name.starts_with("..")) && !is_placeholder(name) {
                 let hint = "use letters, digits, `-`, `_` and `.`";
@@ -61,8 +63,8 @@ pub(super) fn data<'a>(validator: &mut Validator<'a>, _: &str, object: &'a Node)
 pub(super) fn schedule<'a>(validator: &mut Validator<'a>, path: &str, schedule: &'a Node) {
     let Some(text) = schedule.as_str() else { return };
     // Before Kubernetes 1.29, a schedule could start with its time zone.
-    let fields: Vec<_> = text.split_whitespace().filter(|it| !it.contains("TZ=")).collect();
-    if fields.len() != 5 && !fields.first().is_some_and(|it| it.starts_with('@')) {
+    let fields: Vec<_> = text.split_whitespace().filter(|word| !word.contains("TZ=")).collect();
+    if fields.len() != 5 && !fields.first().is_some_and(|first| first.starts_with('@')) {
         let hint = "write minute, hour, day, month and weekday";
         validator.refuse(path, schedule, "does not have five fields", hint);
     } else if fields.len() == 5 {
@@ -70,7 +72,7 @@ pub(super) fn schedule<'a>(validator: &mut Validator<'a>, path: &str, schedule: 
         for (field, (name, most)) in fields.into_iter().zip(limits) {
             let ranges = field.split(',').filter_map(|part| part.split('/').next());
             let mut numbers = ranges.flat_map(|range| range.split('-'));
-            if numbers.any(|number| number.parse::<u32>().is_ok_and(|it| it > most)) {
+            if numbers.any(|number| number.parse::<u32>().is_ok_and(|parsed| parsed > most)) {
                 validator.refuse(
                     path,
                     schedule,
@@ -133,7 +135,8 @@ pub(super) fn service<'a>(validator: &mut Validator<'a>, _: &str, service: &'a N
         if ports.len() > 1 && text(port, "name").is_empty() {
             validator.require(&format!("spec.ports[{index}].name"), port);
         }
-        let node_port = at(port, "nodePort").filter(|it| it.as_i64().is_some_and(|it| it != 0));
+        let node_port = at(port, "nodePort")
+            .filter(|node_port| node_port.as_i64().is_some_and(|number| number != 0));
         if let Some(node_port) = node_port.filter(|_| matches!(kind, "" | "ClusterIP")) {
             let path = format!("spec.ports[{index}].nodePort");
             validator.refuse(&path, node_port, "needs a NodePort or a LoadBalancer", "remove it");

@@ -1,4 +1,7 @@
 //! The schemas of built-in kinds and of CRDs: validation against one, and the walk over two.
+//!
+//! A [`Validator`] collects violations without weighing them. Each has a [`Fault`], from which
+//! `schema-violation` picks a severity, since that depends on how the object is applied.
 
 mod builtin;
 mod compare;
@@ -27,6 +30,7 @@ pub(crate) fn is_open(schema: &Node) -> bool {
         || is_true(schema, "additionalProperties")
 }
 
+/// How sure it is that a violation stops the object from being applied.
 #[derive(Clone, Copy)]
 pub(crate) enum Fault {
     Refused,
@@ -51,6 +55,7 @@ pub(crate) struct Violation<'a> {
     pub hint: String,
 }
 
+/// Collects violations. One serves a whole release, so that patterns and CEL compile once.
 #[derive(Default)]
 pub(crate) struct Validator<'a> {
     pub violations: Vec<Violation<'a>>,

@@ -1,10 +1,13 @@
 //! What the API server asks of a pod, where that spans several fields.
+//!
+//! The table in `constraints` calls most of these checks. Mounts are checked from the workload,
+//! since a StatefulSet's claim templates count as volumes.
 
 use rustc_hash::FxHashSet;
 use unitsmith_model::{Object, nearest};
 use unitsmith_yaml::Node;
 
-use super::names::{LABEL, Spelling};
+use super::names::{LABEL, NameFormat};
 use super::{Fault, Validator};
 use crate::kube::{at, containers, is_placeholder, join, pod_template, quantity, text};
 
@@ -17,22 +20,23 @@ pub(super) fn container<'a>(validator: &mut Validator<'a>, path: &str, container
     }
     let mut names = FxHashSet::default();
     let named = container.items_at(&["ports"]).iter().filter_map(|port| at(port, "name"));
-    for name in named.filter(|it| it.as_str().is_some_and(|it| !it.is_empty() && !names.insert(it)))
-    {
+    for name in named.filter(|name| {
+        name.as_str().is_some_and(|spelling| !spelling.is_empty() && !names.insert(spelling))
+    }) {
         validator.refuse(&join(path, "ports"), name, "has two ports of one name", "rename one");
     }
 }
 
 pub(super) fn dns_label<'a>(validator: &mut Validator<'a>, path: &str, name: &'a Node) {
-    validator.spelled(path, name, Spelling::DnsLabel, LABEL);
+    validator.spelled(path, name, NameFormat::DnsLabel, LABEL);
 }
 
 pub(super) fn port_name<'a>(validator: &mut Validator<'a>, path: &str, name: &'a Node) {
-    if name.as_str().is_some_and(|it| it.chars().all(|c| c.is_ascii_digit())) {
+    if name.as_str().is_some_and(|name| name.chars().all(|c| c.is_ascii_digit())) {
         let problem = "is a name with no letter in it";
         validator.refuse(path, name, problem, "write a number without quotes");
     } else {
-        validator.spelled(path, name, Spelling::DnsLabel, PORT_NAME);
+        validator.spelled(path, name, NameFormat::DnsLabel, PORT_NAME);
     }
 }
 
@@ -70,13 +74,15 @@ impl<'a> Validator<'a> {
     pub(crate) fn mounts(&mut self, object: &'a Object) {
         let Some(template) = pod_template(object) else { return };
         let claims = object.node().items_at(&["spec", "volumeClaimTemplates"]).iter();
-        let own = template.items_at(&["spec", "volumes"]).iter().map(|it| text(it, "name"));
-        let volumes: FxHashSet<_> = own.chain(claims.map(|it| text(it, "metadata.name"))).collect();
+        let own = template.items_at(&["spec", "volumes"]).iter().map(|volume| text(volume, "name"));
+        let volumes: FxHashSet<_> =
+            own.chain(claims.map(|claim| text(claim, "metadata.name"))).collect();
         if volumes.iter().copied().chain([text(template, "spec.volumes")]).any(is_placeholder) {
             return;
         }
         for container in containers(template) {
-            for node in container.items_at(&["volumeMounts"]).iter().filter_map(|it| at(it, "name"))
+            for node in
+                container.items_at(&["volumeMounts"]).iter().filter_map(|mount| at(mount, "name"))
             {
                 let name = node.text().unwrap_or_default();
                 if !volumes.contains(name) && !is_placeholder(name) {

@@ -146,7 +146,7 @@ fn tenants(server: &ApiServer) {
         &role("secrets"),
     ];
     for (account, object) in
-        ["local", "narrow"].iter().flat_map(|account| objects.map(|it| (account, it)))
+        ["local", "narrow"].iter().flat_map(|account| objects.map(|object| (account, object)))
     {
         let object = format!("---\n{{{object}}}");
         let [before, after] = ["", &object].map(|objects| {

@@ -1,3 +1,5 @@
+//! Holds the rules that predict a refused object or update against a real API server.
+
 use unitsmith_model::{Code, Severity};
 use unitsmith_review::Review;
 use unitsmith_testkit::ApiServer;
@@ -65,8 +67,9 @@ fn the_rules_predict_which_updates_a_server_refuses() {
         let side = |object: &str| release([unit("app", &format!("{crd}{object}"))]);
         let findings = Review::between(&side(old), &side(new)).findings;
         let refusals = [Code::ImmutableField, Code::SchemaViolation, Code::CrdVersionRemoved];
-        let predicted =
-            findings.iter().any(|it| refusals.contains(&it.code) && it.severity == Severity::Error);
+        let predicted = findings
+            .iter()
+            .any(|finding| refusals.contains(&finding.code) && finding.severity == Severity::Error);
         let is_refused = !accepted.contains(name);
         refused += usize::from(is_refused);
         if predicted != is_refused {
@@ -119,7 +122,7 @@ fn the_rules_predict_which_names_and_labels_a_server_refuses() {
     let mut refused = 0;
     for (mark, object) in &cases {
         let findings = unitsmith_review::check(&release([unit("app", &format!("{crd}{object}"))]));
-        let predicted = findings.iter().any(|it| it.code == Code::SchemaViolation);
+        let predicted = findings.iter().any(|finding| finding.code == Code::SchemaViolation);
         assert_eq!(predicted, !accepted.contains(mark), "{object:.600}{:?}", server.apply(object));
         refused += usize::from(predicted);
     }
