@@ -1,4 +1,7 @@
 //! Where each field of an object got its value, as text and as JSON.
+//!
+//! The `review` crate finds the file and the step that set each field. This module masks the
+//! values, and lays them out.
 
 use serde::Serialize;
 use serde_json::{Value, json};

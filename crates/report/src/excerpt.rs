@@ -31,7 +31,8 @@ impl Source {
             .collect();
         let (mut parents, mut above) = (Vec::new(), Vec::<usize>::new());
         for (at, line) in lines.iter().enumerate() {
-            let less = above.partition_point(|it| indent_of(&lines[*it]) < indent_of(line));
+            let less =
+                above.partition_point(|earlier| indent_of(&lines[*earlier]) < indent_of(line));
             parents.push(above[..less].last().copied());
             if !line.trim().is_empty() {
                 above.truncate(less);
@@ -72,11 +73,11 @@ fn may_be_secret(Source { lines, in_secret, parents }: &Source, at: usize) -> bo
     let (line, parent) = (&lines[at], parents[at].map(|parent| &lines[parent]));
     // A variable's value may end up in a Secret.
     let gives_variables = line.contains("substitute: {") && !line.contains("substitute: {}")
-        || parent.is_some_and(|it| it.trim_start().starts_with("substitute:"));
+        || parent.is_some_and(|parent| parent.trim_start().starts_with("substitute:"));
     // The name of a value may stand beside it, and a flag before it.
     let (above, below) = match line.trim_start() {
-        it if it.contains("value:") => (4, 4),
-        it if it.starts_with("- ") => (1, 0),
+        text if text.contains("value:") => (4, 4),
+        text if text.starts_with("- ") => (1, 0),
         _ => (0, 0),
     };
     let near = &lines[at.saturating_sub(above)..lines.len().min(at + below + 1)];

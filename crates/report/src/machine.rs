@@ -1,4 +1,7 @@
 //! Reports for programs: JSON, SARIF and GitLab Code Quality.
+//!
+//! JSON groups findings by cause, as the reports for people do. SARIF and Code Quality list every
+//! place, each with a fingerprint by which a code host recognises it in the next run.
 
 use std::collections::BTreeSet;
 
@@ -101,6 +104,7 @@ impl Report {
         let lists = self.sections.iter().map(|section| &section.review.findings);
         let mut findings: Vec<_> =
             lists.flat_map(|list| list.iter().zip(fingerprints(list))).collect();
+        // One overlay may waive what another does not, and the copy that blocks must win.
         findings.sort_by_key(|(finding, _)| !finding.blocks(false));
         let mut seen = FxHashSet::default();
         findings.into_iter().filter(move |(_, print)| seen.insert(print.clone()))

@@ -1,4 +1,8 @@
 //! A report for a merge request: one screen of summary, and as much detail as fits behind a click.
+//!
+//! Code hosts limit a comment's size, so the summary is written with ever less detail until it
+//! fits, and diffs fill the room that is left. Text from manifests is escaped, so that it cannot
+//! add markup, links or mentions.
 
 use std::cmp::Reverse;
 
@@ -253,10 +257,12 @@ fn diffs(section: &Section, titled: bool) -> Vec<String> {
     let mut objects: Vec<_> = changes
         .objects
         .iter()
-        .filter(|it| matches!(it.action, Action::Added | Action::Changed) && !it.is_noise())
+        .filter(|change| {
+            matches!(change.action, Action::Added | Action::Changed) && !change.is_noise()
+        })
         .collect();
-    objects.sort_by_key(|it| {
-        (it.object.kind == "CustomResourceDefinition", it.action == Action::Added)
+    objects.sort_by_key(|change| {
+        (change.object.kind == "CustomResourceDefinition", change.action == Action::Added)
     });
     for change in objects {
         let about = format!("{} in {}; {}", change.action.as_str(), change.unit, remarks(change));
@@ -284,6 +290,7 @@ fn block(heading: &str, fields: &[FieldChange]) -> String {
     }
     let body = printable(&lines.join("\n"));
     let longest = body.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    // In CommonMark, only a run of backticks as long as the fence can close it.
     let fence = "`".repeat(longest.max(2) + 1);
     let diff =
         if lines.is_empty() { String::new() } else { format!("\n{fence}diff\n{body}\n{fence}\n") };
@@ -304,6 +311,7 @@ pub fn inline(text: &str) -> String {
                 '\\' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '~' | '$' | '#' | '!' => {
                     safe.extend(['\\', c])
                 }
+                // A zero-width space keeps a code host from notifying the user of that name.
                 '@' if !safe.ends_with(|c: char| c.is_ascii_alphanumeric()) => safe += "@&#8203;",
                 _ => safe.push(c),
             }

@@ -1,4 +1,7 @@
 //! One shard's reviews as a file, and the reviews of all shards from such files.
+//!
+//! A large fleet is reviewed by several CI jobs, and a last one merges their parts into one report.
+//! A part is masked before it is written, and holds no list of secrets, so it is safe to store.
 
 use std::collections::BTreeSet;
 
@@ -22,14 +25,18 @@ pub struct Part {
 }
 
 impl Part {
+    /// The part for `shard`, which is its number from 1 and the count of shards. `question` says
+    /// what was reviewed, so that [`merge`](Self::merge) can refuse parts of another run.
     pub fn new(reviews: &Masked, shard: (usize, usize), question: String) -> Self {
         Self { format: FORMAT, shard, question, sections: distinct(reviews.0.clone()) }
     }
 
+    /// One line of JSON, which [`parse`](Self::parse) reads back.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("every key is text") + "\n"
     }
 
+    /// Reads what [`to_json`](Self::to_json) wrote. Fails for any other format.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let part = serde_json::from_slice::<Self>(bytes).map_err(|cause| cause.to_string());
         let known = |part: Self| {

@@ -1,4 +1,7 @@
 //! Wording that the terminal, Markdown and HTML reports share. Backticks mark code.
+//!
+//! Tables and sentences are made here once, as plain text, and each format only lays them out. That
+//! keeps the formats from disagreeing on what a change does.
 
 use std::collections::BTreeMap;
 
@@ -95,7 +98,7 @@ fn fate_rows(changes: &Changes, word: fn(&str) -> Option<&'static str>) -> Vec<V
 
 fn unit_rows(changes: &Changes) -> Vec<Vec<String>> {
     let mut objects = BTreeMap::<_, Vec<_>>::new();
-    changes.objects.iter().for_each(|it| objects.entry(&it.unit).or_default().push(it));
+    changes.objects.iter().for_each(|change| objects.entry(&change.unit).or_default().push(change));
     let mut rows = Vec::from_iter(
         changes
             .kubernetes
@@ -116,7 +119,7 @@ fn unit_rows(changes: &Changes) -> Vec<Vec<String>> {
             _ => counts,
         };
         let [before, after] =
-            [&unit.before, &unit.after].map(|it| it.as_deref().unwrap_or(NONE).into());
+            [&unit.before, &unit.after].map(|version| version.as_deref().unwrap_or(NONE).into());
         rows.push(vec![unit.name.clone(), before, after, what]);
     }
     rows
@@ -124,7 +127,7 @@ fn unit_rows(changes: &Changes) -> Vec<Vec<String>> {
 
 fn by_action<'a>(objects: impl Iterator<Item = &'a ObjectChange>) -> String {
     let mut counts = BTreeMap::<_, usize>::new();
-    objects.for_each(|it| *counts.entry(it.action).or_default() += 1);
+    objects.for_each(|change| *counts.entry(change.action).or_default() += 1);
     let parts: Vec<_> =
         counts.iter().map(|(action, number)| format!("{number} {}", action.as_str())).collect();
     if parts.is_empty() { "none changed".into() } else { parts.join(", ") }
@@ -164,7 +167,8 @@ fn api_change(crd: &CrdChange) -> String {
 /// The size of the change, in a few sentences.
 pub(crate) fn overview(changes: &Changes) -> String {
     let is_unknown = |unit: &UnitChange| unit.action == Action::Unknown;
-    let is_part = !changes.images.is_empty() || changes.units.iter().any(|it| it.has_more_objects);
+    let is_part =
+        !changes.images.is_empty() || changes.units.iter().any(|unit| unit.has_more_objects);
     let mut text = match changes.is_empty() {
         true => "No change.".into(),
         false if changes.objects.is_empty() && changes.units.iter().any(is_unknown) => {
@@ -176,7 +180,7 @@ pub(crate) fn overview(changes: &Changes) -> String {
         false => format!("Objects: {}.", by_action(changes.objects.iter())),
     };
     let mut noise = BTreeMap::new();
-    for (kind, number) in changes.objects.iter().flat_map(|it| &it.folded) {
+    for (kind, number) in changes.objects.iter().flat_map(|change| &change.folded) {
         *noise.entry(*kind).or_default() += number;
     }
     if !noise.is_empty() {

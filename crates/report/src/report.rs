@@ -1,4 +1,7 @@
 //! The reviews of one run, masked and grouped for showing.
+//!
+//! A [`Report`] is what every format is written from. It owns the verdict and the headline; each
+//! format adds its own methods in its own module.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_model::{Finding, Secrets};

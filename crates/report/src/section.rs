@@ -1,4 +1,6 @@
 //! The part of a report that one or more equal reviews make up.
+//!
+//! Overlays often have the very same review. It is shown once, under all their titles.
 
 use rustc_hash::FxHashMap;
 use unitsmith_review::text::list;

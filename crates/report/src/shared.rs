@@ -1,4 +1,7 @@
 //! Reviews of many overlays, cut up so that each change appears once, with the overlays that have it.
+//!
+//! Each review is split into pieces as small as one changed field. Pieces that the same set of
+//! overlays has are then joined into one section, and the sections with most overlays come first.
 
 use std::collections::BTreeMap;
 
@@ -50,18 +53,19 @@ pub(crate) fn regroup(sections: Vec<Section>) -> Vec<Section> {
     }
     let section = |owners: Owners, mut review: Review| {
         let whole = || owners.iter().map(|at| &sections[*at]);
-        let mut titles: Vec<_> = whole().flat_map(|it| it.titles.clone()).collect();
+        let mut titles: Vec<_> = whole().flat_map(|section| section.titles.clone()).collect();
         titles.sort();
         review.findings = sorted(review.findings);
         if let Some(changes) = &mut review.changes {
-            mark_partial(changes, whole().flat_map(|it| &it.review.changes));
+            mark_partial(changes, whole().flat_map(|section| &section.review.changes));
         } else if review.is_quiet() {
             review.changes =
-                whole().find_map(|it| it.review.changes.as_ref()).map(|_| <_>::default());
+                whole().find_map(|section| section.review.changes.as_ref()).map(|_| <_>::default());
         }
         Section { titles, review }
     };
-    let mut grouped: Vec<_> = joined.into_iter().map(|(owners, it)| section(owners, it)).collect();
+    let mut grouped: Vec<_> =
+        joined.into_iter().map(|(owners, review)| section(owners, review)).collect();
     grouped.sort_by_key(|section| std::cmp::Reverse(section.titles.len()));
     grouped.extend((!quiet.is_empty()).then(|| section(quiet, Review::new(""))));
     grouped
@@ -80,8 +84,9 @@ fn split(review: &Review) -> Vec<Piece> {
                 (std::mem::take(&mut bare.fields), std::mem::take(&mut bare.folded));
             let rest = (fields.is_empty() || !folded.is_empty())
                 .then(|| ObjectChange { folded, ..bare.clone() });
-            let each =
-                fields.into_iter().map(|it| ObjectChange { fields: vec![it], ..bare.clone() });
+            let each = fields
+                .into_iter()
+                .map(|field| ObjectChange { fields: vec![field], ..bare.clone() });
             pieces.extend(each.chain(rest).map(Piece::Object));
         }
     }
@@ -102,7 +107,7 @@ fn join(whole: &mut Review, piece: Piece) {
             let objects = &mut changes.get_or_insert_default().objects;
             match objects
                 .last_mut()
-                .filter(|it| (&it.unit, &it.object) == (&part.unit, &part.object))
+                .filter(|last| (&last.unit, &last.object) == (&part.unit, &part.object))
             {
                 Some(object) => {
                     object.fields.extend(part.fields);
@@ -118,9 +123,12 @@ fn join(whole: &mut Review, piece: Piece) {
 
 /// Marks each unit of `part` of which an overlay changes more objects than `part` has.
 fn mark_partial<'a>(part: &mut Changes, wholes: impl Iterator<Item = &'a Changes>) {
-    let here: FxHashSet<_> = part.objects.iter().map(|it| (&it.unit, &it.object)).collect();
+    let here: FxHashSet<_> =
+        part.objects.iter().map(|change| (&change.unit, &change.object)).collect();
     let objects = wholes.filter(|_| !part.units.is_empty()).flat_map(|whole| &whole.objects);
-    let partial: FxHashSet<_> =
-        objects.filter(|it| !here.contains(&(&it.unit, &it.object))).map(|it| &it.unit).collect();
+    let partial: FxHashSet<_> = objects
+        .filter(|change| !here.contains(&(&change.unit, &change.object)))
+        .map(|change| &change.unit)
+        .collect();
     part.units.iter_mut().for_each(|unit| unit.has_more_objects = partial.contains(&unit.name));
 }

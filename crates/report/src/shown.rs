@@ -1,4 +1,7 @@
 //! A review with every value masked and turned into text. All formats are written from this.
+//!
+//! The `review` crate's types are generic over a changed field, and the aliases here fill in the
+//! masked one. A format that takes these types cannot reach a field's real value.
 
 use serde::{Deserialize, Serialize};
 use unitsmith_model::{Finding, ObjectId, Secrets};
@@ -41,6 +44,7 @@ impl FieldChange {
 pub struct Masked(pub(crate) Vec<Review>);
 
 impl Masked {
+    /// Masks each review with the secrets of all of them.
     pub fn new(reviews: impl IntoIterator<Item = real::Review>) -> Self {
         Self(masked(Vec::from_iter(reviews)))
     }

@@ -1,4 +1,7 @@
 //! Findings as a compiler prints them: what is wrong, where, and what to do.
+//!
+//! `annotate-snippets` draws them. The caller supplies the files' text, since this crate reads
+//! none, and `excerpt` decides whether a line is safe to show.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use rustc_hash::FxHashMap;
@@ -38,6 +41,7 @@ impl<'a> Terminal<'a> {
         Self::default()
     }
 
+    /// Sets whether the text has ANSI colours. The caller knows if the output is a terminal.
     pub fn color(self, color: bool) -> Self {
         Self { color, ..self }
     }
@@ -79,7 +83,8 @@ impl<'a> Terminal<'a> {
             let shown = renderer.render(&[group(finding, waiver.as_deref(), source, mask)]);
             // The margin of an excerpt is drawn even where there is none.
             let margin = shown.lines().nth(1).filter(|_| file_of(finding).is_none());
-            text += &margin.map_or(shown.clone(), |it| shown.replacen(&format!("\n{it}"), "", 1));
+            text += &margin
+                .map_or(shown.clone(), |margin| shown.replacen(&format!("\n{margin}"), "", 1));
             text += "\n\n";
         }
         text

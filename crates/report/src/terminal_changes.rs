@@ -1,4 +1,7 @@
 //! The parts of a terminal's report that show changes: tables, objects and their fields.
+//!
+//! `terminal_report` decides which of them fit the screen. Each line goes through `Terminal::line`,
+//! which escapes control characters, so that a manifest cannot move the cursor.
 
 use unitsmith_review::Action;
 use unitsmith_review::text::{count, printable, shorten};
@@ -36,11 +39,11 @@ impl Terminal<'_> {
         }
         // A line that says "1 more" could have shown that row.
         let most = if table.rows.len() - 1 <= most { table.rows.len() } else { most };
-        let head = table.head.iter().map(|it| it.to_string()).collect();
+        let head = table.head.iter().map(|heading| heading.to_string()).collect();
         let rows: Vec<Vec<_>> = [&head]
             .into_iter()
             .chain(&table.rows[..most])
-            .map(|row| row.iter().map(|it| it.replace('`', "")).collect())
+            .map(|row| row.iter().map(|cell| cell.replace('`', "")).collect())
             .collect();
         let width = |column: usize| {
             rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(MOST_COLUMNS)
@@ -65,7 +68,7 @@ impl Terminal<'_> {
             text += &self.line(YELLOW, &format!("~ unit {}", unit.name));
             text += &fields_of(&unit.settings);
         }
-        for change in changes.objects.iter().filter(|it| is_full || !it.is_noise()) {
+        for change in changes.objects.iter().filter(|change| is_full || !change.is_noise()) {
             let (sign, style) = match change.action {
                 Action::Added => ('+', GREEN),
                 Action::Changed => ('~', YELLOW),
@@ -79,7 +82,7 @@ impl Terminal<'_> {
             let (schema, fields): (Vec<_>, Vec<_>) =
                 change.fields.iter().cloned().partition(is_schema);
             about.extend((!schema.is_empty()).then(|| count(schema.len(), "schema change")));
-            about.retain(|it| !it.is_empty());
+            about.retain(|remark| !remark.is_empty());
             text += &self.line(style, &format!("{sign} {} ({})", change.object, about.join("; ")));
             if is_full || change.action == Action::Changed {
                 text += &fields_of(&fields);

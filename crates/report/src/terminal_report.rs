@@ -89,7 +89,7 @@ impl Terminal<'_> {
 
     fn laid_out(&self, report: &Report, layout: Layout, mask: &Mask) -> String {
         let mut text = self.headline(report);
-        text += &self.some(
+        text += &self.first_lines(
             report.gaps.iter().map(|gap| format!("  ? {gap}")).collect(),
             layout.rows.min(self.most_gaps()),
         );
@@ -175,7 +175,7 @@ impl Terminal<'_> {
                 shorten(&finding.message, 160)
             )
         });
-        let waived = self.some(waived.collect(), layout.rows);
+        let waived = self.first_lines(waived.collect(), layout.rows);
         text += &waived;
         text + if waived.is_empty() { "" } else { "\n" }
     }
@@ -196,7 +196,7 @@ impl Terminal<'_> {
     }
 
     /// The first `most` of `lines`, and how many more there are.
-    fn some(&self, lines: Vec<String>, most: usize) -> String {
+    fn first_lines(&self, lines: Vec<String>, most: usize) -> String {
         let more = (lines.len() > most).then(|| format!("  … {} more", lines.len() - most));
         lines.into_iter().take(most).chain(more).map(|line| self.line("", &line)).collect()
     }

@@ -1,4 +1,7 @@
 //! The waiver that accepts one cause, as a line that a reviewer pastes under `allow`.
+//!
+//! A waiver for an upgrade is tied to the unit's new version where that is known, so that it stops
+//! applying at the next bump.
 
 use unitsmith_model::{Code, ObjectId};
 use unitsmith_review::text::printable;
@@ -66,6 +69,7 @@ fn named(id: &ObjectId) -> String {
 
 /// `text` as YAML that stays one string in a flow map.
 fn scalar(text: &str) -> String {
+    // YAML 1.1, which go-yaml follows here, reads words such as `on` and `y` as booleans.
     let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic())
         && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "/._-+".contains(letter))
         && !["null", "true", "false", "yes", "no", "on", "off", "y", "n"]

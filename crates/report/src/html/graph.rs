@@ -25,6 +25,7 @@ pub(crate) fn svg(units: &[UnitChange], findings: &[Finding]) -> String {
     let mut ancestors = FxHashMap::<&str, FxHashSet<&str>>::default();
     for unit in units {
         let direct = || unit.depends_on.iter().map(String::as_str);
+        // An edge to a unit that another dependency already waits for would only add clutter.
         let implied: FxHashSet<_> =
             direct().filter_map(|name| ancestors.get(name)).flatten().copied().collect();
         let drawn = direct().filter(|name| !implied.contains(name));
@@ -56,9 +57,13 @@ pub(crate) fn svg(units: &[UnitChange], findings: &[Finding]) -> String {
 }
 
 fn node(unit: &UnitChange, findings: &[Finding], x: usize, y: usize) -> String {
-    let own = findings.iter().filter(|it| it.blocks(true) && it.unit.as_ref() == Some(&unit.name));
-    let class =
-        own.map(|it| it.severity).max().map_or(unit.action.as_str(), |severity| severity.as_str());
+    let own = findings
+        .iter()
+        .filter(|finding| finding.blocks(true) && finding.unit.as_ref() == Some(&unit.name));
+    let class = own
+        .map(|finding| finding.severity)
+        .max()
+        .map_or(unit.action.as_str(), |severity| severity.as_str());
     let caption = match (&unit.before, &unit.after) {
         (Some(was), Some(now)) if was != now => format!("{was} → {now}"),
         (_, Some(version)) if unit.action == Action::Unchanged => version.clone(),

@@ -1,4 +1,7 @@
 //! A report as one page that loads nothing. It reads without its script, which only filters.
+//!
+//! The style and the script are inlined, so the page can be kept as a CI artifact. Names and
+//! messages come from other people's manifests, and are escaped wherever they are written.
 
 mod graph;
 
@@ -25,9 +28,9 @@ impl Report {
             if gaps.is_empty() { gaps } else { format!("<p>Not known:</p><ul>{gaps}</ul>\n") };
         let changes = self.sections.iter().filter_map(|section| section.review.changes.as_ref());
         let units = changes
-            .flat_map(|it| &it.units)
+            .flat_map(|changes| &changes.units)
             .map(|unit| &unit.name)
-            .chain(self.findings().filter_map(|it| it.unit.as_ref()));
+            .chain(self.findings().filter_map(|finding| finding.unit.as_ref()));
         let options: String = BTreeSet::from_iter(units)
             .iter()
             .map(|unit| format!("<option>{}</option>", escape(unit)))
@@ -160,8 +163,8 @@ fn objects(changes: &Changes) -> String {
         let about: String = fields
             .into_iter()
             .chain([remarks(change)])
-            .filter(|it| !it.is_empty())
-            .map(|it| format!("· {it} "))
+            .filter(|remark| !remark.is_empty())
+            .map(|remark| format!("· {remark} "))
             .collect();
         html += &entry(
             &label.replace("orphaned", "removed"),

@@ -16,14 +16,15 @@ use unitsmith_yaml::Node;
 
 pub(crate) use self::patterns::mentions_secret;
 use self::patterns::{HIDDEN, without_assignments, without_credentials};
-use self::values::Known;
+use self::values::SecretMatcher;
 
 /// Hides the given secrets, and whatever else looks like one.
-pub struct Mask(Known);
+pub struct Mask(SecretMatcher);
 
 impl Mask {
+    /// Prepares the search for every spelling of `secrets`. That is costly, so reuse the mask.
     pub fn new(secrets: &Secrets) -> Self {
-        Self(Known::new(secrets))
+        Self(SecretMatcher::new(secrets))
     }
 
     /// The mask for the secrets that `findings` carry.

@@ -1,4 +1,7 @@
 //! Credentials that are known by their form, whoever holds them.
+//!
+//! This catches what no Secret of the release holds, such as a password in a URL or a token in an
+//! argument. A match is replaced, and the text around it stays readable.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -9,6 +12,7 @@ use unitsmith_model::secrecy::SECRET_NAME;
 /// What stands in the place of a secret.
 pub(super) const HIDDEN: &str = "(hidden)";
 
+/// `NAME` in the pattern stands for the end of a name such as `password`.
 fn regex(pattern: &str) -> Regex {
     Regex::new(&pattern.replace("NAME", SECRET_NAME)).expect("the patterns here are valid")
 }

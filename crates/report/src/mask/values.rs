@@ -29,13 +29,13 @@ const ORDINARY: &str = "true false null none auto default enabled disabled enabl
 const SECRET_KEYS: &str = "pass pwd token secret key auth cred salt seed pin";
 
 /// Every spelling of every secret.
-pub(super) struct Known {
+pub(super) struct SecretMatcher {
     automaton: Option<AhoCorasick>,
     /// For each of its patterns, the secrets that it spells, by their places in the set.
     spelled: Vec<Vec<usize>>,
 }
 
-impl Known {
+impl SecretMatcher {
     pub(super) fn new(secrets: &Secrets) -> Self {
         let mut all = BTreeMap::<String, Vec<usize>>::new();
         for (at, secret) in secrets.iter().enumerate() {
@@ -52,7 +52,8 @@ impl Known {
     }
 
     pub(super) fn secrets_in(&self, text: &str) -> impl Iterator<Item = usize> {
-        let found = self.automaton.iter().flat_map(move |it| it.find_overlapping_iter(text));
+        let found =
+            self.automaton.iter().flat_map(move |automaton| automaton.find_overlapping_iter(text));
         found.flat_map(|found| &self.spelled[found.pattern()]).copied()
     }
 
@@ -86,7 +87,8 @@ impl Known {
     }
 }
 
-fn is_telling(value: &str) -> bool {
+/// It is worth hiding by its value: no short word, amount, common setting or placeholder.
+fn is_distinctive(value: &str) -> bool {
     // A port, a count, or an amount such as `512Mi` or `30s`.
     let unit = value.trim_start_matches(|letter: char| letter.is_ascii_digit());
     let is_amount = (1..=5).contains(&(value.len() - unit.len()))
@@ -105,7 +107,7 @@ fn stands_in(value: &str) -> bool {
 /// Adds `secret` and the values inside it: those of a file, or the password of a URL.
 fn add_parts(secret: &str, depth: usize, parts: &mut BTreeSet<String>) {
     let bare = secret.trim().trim_matches(['"', '\'']);
-    if !is_telling(bare) || !parts.insert(bare.into()) {
+    if !is_distinctive(bare) || !parts.insert(bare.into()) {
         return;
     }
     // With its line break it has another base64.
@@ -183,6 +185,7 @@ fn spellings(value: &str) -> Vec<String> {
     let mut all = vec![
         value.into(),
         quoted.into(),
+        // Go's JSON encoder, and so Helm's `toJson`, escapes these three.
         quoted.replace('<', r"\u003c").replace('>', r"\u003e").replace('&', r"\u0026"),
         value.replace('\'', "''"),
         in_url.replace("%20", "+"),

@@ -1,3 +1,5 @@
+//! Drives the HTML report in a real browser, to check its filters and its escaping.
+
 use unitsmith_review::Review;
 use unitsmith_testkit::browse;
 
@@ -6,7 +8,7 @@ use crate::{release, unit};
 /// Uses the page as a reader would, and leaves what it saw as the page's text.
 const VISIT: &str = r#"<script>
 const $ = selector => document.querySelector(selector);
-const visible = selector => [...document.querySelectorAll(selector)].filter(it => it.checkVisibility()).length;
+const visible = selector => [...document.querySelectorAll(selector)].filter(element => element.checkVisibility()).length;
 const seen = [];
 const look = name => seen.push(`${name}=${visible(".finding")}+${visible(".object")}`);
 const type = text => { $('#search').value = text; $('#search').dispatchEvent(new Event("input", {bubbles: true})); };
