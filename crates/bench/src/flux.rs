@@ -1,5 +1,8 @@
 //! `unitsmith flux build` on a generated repository, beside `flux build kustomization` for each of
 //! its Kustomizations.
+//!
+//! Flux builds one Kustomization for each process, so its side runs two at a time. The number of
+//! objects is checked, so that neither side wins by doing less.
 
 use std::path::Path;
 use std::process::Command;
@@ -36,7 +39,7 @@ pub(crate) fn run(unitsmith: &Path, table: &mut Table) -> Option<()> {
         }
     }
     let what = "200 Flux Kustomizations: flux / unitsmith";
-    table.row(what, [peers, ours].map(|it| median(it).seconds), "s", Target::AtLeast(20.0));
+    table.row(what, [peers, ours].map(|costs| median(costs).seconds), "s", Target::AtLeast(20.0));
     Some(())
 }
 
@@ -49,7 +52,9 @@ fn generated() -> TempDir {
         ("apps/#/prod/kustomization.yaml", OVERLAY),
     ];
     let numbered = |number: usize| {
-        files.map(|file| <[_; 2]>::from(file).map(|it| it.replace('#', &number.to_string())).into())
+        files.map(|file| {
+            <[_; 2]>::from(file).map(|text| text.replace('#', &number.to_string())).into()
+        })
     };
     let files: Vec<(String, String)> = (0..KUSTOMIZATIONS).flat_map(numbered).collect();
     folder(files)

@@ -1,4 +1,7 @@
 //! `unitsmith kustomize` beside `kustomize build`. Neither keeps anything between runs.
+//!
+//! The two outputs must be equal byte for byte. A generated tree at two sizes also shows whether
+//! the time grows linearly.
 
 use std::path::Path;
 use std::process::Command;
@@ -31,14 +34,14 @@ pub(crate) fn run(unitsmith: &Path, table: &mut Table) -> Option<()> {
         "data/upstream/git/github.com/kubernetes-sigs/cluster-api/v1.8.3/config/default",
     )?);
     let what = "Cluster API v1.8.3 `config/default`: kustomize / unitsmith";
-    table.row(what, capi.map(|it| it.seconds), "s", Target::AtLeast(20.0));
+    table.row(what, capi.map(|cost| cost.seconds), "s", Target::AtLeast(20.0));
 
     let kubeflow = both(&shared("data/trees/kubeflow/example")?);
     let what = "Kubeflow `example`: kustomize / unitsmith";
-    table.row(what, kubeflow.map(|it| it.seconds), "s", Target::AtLeast(25.0));
+    table.row(what, kubeflow.map(|cost| cost.seconds), "s", Target::AtLeast(25.0));
     table.row(
         "Kubeflow `example`, peak memory: kustomize / unitsmith",
-        kubeflow.map(|it| it.mebibytes),
+        kubeflow.map(|cost| cost.mebibytes),
         "MiB",
         Target::AtLeast(1.0),
     );
@@ -49,7 +52,8 @@ pub(crate) fn run(unitsmith: &Path, table: &mut Table) -> Option<()> {
     let trees = [20_000, 2_000].map(generated);
     let rounds: Vec<_> =
         (0..ROUNDS * 3).map(|_| trees.each_ref().map(|tree| ours(tree.path()).0)).collect();
-    let seconds = [0, 1].map(|tree| median(rounds.iter().map(|it| it[tree]).collect()).seconds);
+    let seconds =
+        [0, 1].map(|tree| median(rounds.iter().map(|round| round[tree]).collect()).seconds);
     table.row("Generated tree: 20,000 / 2,000 objects", seconds, "s", Target::AtMost(12.0));
     Some(())
 }
@@ -71,8 +75,8 @@ fn generated(objects: usize) -> TempDir {
         "patches:\n",
         &each(PATCHES),
     ];
-    let applications =
-        (0..objects / 5).map(|it| (format!("app-{it}.yaml"), APP.replace('#', &it.to_string())));
+    let applications = (0..objects / 5)
+        .map(|number| (format!("app-{number}.yaml"), APP.replace('#', &number.to_string())));
     folder(applications.chain([("kustomization.yaml".into(), kustomization.concat())]))
 }
 

@@ -1,4 +1,7 @@
 //! Reviews of inputs that are large in one way, at one size and at ten times that size.
+//!
+//! A ratio near ten shows that the work is linear. Each shape is an input on which a careless loop
+//! would be quadratic.
 
 use std::path::Path;
 use std::process::Command;
@@ -36,7 +39,12 @@ pub(crate) fn run(unitsmith: &Path, table: &mut Table) -> Option<()> {
         };
         let (large, small) = (0..7).map(|_| (time(&folders[0]), time(&folders[1]))).unzip();
         let what = format!("{name}: 20,000 / 2,000");
-        table.row(&what, [large, small].map(|it| median(it).seconds), "s", Target::AtMost(12.0));
+        table.row(
+            &what,
+            [large, small].map(|costs| median(costs).seconds),
+            "s",
+            Target::AtMost(12.0),
+        );
     }
     Some(())
 }

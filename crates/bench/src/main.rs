@@ -45,7 +45,8 @@ fn main() -> ExitCode {
         return ExitCode::FAILURE;
     }
     let mut table = Table::start();
-    let chosen = SUITES.iter().filter(|it| wanted.is_empty() || wanted.contains(&it.0.into()));
+    let chosen =
+        SUITES.iter().filter(|suite| wanted.is_empty() || wanted.contains(&suite.0.into()));
     let skipped = chosen.filter(|(_, run)| run(&unitsmith, &mut table).is_none()).count();
     if skipped + table.misses > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }

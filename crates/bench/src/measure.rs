@@ -1,4 +1,7 @@
 //! Runs commands under a clock, and prints what they took.
+//!
+//! Every suite reports a ratio of two measurements from one run, which depends less on the hardware
+//! than a time does. A ratio that misses its target fails the run.
 
 use std::fs::read_to_string;
 use std::io::Read;
@@ -18,15 +21,15 @@ pub(crate) struct Cost {
 
 /// Runs a command that must succeed, and returns its cost and what it printed.
 pub(crate) fn once(command: &mut Command) -> (Cost, Vec<u8>) {
-    let said = NamedTempFile::new().unwrap();
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(said.reopen().unwrap());
+    let error_log = NamedTempFile::new().unwrap();
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(error_log.reopen().unwrap());
     let start = Instant::now();
     let mut child = command.spawn().unwrap();
     let mut printed = Vec::new();
     child.stdout.take().unwrap().read_to_end(&mut printed).unwrap();
     let usage = child.wait4().unwrap();
     let seconds = start.elapsed().as_secs_f64();
-    assert!(usage.status.success(), "{command:?} failed: {}", read_to_string(&said).unwrap());
+    assert!(usage.status.success(), "{command:?} failed: {}", read_to_string(&error_log).unwrap());
     (Cost { seconds, mebibytes: usage.rusage.maxrss as f64 / f64::from(1 << 20) }, printed)
 }
 
@@ -35,7 +38,8 @@ pub(crate) fn two_at_a_time(count: usize, command: impl Fn(usize) -> Command + S
     let (next, start) = (AtomicUsize::new(0), Instant::now());
     let work = || {
         let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        let costs = indices.take_while(|index| *index < count).map(|it| once(&mut command(it)).0);
+        let costs =
+            indices.take_while(|index| *index < count).map(|index| once(&mut command(index)).0);
         costs.map(|cost| cost.mebibytes).fold(0.0, f64::max)
     };
     let mebibytes = std::thread::scope(|scope| {

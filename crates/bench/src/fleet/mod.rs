@@ -1,4 +1,7 @@
 //! A fleet of 200 overlays beside kustomize and helm for each unit, and beside a fleet of 2,000.
+//!
+//! It measures a cold build, and the check of snapshots after a change that every overlay has.
+//! Sources come from a mirror on disk, so the network is no part of the times.
 
 mod generate;
 
