@@ -44,6 +44,7 @@ impl Loader {
         named: &[String],
         direction: Direction,
     ) -> Result<Adoption> {
+        // An unknown overlay is reported before the other side is fetched.
         self.plan(overlay, None, None)?;
         let from = match from {
             Side::Every { revision } => {
@@ -101,7 +102,7 @@ impl Loader {
                         .clone()
                         .with_findings(&after, foreign_migrations(&model, &before, &after));
                 }
-                judge(review, &model, &after, direction);
+                adapt_review(review, &model, &after, direction);
                 review.remarks.extend(remarks.iter().flatten().filter(|_| is_own).cloned());
             }
         }
@@ -189,7 +190,9 @@ const STATE: [Code; 6] = [
     Code::DestructivePrune,
 ];
 
-fn judge(review: &mut Review, model: &Release, after: &Release, direction: Direction) {
+/// Adapts a bump's review to an adoption. A rollback gets a remark on whether it is safe, and a
+/// finding that `model` waives gets a hint that points at the waiver.
+fn adapt_review(review: &mut Review, model: &Release, after: &Release, direction: Direction) {
     if direction == Direction::Rollback {
         // That versions go back is what was asked for. What cannot go back is an error.
         review.findings.retain(|finding| {
@@ -237,6 +240,7 @@ fn judge(review: &mut Review, model: &Release, after: &Release, direction: Direc
     }
 }
 
+/// A remark for each migration that the upgrade from `old` to `new` runs.
 fn migrations(old: &Project, new: &Project, overlay: &str) -> Result<Vec<String>> {
     let previous = Previous::from(&old.workspace.plan(overlay, None)?);
     let due = new
@@ -272,7 +276,7 @@ fn differences(
         .kubernetes
         .as_ref()
         .zip(after.kubernetes.as_ref())
-        .filter(|(theirs, own)| theirs != own)
+        .filter(|(theirs, ours)| theirs != ours)
     {
         remarks.push(format!("Kubernetes stays at {own}; `{side}` has {theirs}."));
     }

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 
 use unitsmith_model::{Finding, Release, Secrets, Unit};
 
+/// The two releases, with their objects regrouped so that their units correspond.
 pub(crate) fn align(before: Release, after: Release) -> (Release, Release) {
     if after.plain {
         (merged(before, &after.units[0].name), after)
@@ -25,7 +26,7 @@ fn hide_below_failures(release: &mut Release, other: &Release) {
     for unit in &other.units {
         let parent = unit.parent.as_ref().and_then(|parent| release.unit(&parent.unit));
         if parent.is_some_and(|parent| parent.failed) && release.unit(&unit.name).is_none() {
-            let mut unknown = twin(unit);
+            let mut unknown = empty_copy(unit);
             (unknown.failed, unknown.parent) = (true, unit.parent.clone());
             release.units.push(unknown);
         }
@@ -33,11 +34,11 @@ fn hide_below_failures(release: &mut Release, other: &Release) {
 }
 
 /// A unit without objects, which is applied as `unit` is.
-fn twin(unit: &Unit) -> Unit {
-    let mut twin = Unit::new(&unit.name);
-    (twin.depends_on, twin.definitions) = (unit.depends_on.clone(), unit.definitions.clone());
-    (twin.cluster, twin.applier) = (unit.cluster.clone(), unit.applier.clone());
-    twin
+fn empty_copy(unit: &Unit) -> Unit {
+    let mut copy = Unit::new(&unit.name);
+    (copy.depends_on, copy.definitions) = (unit.depends_on.clone(), unit.definitions.clone());
+    (copy.cluster, copy.applier) = (unit.cluster.clone(), unit.applier.clone());
+    copy
 }
 
 /// All of `release` as the one unit `name`.
@@ -66,13 +67,13 @@ fn split(mut plain: Release, other: &Release) -> Release {
         })
         .collect();
     plain.flux = other.flux.clone();
-    plain.units = other.units.iter().map(twin).collect();
+    plain.units = other.units.iter().map(empty_copy).collect();
     plain.units.iter_mut().for_each(|unit| unit.failed = rest.failed);
     let only = (other.units.len() == 1).then_some(0);
     let fallback = only.or(other.units.iter().position(|unit| unit.name == rest.name));
     for mut object in std::mem::take(&mut rest.objects) {
         let owner = owners.get(object.id());
-        // Its twin says what it is to a chart, and whether the overlay protects it.
+        // Its counterpart says what it is to a chart, and whether the overlay protects it.
         if let Some((_, marks)) = owner {
             (object.marks_mut().recorded_role, object.marks_mut().protected) =
                 (marks.recorded_role, marks.protected);

@@ -134,6 +134,8 @@ impl Project {
 }
 
 impl Original<'_> {
+    /// Works out the backport on one branch: writes the versions, merges the commit's other
+    /// changes, makes the lock and the snapshots anew, and reviews the result.
     fn onto(&self, head: &BranchHead) -> Result<BranchPort> {
         let old = self.project.at(&head.commit)?;
         let (moves, lines) = self.moves(&old);
@@ -143,10 +145,11 @@ impl Original<'_> {
             moves.iter().map(|(pin, _, to)| (*pin, *to)),
         )?;
         let root = old.workspace.root();
-        let is_made = |path: &Path| {
+        let is_generated = |path: &Path| {
             path == root.join(LOCK_FILE) || path.starts_with(root.join(snapshot::FOLDER))
         };
-        let (merged, conflicts) = self.repository.merge([&self.base, &ours, &self.id], is_made)?;
+        let (merged, conflicts) =
+            self.repository.merge([&self.base, &ours, &self.id], is_generated)?;
 
         let draft = old.at(&merged)?;
         let (bump, changed) = draft.bump_files(&[], &VersionScope::default())?;
@@ -160,7 +163,7 @@ impl Original<'_> {
         let (locked, original) = (old.at(&made)?, self.project.lock()?);
         // What the branch has locked already stays, whatever the commit's own branch has.
         let is_new = |entry: &&unitsmith_source::LockEntry| {
-            !old.lock().is_ok_and(|lock| lock.entries().any(|own| own.source == entry.source))
+            !old.lock().is_ok_and(|lock| lock.entries().any(|known| known.source == entry.source))
         };
         let fetched = locked.lock()?.entries().filter(is_new).map(|entry| &entry.source);
         let failures =
@@ -225,9 +228,12 @@ impl Original<'_> {
             let place =
                 pin.overlay.as_ref().map(|overlay| format!(" in {overlay}")).unwrap_or_default();
             // A branch moves only the commit's way, and back only from what the commit has left.
-            let follows = |own: &Version| match was {
-                Some(was) if was > to => own > to && own <= was,
-                _ => own.as_str() != to.as_str() && own.partial_cmp(to) != Some(Ordering::Greater),
+            let follows = |current: &Version| match was {
+                Some(was) if was > to => current > to && current <= was,
+                _ => {
+                    current.as_str() != to.as_str()
+                        && current.partial_cmp(to) != Some(Ordering::Greater)
+                }
             };
             let outcome = match branch.version_at(pin) {
                 None => "not on this branch".into(),
@@ -259,6 +265,7 @@ fn is_constraint(finding: &Finding) -> bool {
     finding.blocks(false) && codes.contains(&finding.code)
 }
 
+/// A remark on what the branch could take within its own minor, in the place of a refused version.
 fn suggestion(branch: &Project, pin: &Pin, own: &Version) -> Option<String> {
     let scope = VersionScope { overlay: pin.overlay.clone(), ..VersionScope::default() };
     let newer = branch.outdated(std::slice::from_ref(&pin.unit), &scope).ok()?.pop()?.ok()?;

@@ -1,4 +1,7 @@
 //! A bump as a whole: the new versions, with the lock, the snapshots and the review that follow.
+//!
+//! The edited files exist only in memory. A second [`Project`] is loaded from them, locked and
+//! rendered, so the review is of exactly what would be written.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -15,8 +18,8 @@ use crate::{Project, VersionScope};
 
 /// A bump that has been worked out in memory.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct PlannedBump {
+    /// Each version that changes, including those of units that had to follow a requested one.
     pub moves: Vec<Move>,
     /// What kept the new versions from being rendered. If there is any, the lists below are empty.
     pub failures: Vec<Finding>,
@@ -27,6 +30,7 @@ pub struct PlannedBump {
     pub reviews: Vec<Review>,
 }
 
+/// The project after a bump, and the overlays in which a version changes.
 type Changed = (Project, Vec<String>);
 
 /// The review of a change of versions. A state that upstream does not support is only a warning
@@ -36,9 +40,11 @@ pub(crate) fn review(sources: &Sources, before: Release, after: Release) -> Revi
     crate::notes::attach(sources, &before, &mut after);
     let mut review = Review::between(&before, &after).titled(&after.name);
     let olds = installed(&before);
-    let standing = olds.iter().flat_map(|own| olds.iter().flat_map(|other| own.breaches(other)));
+    let standing =
+        olds.iter().flat_map(|component| olds.iter().flat_map(|other| component.breaches(other)));
     // A cluster that is far behind has to pass through such states to catch up.
-    let standing: BTreeSet<_> = standing.map(|own| (own.finding.code, own.finding.unit)).collect();
+    let standing: BTreeSet<_> =
+        standing.map(|breach| (breach.finding.code, breach.finding.unit)).collect();
     for finding in &mut review.findings {
         if matches!(finding.code, Code::VersionSkew | Code::ProviderContract)
             && !standing.contains(&(finding.code, finding.unit.clone()))
@@ -51,7 +57,8 @@ pub(crate) fn review(sources: &Sources, before: Release, after: Release) -> Revi
 }
 
 impl Project {
-    /// A request without a version is for the newest. Nothing is written.
+    /// Works out and reviews the move of units to other versions. A request without a version is
+    /// for the newest. Nothing is written.
     pub fn bump(
         &self,
         requests: &[(String, Option<Version>)],
@@ -133,11 +140,13 @@ impl Project {
             let leaves = new.component.leaves_from_newest_patch()
                 && new.version.series() > old.version.series();
             let track = plan.unit(&old.unit)?.track.as_ref().filter(|_| leaves)?;
-            let is_patch = |own: &Version| {
-                own.series() == old.version.series() && *own > old.version && !own.is_prerelease()
+            let is_patch = |version: &Version| {
+                version.series() == old.version.series()
+                    && *version > old.version
+                    && !version.is_prerelease()
             };
             let patches = self.versions(track).ok()?.into_iter().filter(is_patch);
-            let newest = patches.reduce(|best, own| if own > best { own } else { best })?;
+            let newest = patches.reduce(|best, patch| if patch > best { patch } else { best })?;
             let message = format!(
                 "`{}` leaves its minor from {}, but may only from the newest patch, {newest}",
                 old.unit, old.version
@@ -148,6 +157,7 @@ impl Project {
         Ok(installed(before).into_iter().filter_map(skipped).collect())
     }
 
+    /// Plans and renders `overlay` as an install.
     pub(crate) fn release(&self, overlay: &str) -> Result<Release> {
         Ok(self.renderer()?.release(&self.workspace.plan(overlay, None)?))
     }

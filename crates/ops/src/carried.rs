@@ -1,4 +1,7 @@
 //! What has to be carried into an air gap for a release, less what an earlier one has brought.
+//!
+//! The list names each image and each source, and for a source also its files in a vendored mirror,
+//! so that a script can copy only those.
 
 use std::collections::{BTreeMap, BTreeSet};
 

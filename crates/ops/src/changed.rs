@@ -1,4 +1,7 @@
 //! Which artifacts a change affects.
+//!
+//! Overlays are compared by what they build, and not by which files were touched. Outlines are
+//! enough for that: they have a digest of each unit's objects, and do not load the objects.
 
 use rayon::prelude::*;
 use unitsmith_artifact::Artifact;
@@ -20,7 +23,7 @@ impl Loader {
         if plans.is_empty() {
             return Ok(Vec::new());
         }
-        Ok(self.changed_since("HEAD", plans, None)?.into_iter().map(|it| it.overlay).collect())
+        Ok(self.changed_since("HEAD", plans, None)?.into_iter().map(|plan| plan.overlay).collect())
     }
 
     /// Those of `plans` whose artifact differs from that at `revision`, or that do not render.
@@ -45,12 +48,13 @@ impl Loader {
             then => then?,
         };
         let then: std::collections::HashMap<_, _> =
-            then.iter().map(|it| (&it.release.name, it)).collect();
+            then.iter().map(|outline| (&outline.release.name, outline)).collect();
         let is_same = |new: &Outline| {
-            let is_sound =
-                !unitsmith_review::render_findings(&new.release).iter().any(|it| it.blocks(false));
+            let is_sound = !unitsmith_review::render_findings(&new.release)
+                .iter()
+                .any(|finding| finding.blocks(false));
             then.get(&new.release.name).is_some_and(|old| {
-                let frames = [old, new].map(|it| Artifact::new(&it.release));
+                let frames = [old, new].map(|outline| Artifact::new(&outline.release));
                 is_sound
                     && old.contents == new.contents
                     && matches!(frames, [Ok(old), Ok(new)] if old == new)

@@ -1,4 +1,7 @@
 //! The findings of a side, and of each upgrade that its overlays promise.
+//!
+//! An overlay promises an upgrade by naming an earlier side in `upgradesFrom`. It is then checked
+//! by itself, and again as an upgrade from each of those sides.
 
 use rayon::prelude::*;
 use unitsmith_model::{Result, Version};
@@ -7,7 +10,8 @@ use unitsmith_review::Review;
 use crate::{Loader, Project, Side};
 
 impl Loader {
-    /// `kubernetes` replaces the version that the side states, in templates and charts too.
+    /// Reviews `side`, or each of its overlays or clusters. `kubernetes` replaces the version that
+    /// the side states, in templates and charts too.
     pub fn check(&self, side: &Side, kubernetes: Option<&Version>) -> Result<Vec<Review>> {
         match side {
             Side::Overlay { name, revision } => {
@@ -27,7 +31,11 @@ impl Loader {
                 let mut reviews: Vec<_> = overlays.into_par_iter().flat_map(one).collect();
                 let mut rest = Review::new("the workspace");
                 rest.findings = project.workspace.idle_units();
-                reviews.extend(Some(rest).filter(|it| !it.is_quiet() && project.shard.index == 1));
+                // Only the first shard reports on the workspace as a whole, so that it is said
+                // once.
+                reviews.extend(
+                    Some(rest).filter(|review| !review.is_quiet() && project.shard.index == 1),
+                );
                 Ok(reviews.into_iter().map(Review::among_many).collect())
             }
             Side::Flux { .. } => self.check_clusters(side),
@@ -40,8 +48,9 @@ impl Loader {
     }
 }
 
+/// The reviews of one overlay and of its promised upgrades. `caller` only verifies the images.
 fn check_overlay(
-    asker: &Loader,
+    caller: &Loader,
     project: &Project,
     overlay: &str,
     side: &Side,
@@ -54,7 +63,7 @@ fn check_overlay(
     let loader = Loader::new(&project.context, Ok(retargeted));
 
     let (plan, renderer) = (loader.plan(overlay, None, None)?, project.renderer()?);
-    let mut release = asker.verified(None, renderer.release(&plan));
+    let mut release = caller.verified(None, renderer.release(&plan));
     release.name = side.to_string();
     let path = |(from, plan): (Side, _)| {
         let (mut before, mut after) = (as_written.load(&from, None)?, renderer.release(&plan));

@@ -1,4 +1,7 @@
 //! The reviews of a Flux repository: of the cluster that the user names, or of each that is found.
+//!
+//! A cluster is known by its entry point, the folder that Flux is bootstrapped from. A diff pairs
+//! the entry points of its two sides, and tells those that are new, gone or moved.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -25,7 +28,7 @@ impl Loader {
         let has_any = |names: &[&str]| names.iter().any(|name| folder.join(name).exists());
         let is_overlay = match self.project(None) {
             Ok(project) => name.is_empty() || project.workspace.has_overlay(name),
-            Err(_) => name.is_empty() && self.folders.iter().any(|own| is_in_workspace(own)),
+            Err(_) => name.is_empty() && self.folders.iter().any(|start| is_in_workspace(start)),
         };
         // The top of a repository is Flux's even if it is a kustomization too.
         let is_kustomization =
@@ -50,6 +53,7 @@ impl Loader {
         self.flux.as_ref()?.clusters.filter(|_| matches!(side, Side::Flux { .. }))
     }
 
+    /// One review for each cluster of `side` that falls to this shard.
     pub(crate) fn check_clusters(&self, side: &Side) -> Result<Vec<Review>> {
         let review = |side: &Side| {
             Ok(with_repeats_marked(Review::of(&self.verified(None, self.load(side, None)?))))
@@ -68,6 +72,7 @@ impl Loader {
         Ok(found.iter().filter(|entry| shard.has(entry)).map(one).collect())
     }
 
+    /// One review for each cluster that either side has, and that falls to this shard.
     pub(crate) fn diff_clusters(&self, before: &Side, after: &Side) -> Result<Compared> {
         let Some(shard) = self.shard_of(after).or(self.shard_of(before)) else {
             return self.diff_cluster(before, after);
@@ -103,8 +108,9 @@ impl Loader {
                 (true, true) => format!("{entry} (new entry point)"),
                 (true, false) => entry.clone(),
             };
-            all.reviews
-                .extend(compared.reviews.into_iter().map(|own| titled(own, &title, entries.len())));
+            all.reviews.extend(
+                compared.reviews.into_iter().map(|review| titled(review, &title, entries.len())),
+            );
         }
         Ok(all)
     }
@@ -124,7 +130,8 @@ impl Loader {
             (review, new)
         };
         // A source that cannot be reached from here is no fault of the change.
-        let is_broken = |own: &Finding| own.code == Code::BuildFailed && own.fault == Fault::Input;
+        let is_broken =
+            |finding: &Finding| finding.code == Code::BuildFailed && finding.fault == Fault::Input;
         Ok(Compared {
             builds: !new.findings.iter().any(is_broken),
             reviews: vec![with_repeats_marked(review)],

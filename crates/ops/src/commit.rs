@@ -11,10 +11,12 @@ use unitsmith_workspace::Move;
 
 use crate::{Project, VersionScope};
 
+/// A commit that [`BumpCommit::make`] has made.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Committed {
+    /// The commit's full id.
     pub id: String,
+    /// How many files the bump writes or deletes.
     pub files: usize,
 }
 
@@ -27,7 +29,8 @@ pub struct BumpCommit {
 }
 
 impl Project {
-    /// Nothing is written.
+    /// Works out the same bump on `HEAD`, to learn what its commit must hold. Fails if the bump
+    /// depends on uncommitted changes. Nothing is written.
     pub fn bump_commit(
         &self,
         requests: &[(String, Option<Version>)],
@@ -35,7 +38,7 @@ impl Project {
     ) -> Result<BumpCommit> {
         let tree = WorkingTree::open(self.folder())?;
         let depends = |error: Error| match error.finding().fault {
-            Fault::Input => mixed(format!("it needs uncommitted changes: {error}")),
+            Fault::Input => cannot_commit_alone(format!("it needs uncommitted changes: {error}")),
             _ => error,
         };
         let head = self.at("HEAD").map_err(depends)?;
@@ -85,18 +88,22 @@ impl BumpCommit {
                 true => String::new(),
                 false => format!(", or follows from some among: {}", others.join(", ")),
             };
-            return Err(mixed(format!("{} has other uncommitted changes{among}", name(path))));
+            return Err(cannot_commit_alone(format!(
+                "{} has other uncommitted changes{among}",
+                name(path)
+            )));
         }
         let id = self.tree.commit(&own, &self.message)?;
         Ok(id.map(|id| Committed { id, files: own.len() }))
     }
 }
 
-fn mixed(why: String) -> Error {
+fn cannot_commit_alone(why: String) -> Error {
     Error::environment(format!("cannot commit the bump alone: {why}"))
         .hint("commit or stash your changes first")
 }
 
+/// The commit message. Its subject names only the requested moves, and its body all of them.
 fn message(moves: &[Move]) -> String {
     let led = moves.iter().filter(|step| step.because.is_none());
     let led: Vec<_> = led.map(|step| format!("{} to {}", step.unit, step.to)).collect();

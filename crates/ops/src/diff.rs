@@ -1,4 +1,8 @@
 //! Reviews of the change from one side to another: as a whole, or one commit at a time.
+//!
+//! Both sides are loaded, their units are aligned, and their changed charts are rendered as
+//! upgrades. An overlay or a path whose files are broken is still reviewed, as a release without
+//! units that has the error as a finding.
 
 use std::collections::BTreeSet;
 
@@ -101,8 +105,9 @@ impl Loader {
         let (Side::Overlay { .. }, Side::Overlay { name, revision }) = (&before, &after) else {
             return Vec::new();
         };
-        let plan =
-            self.previous(&before).and_then(|it| self.plan(name, revision.as_deref(), Some(&it)));
+        let plan = self
+            .previous(&before)
+            .and_then(|previous| self.plan(name, revision.as_deref(), Some(&previous)));
         let units = plan.into_iter().flat_map(|plan| plan.units);
         units.filter(|unit| unit.migration).map(|unit| unit.name).collect()
     }
@@ -155,7 +160,7 @@ impl Loader {
             Side::Flux { folder, .. } => folder.clone(),
             _ => self.project(None)?.folder().to_owned(),
         };
-        let id = |revision| Revision::open(&folder, revision).map(|it| it.commit().to_string());
+        let id = |revision| Revision::open(&folder, revision).map(|tree| tree.commit().to_string());
         let last = id(head.as_deref().unwrap_or("HEAD"))?;
         let commits = commits_between(&folder, &id(&base)?, &last)?;
         if commits.is_empty() && id(&base)? != last {
@@ -165,7 +170,8 @@ impl Loader {
             .hint("swap the two, or compare them as a whole"));
         }
         let mut baseline = commits.first().and_then(|first| first.parent.clone()).unwrap_or(last);
-        let steps = commits.iter().map(|it| (Some(it.id.as_str()), it.subject.as_str()));
+        let steps =
+            commits.iter().map(|commit| (Some(commit.id.as_str()), commit.subject.as_str()));
 
         let (mut all, mut skipped) = (Vec::new(), false);
         for (commit, subject) in steps.chain(head.is_none().then_some((None, ""))) {
@@ -194,7 +200,9 @@ impl Loader {
                 if skipped {
                     title += &format!(", against {}", short(&baseline));
                 }
-                for failure in review.findings.iter_mut().filter(|it| !builds && is_failure(it)) {
+                for failure in
+                    review.findings.iter_mut().filter(|finding| !builds && is_failure(finding))
+                {
                     failure.message = format!("{name} does not build: {}", failure.message);
                 }
                 all.push(review.titled(title));
@@ -209,6 +217,7 @@ impl Loader {
         Ok(all)
     }
 
+    /// The reviews of one commit of a range.
     fn step(&self, before: &Side, after: &Side, built: Built) -> Result<Compared> {
         match after {
             Side::Flux { .. } => self.diff_clusters(before, after),
@@ -222,15 +231,17 @@ impl Loader {
     /// The objects of every unit are known.
     fn builds(&self, side: &Side) -> bool {
         let Side::Every { revision } = side else {
-            return self.load(side, None).is_ok_and(|it| is_whole(&it));
+            return self.load(side, None).is_ok_and(|release| is_whole(&release));
         };
         let one = |name: &&str| {
             self.builds(&Side::Overlay { name: name.to_string(), revision: revision.clone() })
         };
-        self.project(revision.as_deref()).is_ok_and(|it| it.workspace.overlays().iter().all(one))
+        self.project(revision.as_deref())
+            .is_ok_and(|project| project.workspace.overlays().iter().all(one))
     }
 }
 
+/// Every unit has rendered, and nothing else has failed the build.
 pub(crate) fn is_whole(release: &Release) -> bool {
     !release.has_failed_unit()
         && !release.findings.iter().any(|finding| finding.code == Code::BuildFailed)
@@ -245,6 +256,7 @@ fn short(commit: &str) -> &str {
     &commit[..7]
 }
 
+/// `side`, reduced to one overlay if it names them all and `other` names that one.
 fn narrowed(side: &Side, other: &Side) -> Side {
     match (side, other) {
         (Side::Every { revision }, Side::Overlay { name, .. }) => {

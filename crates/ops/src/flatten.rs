@@ -1,4 +1,8 @@
 //! Writes a flattened tree in the place of the previous one.
+//!
+//! The kustomize engine works out the copy, in which every remote resource is local. This module
+//! guards the destination: it replaces only a folder that is empty or that an earlier run has
+//! marked.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -61,6 +65,7 @@ pub fn flatten(
     };
     let write = || {
         let shelf = unitsmith_artifact::Shelf::open(target.parent().unwrap_or(&target))?;
+        // The folder may have changed while the sources were fetched.
         check().and_then(|()| shelf.replace(target.file_name().unwrap_or_default(), stage))
     };
     write().map_err(|error| vec![error])?;

@@ -1,4 +1,7 @@
 //! Flux repositories as sides, and their import.
+//!
+//! The `flux` crate reads one cluster from one tree of files. This module finds that tree, in the
+//! working tree or at a git revision, picks the cluster, and opens each repository only once.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -46,6 +49,8 @@ impl Loader {
         self
     }
 
+    /// Whether folders are read as Flux repositories, as they are after
+    /// [`with_flux`](Self::with_flux).
     pub fn reads_flux(&self) -> bool {
         self.flux.is_some()
     }
@@ -58,15 +63,16 @@ impl Loader {
     /// `None` for an artifact, and for what is no folder.
     pub(crate) fn flux_side(&self, text: &str) -> Option<Side> {
         let folder = |name: &str| match name {
-            "" => self.folders.iter().find_map(|it| repository_root(it)).map(Path::to_path_buf),
-            _ => self
-                .folders
-                .iter()
-                .find_map(|it| it.join(name).canonicalize().ok().filter(|it| it.is_dir())),
+            "" => {
+                self.folders.iter().find_map(|start| repository_root(start)).map(Path::to_path_buf)
+            }
+            _ => self.folders.iter().find_map(|start| {
+                start.join(name).canonicalize().ok().filter(|path| path.is_dir())
+            }),
         };
         let (folder, name, revision) = match text.split_once('@') {
             Some((name, revision)) if folder(text).is_none() => {
-                (folder(name)?, name, Some(revision.into()).filter(|it| it != "."))
+                (folder(name)?, name, Some(revision.into()).filter(|revision| revision != "."))
             }
             _ => (folder(text)?, text, None),
         };
@@ -90,7 +96,7 @@ impl Loader {
                 FluxRepository::new(Arc::new(tree), &root)
             }
             None => {
-                let fs = DiskFs::new(self.folders.first().map_or(folder, |it| it));
+                let fs = DiskFs::new(self.folders.first().map_or(folder, |start| start));
                 FluxRepository::new(Arc::new(fs.confined_to(folder)), folder)
             }
         };
@@ -186,9 +192,9 @@ impl Loader {
     /// Writes the workspace that `side` turns into. `out` must be new or empty.
     pub fn import(&self, side: &Side, out: &Path) -> Result<Imported> {
         let (repository, options) = self.cluster(side)?;
-        let check = || match fs::read_dir(out)
-            .map(|mut it| it.any(|it| it.is_ok_and(|it| it.file_name() != ".git")))
-        {
+        let check = || match fs::read_dir(out).map(|mut entries| {
+            entries.any(|entry| entry.is_ok_and(|entry| entry.file_name() != ".git"))
+        }) {
             Ok(false) => Ok(()),
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
             _ => Err(Error::environment(format!("{} is not an empty folder", out.display()))
@@ -208,6 +214,7 @@ impl Loader {
     }
 }
 
+/// The error for a side in which no cluster, or several, were `found` where one is needed.
 pub(crate) fn no_one_cluster(side: &Side, found: &[String]) -> Error {
     match found {
         [] => Error::environment(format!("no Flux cluster was found in `{side}`"))
@@ -231,7 +238,12 @@ fn with_orphans(
     let deletions =
         |old, new| fates(old, new).removed.iter().filter(|gone| gone.fate.deletes()).count();
     let abandoned = fates(&old, &new).owners.into_iter().filter(|owner| {
-        let runs = owner.before.unit.applier.kustomization().is_some_and(|own| !own.suspended);
+        let runs = owner
+            .before
+            .unit
+            .applier
+            .kustomization()
+            .is_some_and(|kustomization| !kustomization.suspended);
         owner.fate == OwnerFate::Abandoned && runs
     });
     options.orphans =

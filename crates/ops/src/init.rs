@@ -1,3 +1,8 @@
+//! Writes the starter workspace, whose files are compiled in from `starter/`.
+//!
+//! A file that is there already with the same content is no obstacle, so a run that was interrupted
+//! can be repeated.
+
 use std::path::Path;
 
 use unitsmith_model::{Error, Result};
@@ -25,7 +30,8 @@ pub fn init(folder: &Path) -> Result<()> {
         return Err(Error::environment(format!("{} is a workspace already", folder.display())));
     }
     let differs = |(path, text): &&(&str, &str)| {
-        exists(path) && !std::fs::read(folder.join(path)).is_ok_and(|it| it == text.as_bytes())
+        exists(path)
+            && !std::fs::read(folder.join(path)).is_ok_and(|bytes| bytes == text.as_bytes())
     };
     if let Some((path, _)) = STARTER.iter().find(differs) {
         return Err(Error::environment(format!("{} is in the way", folder.join(path).display())));

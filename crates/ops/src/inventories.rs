@@ -13,6 +13,7 @@ use unitsmith_report::{Mask, inventory};
 use unitsmith_source::Memo;
 use unitsmith_workspace::Plan;
 
+/// Makes the inventories of a set of overlays, and each distinct one only once.
 pub(crate) struct Inventories<'a> {
     renderer: &'a Renderer,
     /// The secrets of all the overlays, in the order in which `mask` counts them.
@@ -81,6 +82,7 @@ impl<'a> Inventories<'a> {
         self.found.get(key, || self.renderer.remembered(&key, search))
     }
 
+    /// The inventory of the objects that `content` stands for, with `secrets` masked.
     fn list(
         &self,
         content: &Digest,

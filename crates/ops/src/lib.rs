@@ -1,5 +1,12 @@
 //! The operations that span crates: opening a [`Project`], loading a [`Side`] into a release,
-//! locking and snapshotting. They return data and file contents; only [`init`] writes.
+//! reviewing, locking, bumping and snapshotting.
+//!
+//! A side is a release as a user names it: an overlay, a git revision, a path, a Flux repository or
+//! a published artifact. Operations on sides are methods of [`Loader`], and those on one workspace
+//! are methods of [`Project`]. Most modules add a few methods to one of the two.
+//!
+//! A change to a workspace is worked out in memory and returned as file contents, so that the
+//! caller can review it before [`Project::write_together`] writes it.
 //!
 //! ```
 //! use unitsmith_ops::{Context, Loader, Project, init};

@@ -1,4 +1,7 @@
 //! From the name of a side to its release.
+//!
+//! [`Loader::side`] decides what a name means, and [`Loader::load`] renders or reads it. Every kind
+//! of side ends as a [`Release`], so nothing after this point needs to know where one came from.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -25,6 +28,8 @@ pub(crate) struct Flux {
 /// A Flux repository, and its entry points once they have been looked for.
 pub(crate) type Opened = (FluxRepository, Arc<OnceLock<Vec<String>>>);
 
+/// Resolves the names of sides, and loads them. It keeps each git revision and Flux repository that
+/// it has opened, so one loader should serve a whole command.
 pub struct Loader {
     pub(crate) context: Context,
     /// Paths need no workspace, so the lack of one is an error only when an overlay is named.
@@ -40,6 +45,8 @@ pub struct Loader {
 }
 
 impl Loader {
+    /// A loader for the overlays of `project`. If that is an error, it is returned only once a side
+    /// needs the workspace.
     pub fn new(context: &Context, project: Result<Project>) -> Self {
         let folders = project.iter().map(|project| project.folder().into()).collect();
         Self {
@@ -151,6 +158,8 @@ impl Loader {
         }
     }
 
+    /// The plan of `overlay`, in the working tree or at `revision`; as an upgrade from `previous`
+    /// if one is given. An unknown overlay is a fault of the caller, and not of the workspace.
     pub fn plan(
         &self,
         overlay: &str,
@@ -170,7 +179,8 @@ impl Loader {
     /// What an upgrade needs to know of `side`. An overlay is only planned, not rendered.
     pub fn previous(&self, side: &Side) -> Result<Previous> {
         let Side::Overlay { name, revision } = side else {
-            let tag = if let Side::Published(it) = side { it.tag.clone() } else { None };
+            let tag =
+                if let Side::Published(reference) = side { reference.tag.clone() } else { None };
             return self.load(side, None).map(|release| Previous::from(&release).edition(tag));
         };
         let plan = self.plan(name, revision.as_deref(), None)?;
@@ -178,11 +188,9 @@ impl Loader {
         let is_broken = |unit: &Option<String>| {
             unit.as_ref().and_then(|unit| plan.unit(unit)).is_none_or(|unit| unit.recipe.is_none())
         };
-        match plan
-            .findings
-            .iter()
-            .find(|it| it.code == unitsmith_model::Code::BuildFailed && is_broken(&it.unit))
-        {
+        match plan.findings.iter().find(|finding| {
+            finding.code == unitsmith_model::Code::BuildFailed && is_broken(&finding.unit)
+        }) {
             Some(finding) => {
                 Err(Error::from(finding.clone()).context(format!("cannot upgrade from `{side}`")))
             }
@@ -214,7 +222,8 @@ impl Loader {
         let project = self.project(None)?;
         let upgrade = |(side, (_, pos)): (Side, &(String, _))| {
             // By its spelling, since several artifacts may be of one overlay.
-            let previous = self.previous(&side).map_err(|it| it.at(pos))?.named(side.to_string());
+            let previous =
+                self.previous(&side).map_err(|error| error.at(pos))?.named(side.to_string());
             Ok((side, project.workspace.plan(&plan.overlay, Some(&previous))?))
         };
         self.promised(plan)?.into_iter().zip(&plan.upgrades_from).map(upgrade).collect()

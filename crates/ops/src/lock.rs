@@ -1,3 +1,9 @@
+//! Works out what the lock has to hold.
+//!
+//! Only a render shows which sources a unit reads, since a remote kustomization may name further
+//! ones. So every overlay is rendered, as an install and as each upgrade, and the sources record
+//! their use.
+
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
@@ -8,8 +14,8 @@ use unitsmith_workspace::{Plan, Previous};
 
 use crate::{Loader, Project};
 
+/// The lock that a workspace needs, as [`Project::relock`] has found it. It is not yet written.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Relocked {
     /// The sources of every overlay. It is whole only if there are no `failures`.
     pub lock: Lock,
@@ -29,15 +35,19 @@ impl Project {
                 Err(error) => return vec![Err(error)],
             };
             match loader.upgrades(&plan) {
-                Ok(upgrades) => {
-                    [plan].into_iter().chain(upgrades.into_iter().map(|it| it.1)).map(Ok).collect()
-                }
+                Ok(upgrades) => [plan]
+                    .into_iter()
+                    .chain(upgrades.into_iter().map(|(_, upgrade)| upgrade))
+                    .map(Ok)
+                    .collect(),
                 Err(error) => vec![Ok(plan), Err(error)],
             }
         };
         let planned: Vec<_> = self.own_overlays().into_par_iter().flat_map_iter(plan).collect();
-        let failures =
-            planned.iter().filter_map(|it| Some(it.as_ref().err()?.finding().clone())).collect();
+        let failures = planned
+            .iter()
+            .filter_map(|result| Some(result.as_ref().err()?.finding().clone()))
+            .collect();
         (planned.into_iter().flatten().collect(), failures)
     }
 
@@ -47,10 +57,14 @@ impl Project {
         let renderer = project.renderer()?;
         let (plans, mut failures) = project.plans();
         failures.extend(
-            renderer.outlines(&plans).iter().flat_map(|it| render_failures(&it.release)).cloned(),
+            renderer
+                .outlines(&plans)
+                .iter()
+                .flat_map(|outline| render_failures(&outline.release))
+                .cloned(),
         );
 
-        // `build --from` takes any side, so what only an upgrade uses is locked too. This upgrade
+        // An upgrade may start from any side, so what only an upgrade uses is locked too. This upgrade
         // is made up: a unit may fail in it, unless it is a migration that no real one has locked.
         let covered: BTreeSet<_> = plans
             .iter()
@@ -63,8 +77,8 @@ impl Project {
         });
         for Outline { release, .. } in renderer.outlines(&made_up.collect::<Vec<_>>()) {
             let is_new = |unit: &String| !covered.contains(&(&release.name, unit));
-            let counts = |it: &&Finding| {
-                it.fault == Fault::Environment || it.unit.as_ref().is_some_and(is_new)
+            let counts = |finding: &&Finding| {
+                finding.fault == Fault::Environment || finding.unit.as_ref().is_some_and(is_new)
             };
             failures.extend(render_failures(&release).filter(counts).cloned());
         }
@@ -74,6 +88,7 @@ impl Project {
     }
 }
 
+/// The errors that may have kept a source from being read.
 fn render_failures(release: &Release) -> impl Iterator<Item = &Finding> {
     release.findings.iter().filter(|finding| {
         let failed = finding

@@ -23,7 +23,7 @@ const FOLDERS: [&str; 3] = ["CHANGELOG", "releasenotes", "release-notes"];
 const FILES: [&str; 3] = ["CHANGELOG.md", "CHANGES.md", "RELEASE_NOTES.md"];
 
 /// A repository between two of its releases.
-struct Passage<'a> {
+struct ReleaseRange<'a> {
     repository: String,
     versions: [Version; 2],
     /// The folder of notes, if the rules name it.
@@ -43,12 +43,15 @@ pub(crate) fn attach(sources: &Sources, before: &Release, after: &mut Release) {
         let Some(old) = old_units.get(&new.name) else { continue };
         let own = [origins(old, &old_flux), origins(new, &new_flux)];
         let mut crossed = Vec::from_iter(of_chart(&sources, [old, new], &own[1]));
-        let passages = passages(new, &own, [&olds, &news]).into_iter();
+        let ranges = release_ranges(new, &own, [&olds, &news]).into_iter();
         // The kubeadm providers are released with the core, whose unit comes first.
-        let is_new = |own: &Passage| {
-            seen.insert((own.repository.clone(), own.versions.each_ref().map(Version::to_string)))
+        let is_new = |range: &ReleaseRange| {
+            seen.insert((
+                range.repository.clone(),
+                range.versions.each_ref().map(Version::to_string),
+            ))
         };
-        crossed.extend(passages.filter(is_new).filter_map(|own| of_repository(&sources, &own)));
+        crossed.extend(ranges.filter(is_new).filter_map(|range| of_repository(&sources, &range)));
         found.push((at, crossed));
     }
     found.into_iter().for_each(|(at, crossed)| after.units[at].published.crossed = crossed);
@@ -86,7 +89,8 @@ fn origins(unit: &Unit, flux: &FluxObjects) -> Vec<UnitSource> {
     unit.sources.iter().cloned().chain(named()).collect()
 }
 
-fn rising(was: &Version, now: &Version) -> Option<[Version; 2]> {
+/// The two versions, if they are an upgrade.
+fn if_upgrade(was: &Version, now: &Version) -> Option<[Version; 2]> {
     (was < now).then(|| [was.clone(), now.clone()])
 }
 
@@ -107,17 +111,18 @@ fn tag_of(source: &UnitSource) -> Option<(&str, Version)> {
     Some((repository.trim_end_matches('/').trim_end_matches(".git"), tag.parse().ok()?))
 }
 
-fn passages<'a>(
+/// The repositories in which the unit moves to a later release, by its components and its sources.
+fn release_ranges<'a>(
     new: &'a Unit,
     [was, now]: &'a [Vec<UnitSource>; 2],
     [olds, news]: [&'a [Installed]; 2],
-) -> Vec<Passage<'a>> {
+) -> Vec<ReleaseRange<'a>> {
     let mut found = Vec::new();
-    for own in news.iter().filter(|own| own.unit == new.name) {
+    for own in news.iter().filter(|component| component.unit == new.name) {
         let was = olds.iter().find(|was| was.identity() == own.identity());
-        let versions = was.and_then(|was| rising(&was.version, &own.version));
+        let versions = was.and_then(|was| if_upgrade(&was.version, &own.version));
         if let Some((repository, versions)) = own.component.repository.clone().zip(versions) {
-            found.push(Passage {
+            found.push(ReleaseRange {
                 repository,
                 versions,
                 folder: own.component.notes.as_deref(),
@@ -127,29 +132,32 @@ fn passages<'a>(
     }
     for source in now {
         let Some((repository, now)) = tag_of(source) else { continue };
-        let was = was.iter().filter_map(tag_of).find(|(own, _)| *own == repository);
-        let Some(versions) = was.and_then(|(_, was)| rising(&was, &now)) else { continue };
+        let was = was.iter().filter_map(tag_of).find(|(url, _)| *url == repository);
+        let Some(versions) = was.and_then(|(_, was)| if_upgrade(&was, &now)) else { continue };
         let source = Some(source).filter(|source| source.kind == SourceKind::Git);
         let folder = new.rules.str_at(&["notes"]);
-        match found.iter_mut().find(|own| own.repository == repository) {
+        match found.iter_mut().find(|known| known.repository == repository) {
             Some(known) => known.source = source,
-            None => found.push(Passage { repository: repository.into(), versions, folder, source }),
+            None => {
+                found.push(ReleaseRange { repository: repository.into(), versions, folder, source })
+            }
         }
     }
     found
 }
 
-fn of_repository(sources: &Sources, passage: &Passage) -> Option<Crossed> {
-    let Passage { repository, versions, .. } = passage;
-    let url: Url = passage.source.map_or(repository, |source| &source.url).parse().ok()?;
-    let at_tag = passage.source.and_then(|source| {
+/// The releases of a git repository that lie in `range`, with what their notes call breaking.
+fn of_repository(sources: &Sources, range: &ReleaseRange) -> Option<Crossed> {
+    let ReleaseRange { repository, versions, .. } = range;
+    let url: Url = range.source.map_or(repository, |source| &source.url).parse().ok()?;
+    let at_tag = range.source.and_then(|source| {
         let path = source.path.clone().unwrap_or_default();
         sources.checkout(GitRequest::new(url.clone(), source.reference.clone(), path)).ok()
     });
     let has = |name: &&str| {
         at_tag.as_ref().is_some_and(|tree| tree.list(&Path::new("/").join(name)).is_ok())
     };
-    let folder = passage.folder.or_else(|| FOLDERS.into_iter().find(has));
+    let folder = range.folder.or_else(|| FOLDERS.into_iter().find(has));
     let changelog = FILES.iter().find_map(|name| text(at_tag.as_ref()?, name));
     let (notes, unread) = match folder.map(|folder| in_folder(sources, &url, folder, versions)) {
         Some(Ok(notes)) => (notes, None),
@@ -178,8 +186,11 @@ fn in_folder(
     let tree = sources.checkout(request)?;
     let names = tree.list(&Path::new("/").join(folder)).unwrap_or_default();
     let read = |name: &String| {
-        let version =
-            name.strip_suffix(".md")?.parse().ok().filter(|own| crosses(versions, own))?;
+        let version = name
+            .strip_suffix(".md")?
+            .parse()
+            .ok()
+            .filter(|candidate| crosses(versions, candidate))?;
         Some((version, breaking_in_notes(&text(&tree, &format!("{folder}/{name}"))?)))
     };
     Ok(names.iter().filter_map(read).collect())
@@ -199,9 +210,11 @@ fn link(repository: &str, tag: &Version) -> Option<String> {
     }
 }
 
+/// The versions of a chart that an upgrade crosses. Their notes are in Artifact Hub's annotation
+/// `artifacthub.io/changes`, which a Helm repository's index repeats for each version.
 fn of_chart(sources: &Sources, [old, new]: [&Unit; 2], origins: &[UnitSource]) -> Option<Crossed> {
     let [was, now] = [&old.chart.as_ref()?.metadata, &new.chart.as_ref()?.metadata];
-    let versions = rising(&was.version.parse().ok()?, &now.version.parse().ok()?)
+    let versions = if_upgrade(&was.version.parse().ok()?, &now.version.parse().ok()?)
         .filter(|_| was.name == now.name)?;
     let is_own = |source: &&UnitSource| {
         source.kind == SourceKind::Chart && source.path.as_ref() == Some(&now.name)
@@ -244,8 +257,8 @@ fn in_order(
         link: link(&same[0].0),
         breaking: same
             .iter()
-            .map(|(_, own)| own)
-            .max_by_key(|own| own.len())
+            .map(|(_, breaking)| breaking)
+            .max_by_key(|breaking| breaking.len())
             .cloned()
             .unwrap_or_default(),
     };

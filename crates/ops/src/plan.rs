@@ -19,7 +19,6 @@ const MOST_ROUNDS: usize = 24;
 
 /// The way from an overlay's versions to others.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Route {
     /// Empty if the overlay is there already, or if there are `conflicts`.
     pub steps: Vec<RouteStep>,
@@ -29,7 +28,6 @@ pub struct Route {
 
 /// One release on a [`Route`].
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct RouteStep {
     /// A move of `kubernetes` is the only one of its step.
     pub moves: Vec<Move>,
@@ -37,13 +35,14 @@ pub struct RouteStep {
     pub because: Vec<String>,
     /// The migrations that a cluster runs in it.
     pub migrations: Vec<String>,
+    /// The review of the upgrade from the state before this step.
     pub review: Review,
 }
 
 impl RouteStep {
     /// What to ask of [`Project::bump`], in the plan's overlay, to make this step.
     pub fn requests(&self) -> Vec<(String, Option<Version>)> {
-        self.moves.iter().map(|own| (own.unit.clone(), Some(own.to.clone()))).collect()
+        self.moves.iter().map(|step| (step.unit.clone(), Some(step.to.clone()))).collect()
     }
 }
 
@@ -104,8 +103,9 @@ impl Project {
                 .map(|((step, old), new)| preview.describe(step, old, new));
             let route = Route { steps: described.collect::<Result<_>>()?, ..Route::default() };
             let both = steps.iter().zip(&route.steps);
-            let learned =
-                both.filter(|(step, own)| router.learn_from_review(step, &own.review.findings));
+            let learned = both.filter(|(step, described)| {
+                router.learn_from_review(step, &described.review.findings)
+            });
             if learned.count() == 0 || !may_retry {
                 return Ok(route);
             }

@@ -1,3 +1,9 @@
+//! A workspace as operations see it, and what a run shares between workspaces.
+//!
+//! A [`Project`] ties a workspace's files to its lock and to a renderer. One run may have several,
+//! such as the working tree, a git revision and a bump that is not yet written. They share one
+//! [`Context`], so that a source is fetched only once.
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,6 +21,7 @@ use crate::Shard;
 /// What all the work of one run shares: what was fetched, parsed, and rendered by helm.
 #[derive(Clone)]
 pub struct Context {
+    /// Reaches remote sources, through the cache.
     pub fetcher: Fetcher,
     /// Who must have signed each published artifact that is read.
     pub signer: Option<(Cosign, Signer)>,
@@ -22,6 +29,8 @@ pub struct Context {
 }
 
 impl Context {
+    /// A context that keeps no renders between runs. `helm` is a program that renders charts in the
+    /// place of the built-in engine.
     pub fn new(settings: Settings, helm: Option<PathBuf>) -> Self {
         Self { fetcher: Fetcher::new(settings), signer: None, tools: Tools::new(helm) }
     }
@@ -36,6 +45,8 @@ impl Context {
         Self { tools: self.tools.tracing(), ..self }
     }
 
+    /// Renders charts with another program, or with the built-in engine. The tools start anew,
+    /// without the render cache and without tracing.
     pub fn with_helm(self, helm: Option<PathBuf>) -> Self {
         Self { tools: Tools::new(helm), ..self }
     }
@@ -54,6 +65,7 @@ impl Context {
 /// A workspace with its lock: on disk, at a git revision, or as an edit would leave it.
 #[derive(Clone)]
 pub struct Project {
+    /// Its units and overlays.
     pub workspace: Workspace,
     pub(crate) context: Context,
     /// Where the workspace is on disk, whatever its files are read from.
@@ -151,6 +163,8 @@ impl Project {
         Self { shard, ..self }
     }
 
+    /// The overlays of this shard. Unlike for [`overlays`](Self::overlays), having none is no
+    /// error.
     pub(crate) fn own_overlays(&self) -> Vec<&str> {
         self.workspace.overlays().into_iter().filter(|name| self.shard.has(name)).collect()
     }
@@ -162,10 +176,12 @@ impl Project {
         drop(self.renderer().map(|renderer| renderer.releases(&plans)));
     }
 
+    /// Where the workspace is on disk, even if its files are read from a git revision.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
+    /// The lock as it was read. Fails if the file is broken, or of a newer format.
     pub fn lock(&self) -> Result<&Lock> {
         Result::as_ref(&self.lock).map_err(|error| {
             match error.finding().obstacle == Some(Obstacle::NewerFormat) {
@@ -175,7 +191,7 @@ impl Project {
         })
     }
 
-    /// Fails if the lock is needed, and broken.
+    /// The renderer for this project's plans. Fails if the lock is needed, and broken.
     pub fn renderer(&self) -> Result<&Renderer> {
         if self.mode != LockMode::Update {
             self.lock()?;

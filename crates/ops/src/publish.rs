@@ -1,4 +1,8 @@
 //! A release for a target: built as the upgrade from what it replaces there, and held against that.
+//!
+//! The clusters that follow a target run what it holds now, so that decides which migrations the
+//! new release needs. This module prepares and reviews the shipment; the `artifact` crate pushes
+//! it.
 
 use unitsmith_artifact::{Held, Standing, Start, Target};
 use unitsmith_model::{Migration, Obstacle, Release, Result, VersionRange};
@@ -19,8 +23,8 @@ pub enum Replaces {
 }
 
 /// A shipment that is ready for its target.
-#[non_exhaustive]
 pub struct Succession {
+    /// The release to publish. Its findings include those of the upgrade.
     pub shipment: Shipment,
     /// The digest or the commit that the target had when it was reviewed.
     pub found: Option<String>,
@@ -54,7 +58,7 @@ impl Loader {
             Replaces::Side(from) => Some(from),
         };
         if let Some(held) = held.as_ref().filter(|_| from.is_none())
-            && let Some(same) = self.again(side, &alone, held)?
+            && let Some(same) = self.unchanged_shipment(side, &alone, held)?
         {
             return Ok(unreviewed(same));
         }
@@ -104,7 +108,12 @@ impl Loader {
     }
 
     /// The shipment of `side` that is `held` itself, if nothing has changed since that was built.
-    fn again(&self, side: &Side, alone: &Shipment, held: &Held) -> Result<Option<Shipment>> {
+    fn unchanged_shipment(
+        &self,
+        side: &Side,
+        alone: &Shipment,
+        held: &Held,
+    ) -> Result<Option<Shipment>> {
         let shipment = match (side, Previous::retraced(&held.artifact.release(&held.place)?)) {
             (Side::Overlay { .. }, Some(previous)) => self.built(side, Some(&previous))?,
             _ => alone.clone(),

@@ -34,11 +34,11 @@ impl Loader {
     ) -> (Release, Release) {
         let [mut old, mut new] = [old, new].map(|release| self.with_published(release));
         let [olds, news] = [&old, &new].map(installed);
-        let has_moved = |own: &Installed| {
-            own.involves_others()
-                && !olds
-                    .iter()
-                    .any(|was| was.identity() == own.identity() && was.version == own.version)
+        let has_moved = |component: &Installed| {
+            component.involves_others()
+                && !olds.iter().any(|was| {
+                    was.identity() == component.identity() && was.version == component.version
+                })
         };
         let is_left_out = |unit: &Unit| unit.failed && unit.is_untouched;
         let is_needed = news.iter().any(has_moved) && new.units.iter().any(is_left_out);
@@ -47,8 +47,9 @@ impl Loader {
         };
         let components = installed(&whole);
         for unit in old.units.iter_mut().chain(&mut new.units).filter(|unit| is_left_out(unit)) {
-            let is_component =
-                components.iter().any(|own| own.unit == unit.name && own.involves_others());
+            let is_component = components
+                .iter()
+                .any(|component| component.unit == unit.name && component.involves_others());
             if let Some(rendered) = is_component.then(|| whole.unit(&unit.name)).flatten() {
                 *unit = Unit::clone(rendered);
                 unit.is_untouched = true;

@@ -1,4 +1,8 @@
 //! Which entries of the cache may be pushed: those of this workspace that hold no secret.
+//!
+//! The cache does not know which entry belongs to which unit. So the sources and the clean units
+//! are read again through a cache that lists what is used, and each entry on that list is searched
+//! for secrets too.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,7 @@
 //! From a side to the artifacts that can be published or exported, and back.
+//!
+//! An overlay is rendered and checked. An artifact that exists already, in a folder, a tarball or a
+//! registry, is verified against its digests and passed on unchanged.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -14,8 +17,8 @@ use crate::{Loader, Side};
 
 /// A release, and what stands against shipping it.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Shipment {
+    /// What was built, or read from the artifact.
     pub release: Release,
     /// With waivers applied.
     pub findings: Vec<Finding>,

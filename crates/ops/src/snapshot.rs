@@ -1,3 +1,8 @@
+//! Compares the files in `snapshots/` with what the workspace builds now.
+//!
+//! There is one snapshot for each overlay, and one for each upgrade that it promises. The result is
+//! a list of changes, which the caller either writes or reports as stale.
+
 use std::collections::HashSet;
 
 use rayon::prelude::*;
@@ -9,10 +14,11 @@ use unitsmith_yaml::{Origin, parse};
 use crate::Project;
 use crate::inventories::Inventories;
 
+/// Where snapshots are kept, from the workspace's root.
 pub(crate) const FOLDER: &str = "snapshots";
 
+/// The state of a workspace's snapshots, as [`Project::snapshots`] has found it.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Snapshots {
     /// How `snapshots/` differs from the workspace. It is whole only if no finding is an error.
     pub changes: Vec<SnapshotChange>,
@@ -22,8 +28,8 @@ pub struct Snapshots {
     pub findings: Vec<Finding>,
 }
 
+/// A snapshot that is missing, stale or left over.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct SnapshotChange {
     /// From the workspace's root.
     pub path: String,
@@ -53,8 +59,9 @@ impl Project {
             Ok((!is_fresh).then(|| SnapshotChange { old: old(), new: Some(new), path }))
         };
         let fresh = plans.par_iter().zip(&mut outlines).map(compare).collect::<Result<Vec<_>>>()?;
-        findings
-            .extend(outlines.iter().flat_map(|it| unitsmith_review::render_findings(&it.release)));
+        findings.extend(
+            outlines.iter().flat_map(|outline| unitsmith_review::render_findings(&outline.release)),
+        );
 
         let wanted: HashSet<_> = outlines.iter().map(path).collect();
         let is_own = |name: &&String| {

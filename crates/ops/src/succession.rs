@@ -11,7 +11,7 @@ use crate::upgrades;
 /// What stands against giving `after` to the clusters that run `before`.
 pub(crate) fn objections(before: &Release, after: &Release) -> Vec<Finding> {
     let migrations = after.migrations.iter().filter_map(|migration| {
-        let (message, hint) = fault(migration, before, after)?;
+        let (message, hint) = migration_problem(migration, before, after)?;
         Some(Finding::error(Code::BuildFailed, message).in_unit(&migration.name).hint(hint))
     });
     let mut findings: Vec<_> = migrations.collect();
@@ -24,7 +24,12 @@ fn version<'a>(release: &'a Release, unit: &str) -> Option<&'a Version> {
     release.unit(unit)?.version.as_ref()
 }
 
-fn fault(migration: &Migration, before: &Release, after: &Release) -> Option<(String, String)> {
+/// The message and the hint, if `migration` would be skipped or run twice between the two releases.
+fn migration_problem(
+    migration: &Migration,
+    before: &Release,
+    after: &Release,
+) -> Option<(String, String)> {
     let Migration { name, unit, crossing } = migration;
     let (was, now, place) = (version(before, unit), version(after, unit), &before.name);
     let rebuild = || format!("publish the overlay itself, or build it as an upgrade from {place}");
@@ -67,7 +72,9 @@ fn fault(migration: &Migration, before: &Release, after: &Release) -> Option<(St
 
 /// The migration for the same crossing that `before` holds and `after` drops, if `new` is new.
 fn renamed<'a>(new: &Migration, before: &'a Release, after: &Release) -> Option<&'a str> {
-    let lacks = |release: &Release, name: &str| release.migrations.iter().all(|it| it.name != name);
+    let lacks = |release: &Release, name: &str| {
+        release.migrations.iter().all(|migration| migration.name != name)
+    };
     let mut held = before.migrations.iter().filter(|old| before.unit(&old.name).is_some());
     let old = held.find(|old| {
         (&old.unit, &old.crossing) == (&new.unit, &new.crossing) && lacks(after, &old.name)

@@ -1,4 +1,7 @@
 //! An artifact that `export` has packed into one file.
+//!
+//! A path is taken for one by its extension alone, so a file that is named so and holds something
+//! else is an error, and is not read as manifests.
 
 use std::path::Path;
 

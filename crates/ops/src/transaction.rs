@@ -1,4 +1,8 @@
 //! Changes to several of a workspace's files that stand or fall together.
+//!
+//! Each new file is first written beside its destination, and each old one is kept under a second
+//! name. Only then are the files renamed into place, and a failure renames the old ones back. A run
+//! that is killed cannot do that, but leaves each single file whole.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -9,6 +13,7 @@ use unitsmith_source::{DiskFs, repository_root};
 
 use crate::Project;
 
+/// The suffixes of the hidden files that hold the new and the old content.
 const NEW: &str = ".unitsmith-new";
 const OLD: &str = ".unitsmith-old";
 
@@ -23,7 +28,9 @@ struct Edit {
 /// Waits until no other run is changing the workspace that `folder` is in, and keeps others waiting
 /// while the result is held. A run takes its turn before it reads, or it might undo another's work.
 pub fn take_turn(folder: &Path) -> Option<File> {
-    let root = File::open(folder.ancestors().find(|it| crate::project::is_workspace(it))?).ok()?;
+    let root =
+        File::open(folder.ancestors().find(|ancestor| crate::project::is_workspace(ancestor))?)
+            .ok()?;
     root.lock().ok().map(|()| root)
 }
 
@@ -56,6 +63,7 @@ impl Project {
             }
             then(&edits.iter().map(|edit| edit.path.clone()).collect::<Vec<_>>())
         };
+        // The steps are in a closure so that a failure of any reaches the undoing below.
         let result = { write }();
         for Edit { path, old, .. } in edits[..done].iter().filter(|_| result.is_err()) {
             let undone =

@@ -17,7 +17,8 @@ use unitsmith_model::{
 /// for a missing one.
 const RANDOM: &str = "cmFuZG9tLXZhbHVlLTAw";
 
-/// `assumed` are objects that the cluster has besides those of `before`.
+/// The two releases, with each changed Helm release rendered as an upgrade. `assumed` are objects
+/// that the cluster has besides those of `before`.
 pub(crate) fn render(
     (mut before, mut after): (Release, Release),
     assumed: &[Object],
@@ -35,7 +36,8 @@ pub(crate) fn render(
         .map(|(old, new)| {
             let (was, now) = (&before.units[old], &after.units[new]);
             let beside = before.units.iter().filter(|unit| unit.cluster == was.cluster);
-            let objects = beside.flat_map(|unit| &unit.objects).filter(|own| stays(own));
+            let objects =
+                beside.flat_map(|unit| &unit.objects).filter(|object| stays_in_cluster(object));
             (
                 old,
                 new,
@@ -62,7 +64,7 @@ fn is_changed(old: &Unit, new: &Unit) -> bool {
     let inputs = old.chart.as_ref().zip(new.chart.as_ref());
     let steady = |unit: &Unit| {
         let objects =
-            unit.objects.iter().flat_map(|own| own.steadied(&own.marks().varying, |_| ""));
+            unit.objects.iter().flat_map(|object| object.steadied(&object.marks().varying, |_| ""));
         objects.map(|object| object.yaml().to_string()).collect::<BTreeSet<_>>()
     };
     let is_same_list =
@@ -72,7 +74,7 @@ fn is_changed(old: &Unit, new: &Unit) -> bool {
 }
 
 /// A hook may have asked to be deleted once it has run.
-fn stays(object: &Object) -> bool {
+fn stays_in_cluster(object: &Object) -> bool {
     let policy = object.annotation("helm.sh/hook-delete-policy").unwrap_or_default();
     object.role() != Role::Hook || !policy.contains("hook-succeeded")
 }
@@ -81,7 +83,8 @@ fn stays(object: &Object) -> bool {
 fn upgrade(old: &Unit, new: &Unit, objects: Arc<Vec<Object>>) -> (Unit, Unit) {
     let (mut was, mut now) = (old.clone(), new.clone());
     let run = |unit: &mut Unit| {
-        let cluster = Arc::new(Cluster { objects: objects.clone(), asked: Mutex::default() });
+        let cluster =
+            Arc::new(RecordingCluster { objects: objects.clone(), asked: Mutex::default() });
         let render = |upgrader: &Upgrader| upgrader.render(cluster.clone());
         let upgraded = unit.upgrader.as_ref().map(render).map(|upgraded| {
             let made: Secrets = upgraded.secrets.into_iter().collect();
@@ -107,7 +110,7 @@ fn upgrade(old: &Unit, new: &Unit, objects: Arc<Vec<Object>>) -> (Unit, Unit) {
         // A chart that makes an object only while `lookup` misses it has Helm delete that object.
         let is_dropped = |object: &&Object| {
             asked_before.found.contains(object.id())
-                && objects.iter().all(|own| own.id() != object.id())
+                && objects.iter().all(|remade| remade.id() != object.id())
         };
         let dropped: Vec<_> = old.objects.iter().filter(is_dropped).cloned().collect();
         objects.extend(dropped);
@@ -117,8 +120,9 @@ fn upgrade(old: &Unit, new: &Unit, objects: Arc<Vec<Object>>) -> (Unit, Unit) {
 }
 
 /// `earlier` is how the old chart fails as an upgrade, if that `is_known` and it does.
-fn failure(error: Error, earlier: Option<Error>, is_known: bool, asked: &Asked) -> Finding {
-    let fails_alike = earlier.is_some_and(|own| own.finding().message == error.finding().message);
+fn failure(error: Error, earlier: Option<Error>, is_known: bool, asked: &Lookups) -> Finding {
+    let fails_alike =
+        earlier.is_some_and(|earlier| earlier.finding().message == error.finding().message);
     let mut finding = error.into_finding();
     if let Some(doubt) = &asked.doubt {
         finding.hint = Some(doubt.clone());
@@ -133,19 +137,20 @@ fn failure(error: Error, earlier: Option<Error>, is_known: bool, asked: &Asked) 
 }
 
 /// Answers `lookup`, and keeps what came of that.
-struct Cluster {
+struct RecordingCluster {
     objects: Arc<Vec<Object>>,
-    asked: Mutex<Asked>,
+    asked: Mutex<Lookups>,
 }
 
+/// What a chart's calls of `lookup` have found and missed.
 #[derive(Default)]
-struct Asked {
+struct Lookups {
     found: BTreeSet<ObjectId>,
     /// Why the last answer that the real cluster may give otherwise is in doubt.
     doubt: Option<String>,
 }
 
-impl Running for Cluster {
+impl Running for RecordingCluster {
     fn find(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Vec<Object> {
         let mut found = self.objects.find(group, kind, namespace, name);
         let mut asked = self.asked.lock().unwrap();
@@ -170,8 +175,8 @@ impl Running for Cluster {
 fn filled(object: &Object) -> Option<Object> {
     let mut node = object.node().clone();
     for field in &object.marks().varying {
-        let is_blank =
-            field_at(object.node(), &field.path).is_some_and(|own| *own == field.fixed(own, ""));
+        let is_blank = field_at(object.node(), &field.path)
+            .is_some_and(|value| *value == field.fixed(value, ""));
         if let Some(value) = field_at_mut(&mut node, &field.path).filter(|_| is_blank) {
             // The word is base64 too, for a Secret's data that was blanked as a whole.
             *value = field.fixed(value, RANDOM);

@@ -1,4 +1,7 @@
 //! The versions that a side has. An overlay is only planned for this, so no source is needed.
+//!
+//! Any other side is loaded whole. The sets are what a table of versions shows, and what a
+//! promotion or a rollback takes over.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,8 @@
 //! What versions the upstreams of a workspace's units have.
+//!
+//! A unit's track names where its versions are listed: the index of a Helm repository, or the tags
+//! of a git or OCI repository. The `workspace` crate chooses among versions, and this module
+//! fetches the lists for it.
 
 use rayon::prelude::*;
 use unitsmith_model::{ChartMetadata, Error, Result, Version};
@@ -8,19 +12,21 @@ use crate::Project;
 
 /// Which versions are looked at, and which may replace them.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct VersionScope {
     /// This overlay's versions, and not those in each `unit.yaml`.
     pub overlay: Option<String>,
+    /// Pre-releases count as candidates too.
     pub prereleases: bool,
     /// The requests are taken as they are spelt. No upstream is asked, and no other unit moves.
     pub is_exact: bool,
 }
 
+/// A unit's version, and the newer ones that its upstream has.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Newer {
+    /// The unit's name.
     pub unit: String,
+    /// The version that it has in the scope that was asked about.
     pub current: Version,
     /// The newest of the current minor, if that is newer.
     pub patch: Option<Version>,
@@ -42,9 +48,9 @@ impl Project {
         let newer = |unit: &str| {
             let current = bumper.current(unit)?;
             let mut newer = bumper.available(unit)?;
-            newer.retain(|it| *it > current);
+            newer.retain(|version| *version > current);
             let minor = |version: &Version| (version.major(), version.minor());
-            let patch = newer.iter().rfind(|it| minor(it) == minor(&current)).cloned();
+            let patch = newer.iter().rfind(|version| minor(version) == minor(&current)).cloned();
             Ok(Newer { unit: unit.into(), current, patch, latest: newer.pop() })
         };
         let named =
@@ -57,6 +63,7 @@ impl Project {
         self.context.fetcher.chart_metadata(&repo.parse()?, chart)
     }
 
+    /// Every version that `track` lists. A tag that does not parse as one is passed over.
     pub(crate) fn versions(&self, track: &Track) -> Result<Vec<Version>> {
         let fetcher = &self.context.fetcher;
         match track {

@@ -55,10 +55,10 @@ fn reviewed(files: Files, load: impl Fn(Arc<MemoryFs>, &Sources) -> Result<Relea
     settings.offline = true;
     let sources = Sources::unlocked(&Fetcher::new(settings));
     let whole = load(Arc::new(files.iter().copied().collect()), &sources).unwrap();
-    let failure = whole.findings.iter().find(|it| it.code == Code::BuildFailed);
+    let failure = whole.findings.iter().find(|finding| finding.code == Code::BuildFailed);
     assert!(whole.objects().count() > 5 && failure.is_none(), "{failure:?}");
     survives(150, |dice| {
-        let chosen = dice.pick(&files.iter().map(|it| it.0).collect::<Vec<_>>());
+        let chosen = dice.pick(&files.iter().map(|file| file.0).collect::<Vec<_>>());
         let each = |&(path, text): &(_, &str)| {
             (path, if path == chosen { dice.damage(text) } else { text.into() })
         };

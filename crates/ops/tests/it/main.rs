@@ -1,1 +1,3 @@
+//! The integration tests of `ops`, in one binary.
+
 mod fuzz;
