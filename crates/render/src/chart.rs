@@ -1,4 +1,8 @@
 //! A unit's `chart`, as the objects that an installation would leave in the cluster.
+//!
+//! The chart is rendered first, and its objects then go through the unit's kustomization. What
+//! becomes of a hook depends on who applies it: Helm runs it at its event, while Flux's
+//! Kustomization knows no hooks and applies it with everything else.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -21,7 +25,7 @@ const FORCE: [&str; 3] = ["metadata", "annotations", "kustomize.toolkit.fluxcd.i
 
 /// A chart as an installation would have it.
 #[derive(Clone)]
-pub(crate) struct Installed {
+pub(crate) struct InstalledChart {
     pub(crate) nodes: Vec<Node>,
     /// Those of `nodes` that are from a `crds/` folder.
     pub(crate) from_crds: HashSet<ObjectId>,
@@ -38,7 +42,7 @@ pub(crate) fn render(
     namespace: Option<&str>,
     running: Option<&Arc<dyn Running>>,
     findings: &mut Vec<Finding>,
-) -> Result<Installed> {
+) -> Result<InstalledChart> {
     let fs = &*host.inputs.fs;
     let mut request = HelmRequest::new(match &chart.location {
         ChartLocation::Repository { repo, name, version } => {
@@ -63,8 +67,9 @@ pub(crate) fn render(
     request.release_name = Some(chart.release_name.clone());
     request.namespace = Some(namespace.into());
     request.set_cluster_apis(&chart.api_versions);
-    request.kube_version =
-        Some(chart.kubernetes.as_ref().map_or(DEFAULT_KUBERNETES, |it| it.as_str()).into());
+    request.kube_version = Some(
+        chart.kubernetes.as_ref().map_or(DEFAULT_KUBERNETES, |version| version.as_str()).into(),
+    );
     for file in &chart.values_files {
         let path = folder.join(file);
         let text = fs
@@ -77,12 +82,12 @@ pub(crate) fn render(
     let printed = host.run_helm(&request)?.objects(host.pass, findings)?;
     let kept = install(printed, chart.helm_release.is_some(), findings)?;
     let (mut nodes, are_crds): (Vec<_>, Vec<_>) =
-        kept.into_iter().map(|it| (it.node, it.is_from_crds)).unzip();
+        kept.into_iter().map(|printed| (printed.node, printed.is_from_crds)).unzip();
     fill_namespaces(&mut nodes, namespace)?;
     let crds = nodes.iter().zip(are_crds).filter(|(_, is_from_crds)| *is_from_crds);
     let from_crds =
         crds.map(|(node, _)| Ok(Object::new(node)?.id().clone())).collect::<Result<_>>()?;
-    Ok(Installed { nodes, from_crds, namespace: namespace.into(), request })
+    Ok(InstalledChart { nodes, from_crds, namespace: namespace.into(), request })
 }
 
 /// Leaves out the hooks that will not run. Unless Helm `runs_hooks`, Flux applies the rest as
@@ -93,10 +98,11 @@ fn install(
     findings: &mut Vec<Finding>,
 ) -> Result<Vec<Printed>> {
     let mut kept = Vec::new();
-    for mut each in printed {
-        let object = Object::new(&each.node)?;
+    for mut manifest in printed {
+        let object = Object::new(&manifest.node)?;
         let id = object.id();
-        match each.node.str_at(&HOOK) {
+        match manifest.node.str_at(&HOOK) {
+            // Only `helm test` runs these.
             Some(events) if events.split(',').all(|event| event.trim().starts_with("test")) => {
                 continue;
             }
@@ -106,15 +112,18 @@ fn install(
                 let message = format!(
                     "{id} is left out: it is a `{events}` hook, which Flux would run at once"
                 );
-                findings.push(Finding::note(Code::ChartHook, message).on(id).at(each.node.pos()));
+                findings
+                    .push(Finding::note(Code::ChartHook, message).on(id).at(manifest.node.pos()));
                 continue;
             }
-            Some(_) if id.kind == "Job" && each.node.at(&FORCE).is_none() => {
-                each.node.set_at(&FORCE, "enabled")
+            // A Job's template is immutable in Kubernetes, so Flux has to recreate one that
+            // changes.
+            Some(_) if id.kind == "Job" && manifest.node.at(&FORCE).is_none() => {
+                manifest.node.set_at(&FORCE, "enabled")
             }
             _ => {}
         }
-        kept.push(each);
+        kept.push(manifest);
     }
     Ok(kept)
 }

@@ -1,4 +1,8 @@
 //! Releases of one unit, from files that are no part of a workspace.
+//!
+//! This is how a side that is a plain path gets its objects. There is no recipe and no cache of
+//! renders, and the release is marked `plain`, so that a diff can match its objects to the units of
+//! the other side.
 
 use std::path::Path;
 
@@ -17,15 +21,16 @@ use crate::unit;
 impl Renderer {
     /// A kustomization folder, a folder of manifests or one file of them, as the unit `name`.
     pub fn path(&self, path: &Path, name: &str, charts: bool) -> Release {
-        let is_kustomization =
-            path.file_name().is_some_and(|name| KUSTOMIZATION_FILES.iter().any(|it| name == *it));
+        let is_kustomization = path
+            .file_name()
+            .is_some_and(|name| KUSTOMIZATION_FILES.iter().any(|file| name == *file));
         let path = path.parent().filter(|_| is_kustomization).unwrap_or(path);
         let file = kustomization_file(&*self.inputs.fs, path).ok().flatten();
         let mut unit = Unit::new(name);
         unit.pos = Pos::new(&self.inputs.fs.origin(file.as_deref().unwrap_or(path)), 0, 0);
         let rendered = self.entry(path, charts).map(|mut rendered| {
             if rendered.objects.is_empty()
-                && !rendered.findings.iter().any(|it| it.code == Code::EmptyOutput)
+                && !rendered.findings.iter().any(|finding| finding.code == Code::EmptyOutput)
             {
                 rendered.findings.extend(emptiness(true, &[]));
             }
@@ -59,7 +64,7 @@ impl Renderer {
             let entries = all
                 .findings
                 .iter_mut()
-                .filter(|it| it.code == Code::EmptyOutput && !all.objects.is_empty());
+                .filter(|finding| finding.code == Code::EmptyOutput && !all.objects.is_empty());
             entries
                 .for_each(|finding| (finding.severity, finding.hint) = (Severity::Warning, None));
         } else {
@@ -67,7 +72,9 @@ impl Renderer {
                 let entry = path.join(entry);
                 // A folder may hold other YAML too, such as a chart's values.
                 let is_other = |documents: Vec<Node>| {
-                    documents.iter().all(|it| it.get("kind").or(it.get("apiVersion")).is_none())
+                    documents.iter().all(|document| {
+                        document.get("kind").or(document.get("apiVersion")).is_none()
+                    })
                 };
                 if fs.kind(&entry) == Some(EntryKind::File)
                     && fs.read_yaml(&entry).is_ok_and(is_other)
@@ -85,6 +92,7 @@ impl Renderer {
     }
 }
 
+/// Adds the document's object; or, as kubectl does, the items of a `List`.
 fn add_objects(document: &Node, objects: &mut Vec<Object>) -> Result<()> {
     match document
         .get("items")

@@ -43,7 +43,7 @@ fn rename_kinds(objects: &mut [Object], is_wanted: impl Fn(&str) -> bool) -> Res
     for object in objects.iter_mut().filter(|object| !names.is_empty() && !object.is_crd()) {
         let mut node = object.node().clone();
         if let Some(spec) = node.get_mut("spec") {
-            follow(spec, "", &object.id().namespace, &names, &mut followed);
+            rename_references(spec, "", &object.id().namespace, &names, &mut followed);
         }
         if &node != object.node() {
             *object = object.with_node(&node)?;
@@ -94,7 +94,7 @@ fn set_name(holder: &mut Node, name: &str) {
 }
 
 /// `key` is the field that holds `node`, and `namespace` that of its object.
-fn follow(
+fn rename_references(
     node: &mut Node,
     key: &str,
     namespace: &str,
@@ -104,7 +104,7 @@ fn follow(
     if node.is_map() {
         let kind = if key == "dataTemplate" { "Metal3DataTemplate" } else { text(node, "kind") };
         let namespace =
-            node.str_at(&["namespace"]).filter(|own| !own.is_empty()).unwrap_or(namespace);
+            node.str_at(&["namespace"]).filter(|named| !named.is_empty()).unwrap_or(namespace);
         let named = (kind.into(), namespace.into(), text(node, "name").into());
         if let Some(new) = names.get(&named) {
             set_name(node, new);
@@ -112,9 +112,9 @@ fn follow(
         }
     }
     for item in node.items_mut() {
-        follow(item, key, namespace, names, followed);
+        rename_references(item, key, namespace, names, followed);
     }
     for (key, value) in node.pairs_mut() {
-        follow(value, key.text().unwrap_or_default(), namespace, names, followed);
+        rename_references(value, key.text().unwrap_or_default(), namespace, names, followed);
     }
 }

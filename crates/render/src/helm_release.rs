@@ -14,7 +14,7 @@ use unitsmith_source::{LockEntry, archive};
 use unitsmith_workspace::{Chart, ChartLocation, HelmRelease};
 use unitsmith_yaml::{Node, Origin, emit, parse};
 
-use crate::chart::Installed;
+use crate::chart::InstalledChart;
 use crate::mirrored;
 use crate::rendered::Rendered;
 
@@ -23,11 +23,12 @@ use crate::rendered::Rendered;
 pub(crate) fn deliver(
     (chart, given): (&Chart, &HelmRelease),
     (settings, unit): (&FluxSettings, &str),
-    installed: &Installed,
+    installed: &InstalledChart,
     plain: &[Object],
     rendered: &mut Rendered,
 ) -> Result<()> {
-    let added = rendered.objects.iter().filter(|it| plain.iter().all(|old| old.id() != it.id()));
+    let added =
+        rendered.objects.iter().filter(|object| plain.iter().all(|old| old.id() != object.id()));
     let added: Vec<_> = added.cloned().collect();
     let patches = post_render_patches(chart, installed, plain, &added, rendered)?;
     let mut release = pin(chart, installed, &rendered.entries)?;
@@ -69,7 +70,7 @@ fn values(files: &[ValuesFile]) -> Result<Node> {
 /// The patches that turn `plain` into the chart's part of the rendered objects.
 fn post_render_patches(
     chart: &Chart,
-    installed: &Installed,
+    installed: &InstalledChart,
     plain: &[Object],
     added: &[Object],
     rendered: &mut Rendered,
@@ -111,7 +112,7 @@ fn post_render_patches(
         } else if plain
             .iter()
             .map(Object::id)
-            .any(|it| it != id && (&it.kind, &it.name) == (&id.kind, &id.name))
+            .any(|other| other != id && (&other.kind, &other.name) == (&id.kind, &id.name))
         {
             return Err(Error::input(format!(
                 "{id} cannot be patched apart from its twin in another namespace"
@@ -131,7 +132,7 @@ fn stub(api_version: &str, kind: &str, metadata: Node) -> Node {
 }
 
 /// The source, and the part of the HelmRelease that names the chart.
-fn pin(chart: &Chart, installed: &Installed, entries: &[LockEntry]) -> Result<ChartRelease> {
+fn pin(chart: &Chart, installed: &InstalledChart, entries: &[LockEntry]) -> Result<ChartRelease> {
     let finish = |source_kind, source, release, pin| ChartRelease {
         source_kind,
         source,
@@ -149,12 +150,12 @@ fn pin(chart: &Chart, installed: &Installed, entries: &[LockEntry]) -> Result<Ch
     let locked = |kind, url: &str, reference: &str| -> Result<_> {
         let url =
             url.parse::<unitsmith_source::Url>()?.to_string().trim_end_matches('/').to_string();
-        let is_it = |entry: &&LockEntry| {
+        let is_match = |entry: &&LockEntry| {
             let source = &entry.source;
             (source.kind, source.url.trim_end_matches('/'), source.reference.as_deref())
                 == (kind, &*url, Some(reference))
         };
-        Ok((entries.iter().find(is_it), url))
+        Ok((entries.iter().find(is_match), url))
     };
     let (kind, pin) = match (&chart.location, installed.request.chart.files()) {
         (ChartLocation::Repository { repo, name, version }, ChartFiles::Archive(bytes)) => {
@@ -162,6 +163,7 @@ fn pin(chart: &Chart, installed: &Installed, entries: &[LockEntry]) -> Result<Ch
             let version = archive::chart_version(bytes).unwrap_or_else(|| version.clone());
             if url.starts_with("oci://") {
                 source.set("url", format!("{url}/{name}"));
+                // An OCI tag cannot hold `+`, so Helm pushes such a version with `_`.
                 source.set_at(&["ref", "tag"], version.replace('+', "_"));
                 if let Some(digest) = entry.and_then(|entry| entry.manifest) {
                     source.set_at(&["ref", "digest"], digest.to_string());
@@ -186,7 +188,7 @@ fn pin(chart: &Chart, installed: &Installed, entries: &[LockEntry]) -> Result<Ch
             let (entry, _) = locked(SourceKind::Git, url, reference)?;
             source.set("url", url.parse::<unitsmith_source::Url>()?.for_flux());
             let is_commit =
-                reference.len() == 40 && reference.bytes().all(|it| it.is_ascii_hexdigit());
+                reference.len() == 40 && reference.bytes().all(|byte| byte.is_ascii_hexdigit());
             source.set(
                 "ref",
                 match entry.and_then(|entry| entry.commit.clone()) {
@@ -218,6 +220,7 @@ fn operations(path: &str, old: &Node, new: &Node) -> Vec<Node> {
         let fields = [("op", op.into()), ("path", path.into())];
         Node::map(fields.into_iter().chain(value.map(|value| ("value", value.clone()))))
     };
+    // The escapes of a JSON Pointer (RFC 6901).
     let below = |key: &str| format!("{path}/{}", key.replace('~', "~0").replace('/', "~1"));
     if old == new {
         Vec::new()

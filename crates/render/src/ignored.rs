@@ -1,4 +1,7 @@
 //! What the author of a unit has written, and the build passes over in silence.
+//!
+//! kustomize drops a URL parameter that it does not know, and Flux's substitution does not mind a
+//! variable that nothing uses. Either is likely a typing mistake, so each becomes a finding.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,10 +15,9 @@ const PARAMETERS: [&str; 4] = ["ref", "version", "submodules", "timeout"];
 
 /// The entries of the unit's own `resources` and `components`.
 pub(crate) fn listed(recipe: &Recipe) -> impl Iterator<Item = (&str, &Node)> {
-    let lists = recipe
-        .kustomize
-        .iter()
-        .flat_map(|it| ["resources", "components"].map(|key| it.items_at(&[key])));
+    let lists = recipe.kustomize.iter().flat_map(|kustomization| {
+        ["resources", "components"].map(|key| kustomization.items_at(&[key]))
+    });
     lists.flatten().filter_map(|node| Some((node.as_str()?, node)))
 }
 
@@ -52,7 +54,7 @@ pub(crate) fn variables(
     let mut used = BTreeSet::new();
     objects.iter().filter(|_| !given.is_empty()).for_each(|object| names(object.node(), &mut used));
     let judge = |name: &String| {
-        let others = || used.iter().copied().filter(|it| !given.contains_key(*it));
+        let others = || used.iter().copied().filter(|variable| !given.contains_key(*variable));
         let is_typo =
             nearest(name, others()).is_some_and(|near| near.len().abs_diff(name.len()) <= 2);
         let finding =
@@ -63,11 +65,12 @@ pub(crate) fn variables(
     given.keys().filter(|name| !used.contains(name.as_str())).filter_map(judge).collect()
 }
 
+/// Collects the name of each `${VARIABLE}` in the keys and values of `node`.
 fn names<'a>(node: &'a Node, found: &mut BTreeSet<&'a str>) {
     for rest in node.text().unwrap_or_default().split("${").skip(1) {
         found.extend(
             rest.trim_start_matches('#')
-                .split(|it: char| !it.is_alphanumeric() && it != '_')
+                .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
                 .next(),
         );
     }

@@ -1,4 +1,8 @@
 //! One unit of one plan, reduced to what its render depends on, so that overlays can share it.
+//!
+//! A job's digest is the key of its render, in memory and in the cache. Whatever can change the
+//! objects has to be in the digest, or be checked by the cache, as files and sources are. Anything
+//! more in it only keeps overlays from sharing.
 
 use std::path::Path;
 
@@ -18,6 +22,7 @@ use crate::unit::{self, Placement, Upgrading};
 const OPERATIONAL: &str = "decryption deletionPolicy dependsOn force healthCheckExprs healthChecks \
     interval kubeConfig prune retryInterval serviceAccountName suspend timeout wait";
 
+/// The inputs of one render.
 pub(crate) struct Job<'a> {
     recipe: &'a Recipe,
     /// The unit's Flux fields, less the operational ones.
@@ -35,15 +40,17 @@ impl<'a> Job<'a> {
     ) -> Result<Option<Self>> {
         let Some(recipe) = &unit.recipe else { return Ok(None) };
         check_unit_fields(&unit.flux).map_err(|error| error.at(&unit.pos))?;
-        let bears = |(key, _): &(Node, Node)| {
-            !OPERATIONAL.split_ascii_whitespace().any(|it| key.text() == Some(it))
+        let affects_objects = |(key, _): &(Node, Node)| {
+            !OPERATIONAL.split_ascii_whitespace().any(|field| key.text() == Some(field))
         };
-        let flux = Node::map(unit.flux.pairs().iter().filter(|pair| bears(pair)).cloned());
+        let flux =
+            Node::map(unit.flux.pairs().iter().filter(|pair| affects_objects(pair)).cloned());
         let is_release = recipe.chart.as_ref().is_some_and(|chart| chart.helm_release.is_some());
         let placement = (settings, unit.name.as_str());
-        let placed = is_release
-            .then_some(placement)
-            .map(|(it, name)| format!("{} {}{name} {}", it.namespace, it.prefix, it.protect));
+        // Only a HelmRelease and its source are named after the unit and the overlay's settings.
+        let placed = is_release.then_some(placement).map(|(flux, name)| {
+            format!("{} {}{name} {}", flux.namespace, flux.prefix, flux.protect)
+        });
         let digest =
             recipe.digest(root, &Node::seq([flux.clone(), placed.unwrap_or_default().into()]));
         Ok(Some(Self { recipe, flux, placement, digest }))
@@ -106,7 +113,8 @@ impl<'a> Job<'a> {
         let inline = self.flux.at(&["postBuild", "substitute"]).into_iter().flat_map(Node::entries);
         let variables = self.recipe.substitute.iter().flatten().map(|(_, value)| value.as_str());
         let variables = variables.chain(inline.filter_map(|(_, value)| value.text()));
-        let flows_in = |value: &&str| !is_plain(value) && held.iter().any(|it| it.contains(value));
+        let flows_in =
+            |value: &&str| !is_plain(value) && held.iter().any(|secret| secret.contains(value));
         let substituted: Vec<_> = variables.filter(flows_in).map(String::from).collect();
         if self.recipe.substitute.is_none() && !unitsmith_flux::substitutes(&self.flux) {
             findings.extend(unexpanded(objects, |_| true));

@@ -1,4 +1,8 @@
 //! The manifests in a unit's folder that its render has not read.
+//!
+//! A file that no kustomization lists is silently missing from the cluster. The render records what
+//! it reads, and this module walks the folder for the rest. It passes over charts, and over files
+//! that a template in `unit.yaml` may choose for another version or overlay.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -71,8 +75,9 @@ impl Search<'_> {
         for name in self.fs.list(folder).unwrap_or_default() {
             let path = folder.join(&name);
             let Ok(entry) = self.fs.resolve(&path) else { continue };
-            let is_reached =
-                [&path, &entry.path].iter().any(|it| self.reached.contains(it.as_path()));
+            let is_reached = [&path, &entry.path]
+                .iter()
+                .any(|spelling| self.reached.contains(spelling.as_path()));
             if entry.kind == EntryKind::File {
                 let is_own = prefix.is_empty() && UNIT_FILES.contains(&&*name);
                 let is_values =
@@ -97,7 +102,8 @@ impl Search<'_> {
     fn is_manifest(&self, path: &Path, name: &str) -> bool {
         let lower = name.to_lowercase();
         let has_object = |all: Vec<Node>| {
-            all.iter().any(|it| it.get("kind").and(it.get("apiVersion")).is_some())
+            all.iter()
+                .any(|document| document.get("kind").and(document.get("apiVersion")).is_some())
         };
         KUSTOMIZATION_FILES.contains(&name)
             || [".yaml", ".yml", ".json"].iter().any(|end| lower.ends_with(end))
@@ -107,7 +113,9 @@ impl Search<'_> {
     /// A kustomization file above `name` decides what is taken there.
     fn is_listed_in_file(&self, folder: &Path, name: &str) -> bool {
         let mut above = Path::new(name).ancestors().skip(1).map(|inner| folder.join(inner));
-        above.any(|it| KUSTOMIZATION_FILES.iter().any(|file| self.fs.exists(&it.join(file))))
+        above.any(|ancestor| {
+            KUSTOMIZATION_FILES.iter().any(|file| self.fs.exists(&ancestor.join(file)))
+        })
     }
 }
 

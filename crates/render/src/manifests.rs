@@ -1,4 +1,7 @@
 //! The manifests in a folder that has no kustomization.
+//!
+//! Flux's kustomize-controller generates a kustomization for such a folder. This is the list of its
+//! resources, for a unit's folder and for a plain path alike.
 
 use std::collections::BTreeSet;
 use std::path::Path;

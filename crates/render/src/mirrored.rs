@@ -26,6 +26,7 @@ pub(crate) fn apply(
                 let kind = Node::map([("kind", "HelmRepository".into())]);
                 let chart = [
                     ("chart", name.as_str().into()),
+                    // Back from the OCI tag, in which Helm spells `+` as `_`.
                     ("version", tag.replace('_', "+").into()),
                     ("sourceRef", kind),
                 ];

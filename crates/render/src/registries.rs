@@ -1,4 +1,8 @@
 //! Moves a unit's images to other registries.
+//!
+//! An overlay maps prefixes of image names to a mirror. Names are compared in the full form that
+//! Docker gives them, so `nginx` matches `docker.io`. The original of each moved image is kept, for
+//! the list of what to carry into an air gap.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +12,7 @@ use unitsmith_yaml::Node;
 
 use crate::rendered::Rendered;
 
+/// Rewrites the images in the objects and in the recipe's declared ones, and records their origins.
 pub(crate) fn apply(recipe: &Recipe, rendered: &mut Rendered) -> Result<()> {
     let mut origins = BTreeMap::new();
     let mut replace = |image: &str| {
@@ -23,14 +28,19 @@ pub(crate) fn apply(recipe: &Recipe, rendered: &mut Rendered) -> Result<()> {
     let spellings = |(old, new): (&String, Option<String>)| {
         let full = full_name(old);
         let short = ["", "docker.io/", "docker.io/library/"]
-            .map(|it| full.strip_prefix(it).map(String::from));
-        let all =
-            short.into_iter().flatten().filter(|it| it.contains([':', '/'])).chain([old.clone()]);
+            .map(|implied| full.strip_prefix(implied).map(String::from));
+        let all = short
+            .into_iter()
+            .flatten()
+            .filter(|name| name.contains([':', '/']))
+            .chain([old.clone()]);
         all.filter_map(|old| Some((old, new.clone()?))).collect::<Vec<_>>()
     };
     let declared: Vec<_> = declared.into_iter().flat_map(spellings).collect();
-    for object in
-        rendered.objects.iter_mut().filter(|it| !recipe.registries.is_empty() && !it.is_crd())
+    for object in rendered
+        .objects
+        .iter_mut()
+        .filter(|object| !recipe.registries.is_empty() && !object.is_crd())
     {
         let found = object.replace_images(&mut replace);
         if found.is_some() || !declared.is_empty() {
@@ -66,6 +76,7 @@ fn rewrite(registries: &BTreeMap<String, String>, image: &str) -> Option<String>
     if registries.values().any(|target| rest(target).is_some()) || image.starts_with('$') {
         return None;
     }
+    // In sorted order a prefix comes before what extends it, so the last match is the longest.
     let longest =
         registries.iter().rev().find_map(|(from, to)| Some(format!("{to}{}", rest(from)?)));
     longest.or_else(|| Some(format!("{}/{full}", registries.get("*")?)))

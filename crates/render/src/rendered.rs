@@ -1,4 +1,7 @@
 //! What the render of one unit gives. Overlays share it, and the cache keeps it.
+//!
+//! It therefore holds only what follows from the job. The unit's version, its dependencies and its
+//! Flux Kustomization are added when a release is assembled.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -8,6 +11,7 @@ use unitsmith_model::{ChartFacts, Digest, Error, Finding, Object, Unit, stored};
 use unitsmith_source::LockEntry;
 use unitsmith_upstream::Wanted;
 
+/// The objects and the findings of one job.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Rendered {
     #[serde(skip)]
@@ -24,6 +28,7 @@ pub(crate) struct Rendered {
     pub(crate) facts: Option<Arc<ChartFacts>>,
     pub(crate) extra_images: Vec<String>,
     pub(crate) image_origins: BTreeMap<String, String>,
+    /// The remote sources that it read.
     pub(crate) entries: Vec<LockEntry>,
     #[serde(with = "stored::findings")]
     pub(crate) findings: Vec<Finding>,
@@ -32,6 +37,7 @@ pub(crate) struct Rendered {
     pub(crate) ran_helm: bool,
     /// What its Secrets hold and what its charts made of that, so that a snapshot need not load the objects to know.
     pub(crate) secrets: Vec<String>,
+    /// A digest of `objects` and `delivered`. `None` if it has failed.
     pub(crate) content: Option<Digest>,
     /// The files of its upstream that the version rules read.
     pub(crate) wanted: Wanted,
@@ -49,6 +55,7 @@ impl Rendered {
         [self.objects, self.delivered, self.installers] = lists;
     }
 
+    /// Copies its objects and facts into `unit`, but not its findings.
     pub(crate) fn fill(&self, unit: &mut Unit) {
         (unit.objects, unit.delivered) = (self.objects.clone(), self.delivered.clone());
         (unit.extra_images, unit.image_origins) =

@@ -1,4 +1,7 @@
 //! Renders plans: each distinct unit once, in parallel, and then one release for each plan.
+//!
+//! Each unit of each plan becomes a job, and jobs with the same digest are one. A fleet of overlays
+//! that differ in a few units therefore costs little more than one overlay.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -13,7 +16,7 @@ use unitsmith_model::{Digest, Finding, Fs, Object, Release, Result, Unit};
 use unitsmith_source::{LockMode, Sources};
 use unitsmith_workspace::{Plan, PlannedUnit};
 
-use crate::cache::{Cached, Store};
+use crate::cache::{RenderCache, Store};
 use crate::job::Job;
 use crate::published::PublishedFiles;
 use crate::rendered::Rendered;
@@ -21,6 +24,8 @@ use crate::rendered::Rendered;
 /// What the renderers of one run share.
 #[derive(Clone)]
 pub struct Tools {
+    /// The tools of the kustomize and Helm engines, which the reader of Flux repositories takes
+    /// too.
     pub engines: unitsmith_engines::Tools,
     store: Option<Arc<Store>>,
 }
@@ -53,7 +58,7 @@ impl Tools {
 /// have the same recipe for it.
 pub struct Renderer {
     pub(crate) inputs: Inputs,
-    cached: Cached,
+    cached: RenderCache,
     published: PublishedFiles,
     /// With whether its objects were loaded.
     rendered: RwLock<HashMap<Digest, (Arc<Rendered>, bool)>>,
@@ -61,18 +66,19 @@ pub struct Renderer {
 
 /// A release whose units lack their objects, and what stands for those. It costs far less, as
 /// the objects of a cached render are not loaded.
-#[non_exhaustive]
 pub struct Outline {
+    /// The release, with its findings but without objects.
     pub release: Release,
     /// For each unit that rendered, a digest of its objects.
     pub contents: Vec<Option<Digest>>,
 }
 
 impl Renderer {
+    /// A renderer that reads local files from `fs`, and remote ones through `sources`.
     pub fn new(fs: Arc<dyn Fs>, sources: Sources, tools: &Tools) -> Self {
         let inputs = Inputs { fs, sources, tools: tools.engines.clone() };
         let (published, rendered) = Default::default();
-        Self { inputs, cached: Cached::new(tools.store.clone()), published, rendered }
+        Self { inputs, cached: RenderCache::new(tools.store.clone()), published, rendered }
     }
 
     /// Lets a copy of the workspace at another path, or in git, share cached renders with this one.
@@ -81,6 +87,7 @@ impl Renderer {
         self
     }
 
+    /// Its remote sources, which know what the renders so far have used.
     pub fn sources(&self) -> &Sources {
         &self.inputs.sources
     }
@@ -101,6 +108,7 @@ impl Renderer {
         Ok(host.finish(built)?.0)
     }
 
+    /// Renders one plan. A unit that fails is marked so, and the release's findings say why.
     pub fn release(&self, plan: &Plan) -> Release {
         self.releases(std::slice::from_ref(plan)).remove(0)
     }
@@ -110,6 +118,7 @@ impl Renderer {
         self.run(plans, true).into_iter().map(|outline| outline.release).collect()
     }
 
+    /// One outline for each plan, for a caller that needs findings and digests but no objects.
     pub fn outlines(&self, plans: &[Plan]) -> Vec<Outline> {
         self.run(plans, false)
     }
@@ -153,6 +162,7 @@ impl Renderer {
         };
         let jobs: Vec<_> = plans.par_iter().map(jobs).collect();
         let mut missing: BTreeMap<_, _> =
+            // A unit whose definition is broken or refused has no job.
             jobs.iter().flatten().flatten().flatten().map(|job| (job.digest, job)).collect();
         let known = self.rendered.read().unwrap();
         missing.retain(|digest, _| {
@@ -166,6 +176,7 @@ impl Renderer {
             }
             let loaded = with_objects || self.cached.store.is_none();
             let mut known = self.rendered.write().unwrap();
+            // Another call may have loaded the objects meanwhile, and relies on finding them.
             if known.get(&digest).is_none_or(|(_, was_loaded)| !was_loaded) {
                 known.insert(digest, (Arc::new(rendered), loaded));
             }
@@ -211,11 +222,13 @@ impl Renderer {
                 unit.upgrader = Some(job.upgrader(&self.inputs));
             }
             if with_objects && !unit.failed {
-                let migration = plan.migrations.iter().find(|each| each.name == planned.name);
+                let migration =
+                    plan.migrations.iter().find(|migration| migration.name == planned.name);
                 let defined = unitsmith_flux::unit_kustomization(&plan.flux, unit, &planned.flux)
                     .and_then(|kustomization| {
                         unit.definitions = [&[kustomization], &rendered.installers[..]].concat();
-                        migration.map_or(Ok(()), |each| unitsmith_flux::run_once(unit, each))
+                        migration
+                            .map_or(Ok(()), |migration| unitsmith_flux::run_once(unit, migration))
                     });
                 match defined {
                     Ok(()) => unitsmith_flux::describe(unit, rendered.chart.clone()),
@@ -247,6 +260,7 @@ fn describe(planned: &PlannedUnit) -> Unit {
     unit
 }
 
+/// Adds `unit` to `release` with what was rendered. A finding without a place gets the unit's.
 pub(crate) fn add_unit<'a>(
     release: &'a mut Release,
     mut unit: Unit,

@@ -1,4 +1,8 @@
 //! One recipe to its objects. The result depends only on the recipe, the files and the lock.
+//!
+//! The steps are, in order: the chart, the unit's kustomization, the overlays' layers, variable
+//! substitution, the registries' mirrors, the hashes of templates, and the HelmRelease if Flux is
+//! to install the chart.
 
 use std::sync::{Arc, OnceLock};
 
@@ -20,6 +24,7 @@ pub(crate) type Placement<'a> = (&'a FluxSettings, &'a str);
 /// The cluster in which the unit's chart is upgraded. Without one, it is installed.
 pub(crate) type Upgrading<'a> = Option<&'a Arc<dyn Running>>;
 
+/// Renders `recipe`. A failure is returned as a render that is marked so, with its findings.
 pub(crate) fn render(
     inputs: &Inputs,
     recipe: &Recipe,
@@ -29,7 +34,7 @@ pub(crate) fn render(
     let mut rendered = build(inputs, recipe, placement, running).unwrap_or_else(Rendered::from);
     if rendered.failed
         && running.is_none()
-        && rendered.findings.iter().all(|it| it.fault == Fault::Input)
+        && rendered.findings.iter().all(|finding| finding.fault == Fault::Input)
     {
         rendered.findings.extend(empty_inputs(inputs, recipe).unwrap_or_default());
     }
@@ -94,8 +99,11 @@ fn build(
         && let Some(given) = &chart.helm_release
     {
         // Helm runs the hooks, makes the random values in the cluster, and can look into that.
-        rendered.findings.retain(|it| {
-            !matches!(it.code, Code::ChartHook | Code::ChartLookup | Code::NondeterministicRender)
+        rendered.findings.retain(|finding| {
+            !matches!(
+                finding.code,
+                Code::ChartHook | Code::ChartLookup | Code::NondeterministicRender
+            )
         });
         let nothing = Node::map([("resources", Node::seq([]))]);
         let plain = Engine::new(inputs.fs.clone()).build_inline(
@@ -184,17 +192,20 @@ fn kustomize(
     host: &Host,
     recipe: &Recipe,
     running: Upgrading,
-    installed: &OnceLock<chart::Installed>,
+    installed: &OnceLock<chart::InstalledChart>,
 ) -> Result<Build> {
     let (fs, mut findings) = (&*host.inputs.fs, Vec::new());
     let mut seed = Vec::new();
     if let Some(chart) = &recipe.chart {
-        let namespace = recipe.kustomize.as_ref().and_then(|it| it.str_at(&["namespace"]));
+        let namespace = recipe
+            .kustomize
+            .as_ref()
+            .and_then(|kustomization| kustomization.str_at(&["namespace"]));
         let rendered = chart::render(
             host,
             &recipe.folder,
             chart,
-            namespace.filter(|it| !it.is_empty()),
+            namespace.filter(|namespace| !namespace.is_empty()),
             running,
             &mut findings,
         );
@@ -211,7 +222,7 @@ fn kustomize(
     let overlays = recipe
         .layers
         .iter()
-        .map(|it| Layer { folder: &it.folder, kustomization: Some(&it.kustomization) });
+        .map(|layer| Layer { folder: &layer.folder, kustomization: Some(&layer.kustomization) });
     let layers: Vec<_> = [Layer { folder: &recipe.folder, kustomization: own.as_ref() }]
         .into_iter()
         .chain(overlays)

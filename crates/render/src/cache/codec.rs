@@ -1,4 +1,8 @@
 //! Objects as bytes, with the place of every value. Only the program that wrote them reads them.
+//!
+//! Parsing YAML again would be slower, and would lose the files that the values came from. The
+//! format has no version, because the cache's key includes a digest of the program. Numbers are
+//! LEB128, and a text is its length and its bytes.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -39,6 +43,7 @@ pub(super) fn encode(lists: &ObjectLists) -> Vec<u8> {
     writer.bytes
 }
 
+/// `None` if the bytes are cut short or do not decode, which the cache takes for a miss.
 pub(super) fn decode(bytes: &[u8]) -> Option<ObjectLists> {
     let mut reader = Reader { rest: bytes, origins: Vec::new() };
     let mut list = || (0..reader.number()?).map(|_| reader.object()).collect::<Option<_>>();
@@ -50,6 +55,7 @@ struct Writer {
     bytes: Vec<u8>,
     /// Numbered from 1, and spelled out where they first appear.
     origins: HashMap<Arc<Origin>, usize>,
+    /// The origin of the previous value. Neighbours mostly share theirs, which spares a lookup.
     last: Option<(Arc<Origin>, usize)>,
 }
 
@@ -81,7 +87,9 @@ impl Writer {
                 self.last = Some((origin.clone(), number));
             }
         }
-        [pos.line(), pos.column()].into_iter().for_each(|it| self.number(it.unwrap_or(0) as usize));
+        [pos.line(), pos.column()]
+            .into_iter()
+            .for_each(|number| self.number(number.unwrap_or(0) as usize));
     }
 
     fn node(&mut self, node: &Node) {
@@ -96,7 +104,7 @@ impl Writer {
             .iter()
             .flat_map(|(key, value)| [key, value])
             .chain(node.items())
-            .for_each(|it| self.node(it));
+            .for_each(|child| self.node(child));
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! A job and this program's own bytes name a short list of earlier renders. One of them stands if
 //! the file system still gives the answers that it got, the lock still pins the sources that it
-//! read, and its charts go through the same renderer. Its objects are a separate entry, which a snapshot does not need.
+//! read, and its charts go through the same renderer. Its objects are a separate entry, which a
+//! snapshot does not need.
 
 mod codec;
 mod probes;
@@ -31,7 +32,7 @@ pub(crate) struct Store {
 }
 
 /// One renderer's way to the store.
-pub(crate) struct Cached {
+pub(crate) struct RenderCache {
     /// `None` if nothing is kept between runs.
     pub(crate) store: Option<Arc<Store>>,
     /// Renders are kept by their paths from here.
@@ -40,6 +41,7 @@ pub(crate) struct Cached {
     answers: Memo<Probe, Answer>,
 }
 
+/// One earlier render, with what must still hold for it to be used.
 #[derive(Serialize, Deserialize)]
 struct Record {
     probes: Vec<(Probe, Answer)>,
@@ -53,6 +55,8 @@ impl Store {
         Self { program, identity: OnceLock::new(), objects: Memo::default() }
     }
 
+    /// The cache's key for `of`, which only this build of the program uses. `None` if the program
+    /// cannot be identified.
     pub(crate) fn key(&self, cache: &Cache, of: &Digest) -> Option<Digest> {
         let identity = self.identity.get_or_init(|| identity(cache, &self.program)).as_ref()?;
         Some(Digest::of_parts(["render".into(), identity.hex(), of.hex()]))
@@ -73,12 +77,13 @@ fn identity(cache: &Cache, program: &Path) -> Option<Digest> {
     })
 }
 
-impl Cached {
+impl RenderCache {
     pub(crate) fn new(store: Option<Arc<Store>>) -> Self {
         Self { store, root: "/".into(), answers: Memo::default() }
     }
 
-    /// A cache that cannot be written only makes the next run slower.
+    /// An earlier render of `job` that still stands, or else a new one, which is kept unless it has
+    /// failed. A cache that cannot be written only makes the next run slower.
     pub(crate) fn render(&self, inputs: &Inputs, job: &Job, with_objects: bool) -> Rendered {
         let cache = inputs.sources.fetcher().cache();
         let store = self.store.as_deref();

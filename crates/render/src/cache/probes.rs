@@ -32,9 +32,12 @@ impl Probe {
     }
 }
 
+/// A path that may not be read answers otherwise than one that is absent.
 fn resolved(root: &Path, entry: &io::Result<Entry>) -> Answer {
     match entry {
-        Ok(it) => Some(Digest::of(format!("{:?} {:?}", it.kind, relative(root, &it.path)))),
+        Ok(entry) => {
+            Some(Digest::of(format!("{:?} {:?}", entry.kind, relative(root, &entry.path))))
+        }
         Err(cause) => (!is_absence(cause)).then(|| Digest::of("barred")),
     }
 }
@@ -45,6 +48,7 @@ fn relative(root: &Path, path: &Path) -> PathBuf {
     up.chain(path.components().skip(shared)).collect()
 }
 
+/// A file system that notes each question and its answer.
 pub(super) struct Recorder {
     fs: Arc<dyn Fs>,
     root: PathBuf,
@@ -65,7 +69,8 @@ impl Recorder {
 
     fn note(&self, probe: fn(PathBuf) -> Probe, path: &Path, answer: Answer) {
         let earlier = self.asked.lock().unwrap().insert(probe(relative(&self.root, path)), answer);
-        self.unrepeatable.fetch_or(earlier.is_some_and(|it| it != answer), Ordering::Relaxed);
+        self.unrepeatable
+            .fetch_or(earlier.is_some_and(|earlier| earlier != answer), Ordering::Relaxed);
     }
 
     /// An absolute path would mean another file in a workspace elsewhere.
@@ -75,6 +80,7 @@ impl Recorder {
         self.unrepeatable.fetch_or(is_named, Ordering::Relaxed);
     }
 
+    /// All that was asked, or `None` if the render must not be kept.
     pub(super) fn finish(&self) -> Option<Vec<(Probe, Answer)>> {
         let asked = std::mem::take(&mut *self.asked.lock().unwrap());
         (!self.unrepeatable.load(Ordering::Relaxed)).then(|| asked.into_iter().collect())
