@@ -1,13 +1,16 @@
 //! The rules themselves: what one component needs of another, and how far it may move.
+//!
+//! A rule on a state relates two components in one cluster: a range of versions, Cluster API's
+//! contract, or the Kubernetes versions that Rancher offers. A rule on a move relates two versions
+//! of one component. A version without numbers, such as a branch, is held to no range.
 
 use unitsmith_model::{Code, Finding, Severity, Version};
 
 use crate::Installed;
-use crate::component::{CORE, KUBERNETES, Need, Span, WORKLOAD};
+use crate::component::{CORE, KUBERNETES, Requirement, VersionSpan, WORKLOAD};
 
 /// A rule that a state or a move breaks.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Breach {
     /// The rule alone, as a reason for a step of a plan.
     pub rule: String,
@@ -60,18 +63,18 @@ impl Installed {
         found
     }
 
-    fn same_minor(&self) -> Option<Need> {
+    fn same_minor(&self) -> Option<Requirement> {
         let (major, minor) = self.version.series();
-        Some(Need {
+        Some(Requirement {
             of: self.component.same_minor_as.clone()?,
             version: format!("{major}.{minor}.x").parse().ok()?,
-            span: Span::default(),
+            span: VersionSpan::default(),
             severity: Severity::Warning,
             because: Some("they are released together".into()),
         })
     }
 
-    fn unmet(&self, need: &Need, other: &Self) -> Option<Breach> {
+    fn unmet(&self, need: &Requirement, other: &Self) -> Option<Breach> {
         if need.version.matches(&other.version.plain()) {
             return None;
         }
@@ -101,7 +104,8 @@ impl Installed {
         let listed = listed.filter(|_| self.version.is_ordered()).map(|(_, name)| name);
         let declared = self.declared.as_ref().or(listed).filter(|name| !accepted.contains(name));
         let mut labelled = self.labelled.iter();
-        let labelled = labelled.find(|(_, names)| names.iter().all(|own| !accepted.contains(&own)));
+        let labelled =
+            labelled.find(|(_, names)| names.iter().all(|contract| !accepted.contains(&contract)));
         let has = match (declared, labelled) {
             _ if accepted.is_empty() => return None,
             (Some(name), _) => format!("has the contract {name}"),
@@ -122,6 +126,7 @@ impl Installed {
             .map(|offer| &offer.version)
     }
 
+    /// The breach, if this is Rancher and its metadata does not offer the Kubernetes of `cluster`.
     fn unoffered(&self, cluster: &Self) -> Option<Breach> {
         let offers = self.offers.as_ref().filter(|_| self.version.is_ordered())?;
         let is_provisioned =

@@ -12,6 +12,7 @@ use unitsmith_yaml::{Node, Origin, parse};
 pub const KUBERNETES: &str = "kubernetes";
 /// The name of the Kubernetes of a cluster that Cluster API manages.
 pub const WORKLOAD: &str = "workload-cluster";
+/// The name of Cluster API's core in the table.
 pub(crate) const CORE: &str = "cluster-api";
 pub(crate) const RANCHER: &str = "rancher";
 
@@ -50,23 +51,28 @@ static TABLE: LazyLock<Vec<Arc<Component>>> = LazyLock::new(|| {
 /// A piece of software that has rules on its versions.
 #[derive(Debug, Clone, Default)]
 pub struct Component {
+    /// Its key in the built-in table. One that the table lacks is named after its unit or its
+    /// chart.
     pub name: String,
     /// The git repository in which it is released.
     pub repository: Option<String>,
     /// The folder of that repository's default branch that has a `TAG.md` for each release.
     pub notes: Option<String>,
+    /// Where upstream states these rules, for hints.
     pub(crate) source: Option<String>,
     /// The first and the last minor that its rules were written for.
     pub(crate) checked: [Option<Version>; 2],
-    pub(crate) step: Option<Step>,
+    pub(crate) step: Option<StepLimit>,
     pub(crate) never_goes_down: bool,
     /// An upgrade cannot pass over one of these spans. Each has its reason.
-    pub(crate) stops: Vec<(Span, Option<String>)>,
+    pub(crate) stops: Vec<(VersionSpan, Option<String>)>,
     /// The table's, and then the unit's.
-    needs: Vec<Vec<Need>>,
+    needs: Vec<Vec<Requirement>>,
     pub(crate) same_minor_as: Option<String>,
-    pub(crate) contracts: Vec<(Span, String)>,
-    pub(crate) accepts: Vec<(Span, String)>,
+    /// The Cluster API contract that it implements, by its version.
+    pub(crate) contracts: Vec<(VersionSpan, String)>,
+    /// The contracts that it accepts of providers, if it is Cluster API's core.
+    pub(crate) accepts: Vec<(VersionSpan, String)>,
     pub(crate) images: Vec<String>,
     pub(crate) charts: Vec<String>,
     pub(crate) providers: Vec<String>,
@@ -74,7 +80,7 @@ pub struct Component {
 
 /// How far one upgrade may go.
 #[derive(Debug, Clone)]
-pub(crate) struct Step {
+pub(crate) struct StepLimit {
     pub(crate) minors: u64,
     pub(crate) from_newest_patch: bool,
     pub(crate) severity: Severity,
@@ -82,22 +88,22 @@ pub(crate) struct Step {
 
 /// The versions of another component that this one works with.
 #[derive(Debug, Clone)]
-pub(crate) struct Need {
+pub(crate) struct Requirement {
     pub(crate) of: String,
     pub(crate) version: VersionRange,
-    pub(crate) span: Span,
+    pub(crate) span: VersionSpan,
     pub(crate) severity: Severity,
     pub(crate) because: Option<String>,
 }
 
 /// From `since`, and below `until`.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Span {
+pub(crate) struct VersionSpan {
     pub(crate) since: Option<Version>,
     pub(crate) until: Option<Version>,
 }
 
-impl Span {
+impl VersionSpan {
     fn read(fields: &Fields) -> Result<Self> {
         Ok(Self { since: numbered(fields, "since")?, until: numbered(fields, "until")? })
     }
@@ -179,8 +185,8 @@ impl Component {
     }
 
     /// What `version` needs. Where a unit says what it needs of another, the table has no say.
-    pub(crate) fn needs_at(&self, version: &Version) -> Vec<Need> {
-        let mut found: Vec<Need> = Vec::new();
+    pub(crate) fn needs_at(&self, version: &Version) -> Vec<Requirement> {
+        let mut found: Vec<Requirement> = Vec::new();
         for layer in &self.needs {
             let own: Vec<_> = layer.iter().filter(|need| need.span.has(version)).cloned().collect();
             found.retain(|earlier| own.iter().all(|need| need.of != earlier.of));
@@ -211,28 +217,28 @@ fn level(fields: &Fields) -> Result<Severity> {
     }
 }
 
-fn read_step(node: &Node) -> Result<Step> {
+fn read_step(node: &Node) -> Result<StepLimit> {
     let fields = Fields::new(node, "`step`", &["minors", "fromNewestPatch", "level"])?;
     let minors = fields.required("minors")?;
     let wrong = || Error::input("`minors` must be a number from 1").at(minors.pos());
     let from_newest_patch = fields.get("fromNewestPatch").map(|node| flag(node, "fromNewestPatch"));
-    Ok(Step {
+    Ok(StepLimit {
         minors: minors.as_i64().filter(|number| *number > 0).ok_or_else(wrong)?.unsigned_abs(),
         from_newest_patch: from_newest_patch.unwrap_or(Ok(false))?,
         severity: level(&fields)?,
     })
 }
 
-fn read_stop(node: &Node) -> Result<(Span, Option<String>)> {
+fn read_stop(node: &Node) -> Result<(VersionSpan, Option<String>)> {
     let fields = Fields::new(node, "a stop", &["since", "until", "because"])?;
-    let span = Span::read(&fields)?;
+    let span = VersionSpan::read(&fields)?;
     if !span.since.as_ref().zip(span.until.as_ref()).is_some_and(|(since, until)| since < until) {
         return Err(Error::input("a stop needs `since`, and a later `until`").at(node.pos()));
     }
     Ok((span, fields.text("because")?))
 }
 
-fn read_needs(node: &Node) -> Result<Vec<Need>> {
+fn read_needs(node: &Node) -> Result<Vec<Requirement>> {
     let keys = ["of", "version", "since", "until", "level", "because"];
     let fields = Fields::new(node, "an entry of `needs`", &keys)?;
     let others = match fields.required("of")?.is_seq() {
@@ -240,10 +246,10 @@ fn read_needs(node: &Node) -> Result<Vec<Need>> {
         false => vec![fields.required_text("of")?],
     };
     let need = |of| {
-        Ok(Need {
+        Ok(Requirement {
             of,
             version: parsed(fields.required("version")?, "version")?,
-            span: Span::read(&fields)?,
+            span: VersionSpan::read(&fields)?,
             severity: level(&fields)?,
             because: fields.text("because")?,
         })
@@ -251,9 +257,9 @@ fn read_needs(node: &Node) -> Result<Vec<Need>> {
     others.into_iter().map(need).collect()
 }
 
-fn read_contract(node: &Node) -> Result<(Span, String)> {
+fn read_contract(node: &Node) -> Result<(VersionSpan, String)> {
     let fields = Fields::new(node, "a contract", &["contract", "since", "until"])?;
-    Ok((Span::read(&fields)?, fields.required_text("contract")?))
+    Ok((VersionSpan::read(&fields)?, fields.required_text("contract")?))
 }
 
 #[cfg(test)]

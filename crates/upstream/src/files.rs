@@ -1,4 +1,8 @@
 //! The files that upstreams publish for machines: which of them a unit calls for, and what they say.
+//!
+//! A Cluster API provider gives the contract of each minor in `metadata.yaml`, as clusterctl reads
+//! it. Rancher lists the releases of RKE2 and K3s that it offers in `data.json`. This crate fetches
+//! nothing: a caller asks [`wanted`], and hands the content back.
 
 use serde::{Deserialize, Serialize};
 use unitsmith_model::{Error, Object, Offer, Offers, Result, Version};
@@ -11,7 +15,6 @@ const DEFAULT_METADATA: &str = "https://releases.rancher.com/kontainer-driver-me
 
 /// What to read for a unit.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Wanted {
     /// It is Cluster API or a provider, whose repository has a `metadata.yaml`.
     pub metadata: bool,
@@ -26,7 +29,7 @@ pub fn wanted(objects: &[Object]) -> Wanted {
     let is_setting = |object: &&Object| {
         object.is("management.cattle.io", "Setting") && object.id().name == "rke-metadata-config"
     };
-    let setting = objects.iter().find(is_setting).and_then(|own| metadata_url(own.node()));
+    let setting = objects.iter().find(is_setting).and_then(|setting| metadata_url(setting.node()));
     let mut wanted = Wanted { offers: setting, ..Wanted::default() };
     for object in objects {
         wanted.metadata |= contract_labels(object).is_some();

@@ -1,15 +1,20 @@
 //! One component at one version, with what is known of it there.
+//!
+//! The rules are asked of this type. One that was recognised in a release also has what only a
+//! render shows, such as its CRDs' contract labels; one that [`Installed::at`] supposes has only
+//! the rules of its component.
 
 use std::sync::Arc;
 
 use unitsmith_model::{ChartMetadata, ClusterId, ObjectId, Offers, Severity, Version};
 use unitsmith_yaml::Pos;
 
-use crate::component::{CORE, Component, KUBERNETES, Need, RANCHER, Span, WORKLOAD};
+use crate::component::{CORE, Component, KUBERNETES, RANCHER, Requirement, VersionSpan, WORKLOAD};
 
 /// A component in a release, or in a state that a plan considers.
 #[derive(Debug, Clone)]
 pub struct Installed {
+    /// Its rules: the table's, under those of its unit.
     pub component: Arc<Component>,
     /// A provider whose version cannot be told has one without numbers.
     pub version: Version,
@@ -17,6 +22,7 @@ pub struct Installed {
     pub unit: String,
     /// The object that stands for it, if its unit does not.
     pub object: Option<ObjectId>,
+    /// Where a finding about it points: at its object, or at its unit.
     pub pos: Pos,
     /// None for what is in every cluster, as the overlay's Kubernetes may be.
     pub(crate) cluster: Option<ClusterId>,
@@ -25,7 +31,7 @@ pub struct Installed {
     /// Its CRDs that have contract labels, each with those contracts.
     pub(crate) labelled: Vec<(String, Vec<String>)>,
     /// What its chart says that it needs.
-    pub(crate) chart_needs: Vec<Need>,
+    pub(crate) chart_needs: Vec<Requirement>,
     pub(crate) offers: Option<Arc<Offers>>,
 }
 
@@ -64,10 +70,10 @@ impl Installed {
         let need = |(of, range, severity): (&str, Option<&String>, _)| {
             let because =
                 if severity == Severity::Error { "that is its `kubeVersion`" } else { hidden };
-            Some(Need {
+            Some(Requirement {
                 of: of.into(),
                 version: range?.parse().ok()?,
-                span: Span::default(),
+                span: VersionSpan::default(),
                 severity,
                 because: Some(because.into()),
             })
@@ -106,7 +112,7 @@ impl Installed {
 
     /// The two are in one cluster.
     pub fn is_beside(&self, other: &Self) -> bool {
-        self.cluster.as_ref().zip(other.cluster.as_ref()).is_none_or(|(own, other)| own == other)
+        self.cluster.as_ref().zip(other.cluster.as_ref()).is_none_or(|(ours, other)| ours == other)
     }
 
     /// How messages name it, without its version.

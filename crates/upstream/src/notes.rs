@@ -12,7 +12,8 @@ pub fn breaking_in_notes(markdown: &str) -> Vec<String> {
     for line in prose(markdown) {
         let item = ["- ", "* ", "+ "].iter().find_map(|mark| line.trim_start().strip_prefix(mark));
         if let Some((level, title)) = heading(line) {
-            section = section.filter(|own| level > *own).or(says_breaking(title).then_some(level));
+            section =
+                section.filter(|opened| level > *opened).or(says_breaking(title).then_some(level));
             is_open = false;
         } else if line.trim().is_empty() || line.trim_start().starts_with('<') {
             is_open = false;
@@ -58,7 +59,7 @@ pub fn breaking_by_release(changelog: &str) -> Vec<(Version, Vec<String>)> {
 pub fn breaking_in_changes(annotation: &str) -> Vec<String> {
     let list = parse(annotation.as_bytes(), &Origin::upstream("")).ok();
     let texts: Vec<&str> =
-        match list.as_ref().and_then(|all| all.first()).filter(|own| own.is_seq()) {
+        match list.as_ref().and_then(|all| all.first()).filter(|document| document.is_seq()) {
             Some(list) => {
                 let text = |entry| Node::get(entry, "description").unwrap_or(entry).text();
                 list.items().iter().filter_map(text).collect()
@@ -147,7 +148,8 @@ mod tests {
         let changelog = "# Changelog\n## Unreleased\n### Breaking\n- soon\n## [2.0.0](x) - 2025-01-01\n\
             ### BREAKING CHANGES\n- gone\n### [1.1.1]\n### Fixes\n- typo\n";
         let found = breaking_by_release(changelog);
-        let found: Vec<_> = found.iter().map(|(own, all)| format!("{own} {all:?}")).collect();
+        let found: Vec<_> =
+            found.iter().map(|(version, all)| format!("{version} {all:?}")).collect();
         assert_eq!(found, ["2.0.0 [\"gone\"]", "1.1.1 []"]);
     }
 

@@ -17,12 +17,13 @@ use crate::signs::{contract_labels, controllers, metadata_variable, release_vers
 pub fn installed(release: &Release) -> Vec<Installed> {
     let mut all: Vec<_> = release.units.iter().flat_map(|unit| of_unit(release, unit)).collect();
     // Where a chart was rendered, its image tells more than the HelmRelease that names it.
-    let rendered: Vec<_> = all.iter().filter(|each| each.object.is_none()).cloned().collect();
-    all.retain(|each| {
-        each.object.is_none()
-            || !rendered
-                .iter()
-                .any(|own| own.component.name == each.component.name && own.is_beside(each))
+    let rendered: Vec<_> =
+        all.iter().filter(|candidate| candidate.object.is_none()).cloned().collect();
+    all.retain(|candidate| {
+        candidate.object.is_none()
+            || !rendered.iter().any(|running| {
+                running.component.name == candidate.component.name && running.is_beside(candidate)
+            })
     });
     if let Some(version) = &release.kubernetes {
         let mut own = Installed::kubernetes(version.clone());
@@ -38,17 +39,18 @@ fn of_unit(release: &Release, unit: &Unit) -> Vec<Installed> {
     let mut found = in_objects(release, unit);
     let labelled: Vec<_> = unit.objects.iter().filter_map(contract_labels).collect();
     let named = unit.rules.str_at(&["component"]).and_then(Component::known);
-    let is_named = |own: &Installed| named.is_some_and(|named| named.name == own.component.name);
+    let is_named =
+        |candidate: &Installed| named.is_some_and(|named| named.name == candidate.component.name);
     let has_rules = !labelled.is_empty() || !unit.rules.is_null();
     match named {
-        Some(named) if !found.iter().any(is_named) => found.push(as_a_whole(unit, named.clone())),
+        Some(named) if !found.iter().any(is_named) => found.push(from_unit(unit, named.clone())),
         None if found.is_empty() && has_rules => {
-            found.push(as_a_whole(unit, Component::named(&unit.name).into()));
+            found.push(from_unit(unit, Component::named(&unit.name).into()));
         }
         _ => {}
     }
     // A unit may hold several, as the Metal3 provider holds its IPAM. Its version tells its own.
-    let has_version = |own: &Installed| Some(&own.version) == unit.version.as_ref();
+    let has_version = |candidate: &Installed| Some(&candidate.version) == unit.version.as_ref();
     let main = found.iter().position(is_named).or_else(|| found.iter().position(has_version));
     let main = main.or((found.len() == 1).then_some(0));
     if let Some(own) = found.get_mut(main.unwrap_or(0)).filter(|_| !unit.rules.is_null()) {
@@ -63,18 +65,18 @@ fn of_unit(release: &Release, unit: &Unit) -> Vec<Installed> {
         None if labelled.is_empty() => {}
         // Where one unit holds the core and providers, no CRD says which of them it is from.
         None => {
-            let all = as_a_whole(unit, Component::named(&unit.name).into());
+            let all = from_unit(unit, Component::named(&unit.name).into());
             found.push(Installed { labelled, version: unknown(), ..all });
         }
     }
-    for own in found.iter_mut().filter(|own| own.component.name == RANCHER) {
+    for own in found.iter_mut().filter(|component| component.component.name == RANCHER) {
         own.offers = offers(release, unit);
     }
     let chart =
-        unit.chart.as_ref().and_then(|own| Installed::chart(&unit.name, &own.metadata, false));
+        unit.chart.as_ref().and_then(|facts| Installed::chart(&unit.name, &facts.metadata, false));
     found.extend(chart.map(|chart| Installed { pos: unit.pos.clone(), ..chart }));
     found.extend(unit.objects.iter().filter_map(|object| workload(object, unit)));
-    found.iter_mut().for_each(|own| own.cluster = Some(unit.cluster.clone()));
+    found.iter_mut().for_each(|component| component.cluster = Some(unit.cluster.clone()));
     found
 }
 
@@ -83,7 +85,7 @@ fn in_objects(release: &Release, unit: &Unit) -> Vec<Installed> {
     let mut found: Vec<Installed> = Vec::new();
     for object in &unit.objects {
         for (component, tag) in controllers(object) {
-            let mut own = as_a_whole(unit, component.clone());
+            let mut own = from_unit(unit, component.clone());
             own.version = tag.unwrap_or(own.version);
             if release.plain {
                 own.pos = object.pos().clone();
@@ -93,18 +95,20 @@ fn in_objects(release: &Release, unit: &Unit) -> Vec<Installed> {
         }
         found.extend(
             requested(object)
-                .map(|(component, version)| as_object(unit, object, component, version)),
+                .map(|(component, version)| from_object(unit, object, component, version)),
         );
     }
     found
 }
 
-fn as_a_whole(unit: &Unit, component: Arc<Component>) -> Installed {
+/// `component` as the unit itself, at the unit's version.
+fn from_unit(unit: &Unit, component: Arc<Component>) -> Installed {
     let own = Installed::new(component, own_version(unit).unwrap_or_else(unknown), &unit.name);
     Installed { pos: unit.pos.clone(), ..own }
 }
 
-fn as_object(
+/// `component` as one object of the unit stands for it.
+fn from_object(
     unit: &Unit,
     object: &Object,
     component: &Arc<Component>,
@@ -150,7 +154,7 @@ fn requested(object: &Object) -> Option<(&'static Arc<Component>, Version)> {
     let provider = |role: &str, name: &str| {
         let role = role.to_lowercase().replace("controlplane", "control-plane");
         let name = format!("{role}-{name}");
-        let component = Component::table().iter().find(|own| own.providers.contains(&name))?;
+        let component = Component::table().iter().find(|entry| entry.providers.contains(&name))?;
         Some((component, release_version(text(node, "spec.version"))?))
     };
     match id.group.as_str() {
@@ -162,7 +166,7 @@ fn requested(object: &Object) -> Option<(&'static Arc<Component>, Version)> {
             let chart = text(node, "spec.chart.spec.chart");
             let component = Component::table()
                 .iter()
-                .find(|own| own.charts.iter().any(|name| name == chart))?;
+                .find(|entry| entry.charts.iter().any(|name| name == chart))?;
             Some((component, release_version(text(node, "spec.chart.spec.version"))?))
         }
         _ => None,
@@ -181,5 +185,5 @@ fn workload(object: &Object, unit: &Unit) -> Option<Installed> {
         _ => return None,
     };
     let version = paths.iter().find_map(|path| release_version(text(object.node(), path)))?;
-    Some(as_object(unit, object, Component::known(WORKLOAD)?, version))
+    Some(from_object(unit, object, Component::known(WORKLOAD)?, version))
 }

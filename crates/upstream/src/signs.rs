@@ -1,4 +1,8 @@
 //! What one object gives away of the component that it belongs to.
+//!
+//! These are the single observations: an image's name, a provider's label, a CRD's contract labels,
+//! Rancher's setting. Recognising a release's components and choosing the files to fetch both build
+//! on them.
 
 use std::sync::Arc;
 
@@ -26,7 +30,7 @@ pub(crate) fn controllers(object: &Object) -> Vec<(&'static Arc<Component>, Opti
         let ends = |end: &String| {
             name.strip_suffix(end).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
         };
-        let component = Component::table().iter().find(|own| own.images.iter().any(ends))?;
+        let component = Component::table().iter().find(|entry| entry.images.iter().any(ends))?;
         Some((component, tag.and_then(release_version)))
     };
     let containers = object.node().items_at(&["spec", "template", "spec", "containers"]);
@@ -34,8 +38,9 @@ pub(crate) fn controllers(object: &Object) -> Vec<(&'static Arc<Component>, Opti
     // A vendor's build has another name, and upstream's label.
     let labelled = || {
         let name = object.label("cluster.x-k8s.io/provider")?;
-        let is_own = |own: &String| own.trim_start_matches("core-") == name;
-        let component = Component::table().iter().find(|own| own.providers.iter().any(is_own))?;
+        let is_own = |provider: &String| provider.trim_start_matches("core-") == name;
+        let component =
+            Component::table().iter().find(|entry| entry.providers.iter().any(is_own))?;
         let tag = Image::parse(images().next()?).tag.filter(|tag| tag.starts_with('v'));
         Some((component, tag.and_then(release_version)))
     };
@@ -64,7 +69,7 @@ pub(crate) fn contract_labels(object: &Object) -> Option<(String, Vec<String>)> 
 pub(crate) fn metadata_variable(rancher: &Object) -> Option<String> {
     let containers = rancher.node().items_at(&["spec", "template", "spec", "containers"]);
     let mut variables = containers.iter().flat_map(|container| container.items_at(&["env"]));
-    metadata_url(variables.find(|own| text(own, "name") == "CATTLE_RKE_METADATA_CONFIG")?)
+    metadata_url(variables.find(|variable| text(variable, "name") == "CATTLE_RKE_METADATA_CONFIG")?)
 }
 
 /// `holder` has the setting as JSON in its `value`.
