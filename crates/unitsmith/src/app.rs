@@ -1,4 +1,8 @@
 //! What every command is handed: the global options, and what follows from them.
+//!
+//! The context and the project are made on first use, so a command that needs no workspace runs
+//! without one. Whatever changes how they are made has to be set before that. This is also where a
+//! library's finding gets the hint that names a flag.
 
 use std::collections::HashSet;
 use std::io::{self, IsTerminal};
@@ -45,6 +49,7 @@ pub(crate) struct Global {
     color: ColorChoice,
 }
 
+/// The state of one run.
 pub(crate) struct App {
     pub(crate) global: Global,
     pub(crate) current_folder: PathBuf,
@@ -75,6 +80,7 @@ impl App {
         self.traces_charts.store(true, Ordering::Relaxed);
     }
 
+    /// The run's context, from the environment and the global options.
     pub(crate) fn context(&self) -> Result<Context> {
         let make = || {
             let mut settings = environment::settings()?;
@@ -133,6 +139,7 @@ impl App {
             .map_or_else(|_| self.current_folder.clone(), |project| project.folder().into())
     }
 
+    /// The workspace that `-C` names, or else the one around the current folder.
     pub(crate) fn project(&self) -> Result<Project> {
         let open = || match &self.global.workspace {
             Some(folder) => Project::open(&self.context()?, folder),
@@ -152,6 +159,7 @@ impl App {
         )
     }
 
+    /// A loader that looks for a path in the current folder first, and then in the workspace.
     pub(crate) fn loader(&self) -> Result<Loader> {
         let mut loader = Loader::new(&self.context()?, self.project());
         if let Some(folder) = &self.global.workspace {
@@ -203,9 +211,9 @@ impl App {
         let mut seen = HashSet::new();
         let findings: Vec<_> = findings
             .into_iter()
-            .filter(|it| seen.insert(*it))
+            .filter(|finding| seen.insert(*finding))
             .cloned()
-            .map(name_the_flag)
+            .map(with_flag_hint)
             .collect();
         if !findings.is_empty() {
             let read = |file: &str| self.source(file);
@@ -223,7 +231,9 @@ impl App {
     /// [`report`](Self::report) without notes and waived findings, which are for a review.
     pub(crate) fn warn<'a>(&self, findings: impl IntoIterator<Item = &'a Finding>) -> Exit {
         self.report(
-            findings.into_iter().filter(|it| it.severity > Severity::Note && it.waived.is_none()),
+            findings
+                .into_iter()
+                .filter(|finding| finding.severity > Severity::Note && finding.waived.is_none()),
         )
     }
 
@@ -253,8 +263,12 @@ pub(crate) fn suggest_flux(loader: &Loader, side: &Side) {
     let is_plain =
         path.is_dir() && KUSTOMIZATION_FILES.iter().all(|name| !path.join(name).exists());
     if is_plain && !path.join("release.json").exists() {
-        let flags: Vec<_> =
-            loader.entry_points(side).iter().flatten().map(|it| format!("`--flux {it}`")).collect();
+        let flags: Vec<_> = loader
+            .entry_points(side)
+            .iter()
+            .flatten()
+            .map(|entry| format!("`--flux {entry}`"))
+            .collect();
         if !flags.is_empty() {
             output::say(format!(
                 "note: `{written}` looks like a Flux repository; try {}",
@@ -265,7 +279,7 @@ pub(crate) fn suggest_flux(loader: &Loader, side: &Side) {
 }
 
 /// The libraries know no flags.
-fn name_the_flag(finding: Finding) -> Finding {
+fn with_flag_hint(finding: Finding) -> Finding {
     let hint = match finding.obstacle {
         Some(Obstacle::NoTls) => {
             "if it is a registry without TLS, use --plain-http or UNITSMITH_PLAIN_HTTP"

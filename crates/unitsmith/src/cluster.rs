@@ -1,4 +1,7 @@
 //! The options of the commands that talk to a user's cluster.
+//!
+//! `status`, `timeline` and `drift` find their cluster as kubectl does: by the flag, `KUBECONFIG`,
+//! the home folder, and last a pod's service account. The loop that follows a rollout is here too.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -59,6 +62,7 @@ pub(crate) struct Rollout {
     pub(crate) timeout: Option<Duration>,
 }
 
+/// A bare number is seconds.
 fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
     text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
 }

@@ -1,4 +1,8 @@
 //! All that is read from the environment.
+//!
+//! The libraries read no variables, and are handed settings made here. An empty variable counts as
+//! one that is not set. `HELP` is also the list against which misspelt names are found, so a new
+//! variable belongs in it.
 
 use std::env;
 use std::path::PathBuf;
@@ -51,10 +55,10 @@ pub(crate) fn settings() -> Result<Settings> {
     settings.mirrors = parsed("UNITSMITH_MIRROR")?.unwrap_or_default();
     settings.credentials = parsed("UNITSMITH_CREDENTIALS")?.unwrap_or_default();
     settings.allowed = text("UNITSMITH_ALLOWED_SOURCES")
-        .map(|list| list.split(',').map(|it| it.trim().into()).collect());
+        .map(|list| list.split(',').map(|prefix| prefix.trim().into()).collect());
     settings.timeout = parsed::<u32>("UNITSMITH_TIMEOUT")
         .map_err(|error| error.hint("give whole seconds, such as 20"))?
-        .map_or(settings.timeout, |it| Duration::from_secs(it.into()));
+        .map_or(settings.timeout, |seconds| Duration::from_secs(seconds.into()));
     let usual = home.iter().flat_map(|home| {
         ["id_ed25519", "id_ecdsa", "id_rsa"].map(|key| home.join(".ssh").join(key))
     });
@@ -70,8 +74,11 @@ pub(crate) fn settings() -> Result<Settings> {
 pub(crate) fn check_names() -> Result<()> {
     let known = || HELP.split_whitespace().filter(|word| word.starts_with("UNITSMITH_"));
     for name in env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
-        let is_near = |own: &&str| *own != name && strsim::osa_distance(own, &name) <= 2;
-        if let Some(own) = known().find(is_near).filter(|_| known().all(|own| own != name)) {
+        let is_near =
+            |known_name: &&str| *known_name != name && strsim::osa_distance(known_name, &name) <= 2;
+        if let Some(own) =
+            known().find(is_near).filter(|_| known().all(|known_name| known_name != name))
+        {
             let error = Error::environment(format!("{name} is not read"));
             return Err(error.hint(format!("did you mean {own}?")));
         }
@@ -152,7 +159,7 @@ pub(crate) fn merge_request() -> Result<Option<MergeRequest>> {
     let (forge, api, project, number, token) = if text("GITHUB_ACTIONS").is_some() {
         let number = needed("GITHUB_REF")?
             .strip_prefix("refs/pull/")
-            .and_then(|it| it.split('/').next()?.parse().ok());
+            .and_then(|rest| rest.split('/').next()?.parse().ok());
         (
             Forge::GitHub,
             "GITHUB_API_URL",

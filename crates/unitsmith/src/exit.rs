@@ -1,3 +1,7 @@
+//! The exit codes, and how findings decide among them.
+//!
+//! A pipeline can tell a change that is wrong (1) from a run that could not judge it (2).
+
 use std::process::ExitCode;
 
 use unitsmith_model::{Fault, Finding};
@@ -13,8 +17,14 @@ pub(crate) enum Exit {
 }
 
 impl Exit {
+    /// The gravest exit among the findings that block. With `strict`, warnings block too.
     pub(crate) fn of<'a>(findings: impl IntoIterator<Item = &'a Finding>, strict: bool) -> Self {
-        match findings.into_iter().filter(|it| it.blocks(strict)).map(|it| it.fault).max() {
+        match findings
+            .into_iter()
+            .filter(|finding| finding.blocks(strict))
+            .map(|finding| finding.fault)
+            .max()
+        {
             None => Self::Fine,
             Some(Fault::Input) => Self::InputAtFault,
             Some(Fault::Environment) => Self::CouldNotRun,

@@ -1,4 +1,7 @@
 //! The options that make a side a Flux repository.
+//!
+//! Most of them supply what the cluster has and git does not, such as a variable from a Secret. The
+//! files that they name are read here, so the `flux` crate is handed values.
 
 use std::path::{Path, PathBuf};
 
@@ -82,7 +85,7 @@ impl Flux {
                 .split_once('=')
                 .ok_or_else(|| Error::environment("--inputs takes PROVIDER=FILE"))?;
             let inputs = options.inputs.entry(name.into()).or_default();
-            for document in read(Path::new(file))?.into_iter().filter(|own| !own.is_null()) {
+            for document in read(Path::new(file))?.into_iter().filter(|node| !node.is_null()) {
                 let list = if document.is_seq() {
                     document.items()
                 } else {

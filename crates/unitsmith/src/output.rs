@@ -1,4 +1,6 @@
 //! Data goes to stdout, and everything else to stderr.
+//!
+//! Commands print through these functions, because `println!` panics when a pipe is closed.
 
 use std::fmt::Display;
 use std::io::{self, Write};

@@ -1,4 +1,7 @@
 //! One line on a terminal that says what is being fetched.
+//!
+//! Fetches run in parallel, so the line names the oldest one and counts the others. It is redrawn
+//! in place on stderr, and erased when none is left.
 
 use std::io::{self, Write};
 use std::sync::Mutex;

@@ -1,4 +1,7 @@
 //! Writes docs/commands.md from the commands' own definitions.
+//!
+//! It is compiled only for tests, and its one test fails when the page is stale. It lives in the
+//! binary because the integration tests cannot reach clap's definitions.
 
 use clap::{Arg, Command, CommandFactory};
 
@@ -20,7 +23,7 @@ fn the_generated_command_reference_is_current() {
     );
     text += &format!(
         "\n## Global options\n{}",
-        table(root.get_arguments().filter(|it| it.is_global_set()))
+        table(root.get_arguments().filter(|argument| argument.is_global_set()))
     );
     root.get_subcommands().for_each(|command| text += &section(command, ""));
     unitsmith_testkit::assert_generated("docs/commands.md", &text);
@@ -36,7 +39,9 @@ fn section(command: &Command, parents: &str) -> String {
         .replace("\n       ", "\n");
     let about =
         prose(command.get_long_about().or(command.get_about())).replacen("\n\n", ".\n\n", 1);
-    let options = command.get_arguments().filter(|it| !it.is_global_set() && it.get_id() != "help");
+    let options = command
+        .get_arguments()
+        .filter(|argument| !argument.is_global_set() && argument.get_id() != "help");
     let level = if parents.is_empty() { "##" } else { "###" };
     let mut text = format!(
         "\n{level} {name}\n\n{}.\n\n```\n{usage}\n```\n{}",
@@ -48,25 +53,30 @@ fn section(command: &Command, parents: &str) -> String {
 }
 
 fn table<'a>(arguments: impl Iterator<Item = &'a Arg>) -> String {
-    let rows: String = arguments.filter(|it| !it.is_hide_set()).map(row).collect();
+    let rows: String = arguments.filter(|argument| !argument.is_hide_set()).map(row).collect();
     if rows.is_empty() { rows } else { format!("\n| Argument | Meaning |\n|---|---|\n{rows}") }
 }
 
 fn row(argument: &Arg) -> String {
-    let short =
-        argument.get_short().filter(|_| argument.get_long().is_some()).map(|it| format!("-{it}, "));
+    let short = argument
+        .get_short()
+        .filter(|_| argument.get_long().is_some())
+        .map(|letter| format!("-{letter}, "));
     let mut meaning = prose(argument.get_help());
     assert!(!meaning.is_empty(), "{argument} has no help");
     if argument.get_action().takes_values() {
         let values: Vec<_> = argument
             .get_possible_values()
             .iter()
-            .filter(|it| !it.is_hide_set())
-            .map(|it| format!("`{}`", it.get_name()))
+            .filter(|choice| !choice.is_hide_set())
+            .map(|choice| format!("`{}`", choice.get_name()))
             .collect();
         meaning.extend((!values.is_empty()).then(|| format!(". One of {}", values.join(", "))));
         meaning.extend(
-            argument.get_default_values().iter().map(|it| format!(" [default: {}]", it.display())),
+            argument
+                .get_default_values()
+                .iter()
+                .map(|default| format!(" [default: {}]", default.display())),
         );
     }
     let cells = [format!("`{}{argument}`", short.unwrap_or_default()), meaning];

@@ -1,4 +1,8 @@
 //! How `check`, `diff` and the commands like them write their reviews.
+//!
+//! Reviews are masked, held against the baseline, and made into one report. Every format is a view
+//! of that report. A failure becomes a review too, so that a program which reads the output always
+//! gets the format that it asked for.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -94,8 +98,12 @@ impl Reports {
         let reviews = reviews.and_then(|reviews| self.against_baseline(app, reviews));
         let failed = reviews.is_err();
         let reviews = reviews.unwrap_or_else(|error| Masked::new([Review::failed(subject, error)]));
-        let is_wanted =
-            self.report.iter().map(|it| it.0).chain([self.format]).any(|it| it == Format::Part);
+        let is_wanted = self
+            .report
+            .iter()
+            .map(|(format, _)| *format)
+            .chain([self.format])
+            .any(|wanted| wanted == Format::Part);
         let part = is_wanted
             .then(|| Part::new(&reviews, (app.shard().index, app.shard().count), question()));
         let report = Report::new(reviews, app.global.strict);
@@ -123,7 +131,7 @@ impl Reports {
         });
         let baseline = text.and_then(|text| Baseline::parse(&text));
         let baseline =
-            baseline.map_err(|it| it.context(format!("cannot read {}", file.display())))?;
+            baseline.map_err(|error| error.context(format!("cannot read {}", file.display())))?;
         reviews.findings().for_each(|findings| baseline.apply(findings));
         Ok(reviews)
     }
@@ -166,13 +174,14 @@ fn place(app: &App, subject: &str, finding: &Finding, file: Option<&str>) -> Str
         [format!("{subject}/kustomization"), format!("units/{unit}/unit"), "unitsmith".into()];
     let nearest =
         stems.into_iter().flat_map(|stem| [format!("{stem}.yaml"), format!("{stem}.yml")]);
-    let names =
-        file.map_or_else(|| nearest.chain([subject.into()]).collect(), |it| vec![it.to_string()]);
+    let names = file
+        .map_or_else(|| nearest.chain([subject.into()]).collect(), |path| vec![path.to_string()]);
     let workspace = app.project().map(|project| project.folder().to_owned());
     let folders: Vec<&Path> =
-        workspace.iter().chain([&app.current_folder]).map(|it| &**it).collect();
-    let mut paths =
-        names.iter().flat_map(|name| folders.iter().map(move |it| normalize(&it.join(name))));
+        workspace.iter().chain([&app.current_folder]).map(|folder| &**folder).collect();
+    let mut paths = names
+        .iter()
+        .flat_map(|name| folders.iter().map(move |folder| normalize(&folder.join(name))));
     let path = paths
         .find(|path| path.exists())
         .unwrap_or_else(|| folders[0].join(file.unwrap_or(subject)));

@@ -1,4 +1,7 @@
 //! The options of every command that takes a side.
+//!
+//! They decide how the loader reads a folder: as a kustomization or plain manifests, or as a Flux
+//! repository.
 
 use std::path::Path;
 

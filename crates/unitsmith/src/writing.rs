@@ -81,7 +81,7 @@ impl Writing {
             );
         }
         if let Some(exit) = self.refusal(app, &reviews, bump.failures.is_empty())? {
-            if let Some(command) = way_out(requests, bump) {
+            if let Some(command) = plan_command(requests, bump) {
                 say(format!("`{command}` finds the steps that upstream's rules allow"));
             }
             return Ok(exit);
@@ -124,7 +124,7 @@ impl Writing {
 }
 
 /// The command that plans the same request, if a version rule is what stops the bump.
-fn way_out(requests: &[(String, Option<Version>)], bump: &PlannedBump) -> Option<String> {
+fn plan_command(requests: &[(String, Option<Version>)], bump: &PlannedBump) -> Option<String> {
     let is_rule = |finding: &Finding| {
         matches!(finding.code, Code::VersionSkipped | Code::VersionSkew | Code::ProviderContract)
             && finding.blocks(false)

@@ -44,7 +44,7 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     args.writing.report(app, Ok(reviews))?;
     let made = backport.commit().map_err(|error| error.context("nothing was written"))?;
     for branch in &args.onto {
-        say(match made.iter().find(|(own, _)| own == branch) {
+        say(match made.iter().find(|(name, _)| name == branch) {
             Some((_, id)) => format!("committed {} on {branch}", &id[..7]),
             None => format!("{branch} is already up to date"),
         });

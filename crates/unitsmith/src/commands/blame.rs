@@ -1,3 +1,7 @@
+//! `unitsmith blame`: where each field of one object got its value.
+//!
+//! Charts are rendered with tracing for this, and so without the render cache.
+
 use unitsmith_model::{Error, Fault, Object, Release, Result, Unit};
 use unitsmith_report::{blame_json, blame_text};
 
@@ -39,8 +43,9 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     let release =
         loader.load(&loader.side(&args.side)?, args.upgrade.previous(&loader)?.as_ref())?;
     let failed = |name: &String| release.unit(name).is_some_and(|unit| unit.failed);
-    let failures = release.findings.iter().filter(|it| it.unit.as_ref().is_some_and(failed));
-    let failures: Vec<_> = failures.filter(|it| it.blocks(false)).collect();
+    let failures =
+        release.findings.iter().filter(|finding| finding.unit.as_ref().is_some_and(failed));
+    let failures: Vec<_> = failures.filter(|finding| finding.blocks(false)).collect();
     let (unit, object) = match find(&release, &args) {
         Err(error) if !failures.is_empty() && error.finding().fault == Fault::Input => {
             let exit = app.report(failures);
@@ -60,8 +65,13 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     Ok(Exit::Fine)
 }
 
+/// The one object that the arguments name. None, or several, is an error that suggests a name.
 fn find<'a>(release: &'a Release, args: &Args) -> Result<(&'a Unit, &'a Object)> {
-    let all = || release.objects().filter(|it| args.unit.as_ref().is_none_or(|u| *u == it.0.name));
+    let all = || {
+        release
+            .objects()
+            .filter(|(unit, _)| args.unit.as_ref().is_none_or(|name| *name == unit.name))
+    };
     let wanted = &args.object;
     let found: Vec<_> = all().filter(|(_, object)| object.id().matches(wanted)).collect();
     match found[..] {
@@ -84,7 +94,9 @@ fn find<'a>(release: &'a Release, args: &Args) -> Result<(&'a Unit, &'a Object)>
             })
         }
         _ => {
-            let each = found.iter().map(|(unit, it)| format!("{} (--unit {})", it.id(), unit.name));
+            let each = found
+                .iter()
+                .map(|(unit, object)| format!("{} (--unit {})", object.id(), unit.name));
             let names = each.take(8).collect::<Vec<_>>().join(", ");
             Err(Error::environment(format!("`{wanted}` names {} objects", found.len()))
                 .hint(format!("name one of {names}")))

@@ -1,3 +1,8 @@
+//! `unitsmith bootstrap`: prints the Flux objects that point a cluster at a published release.
+//!
+//! It applies nothing. A key or a certificate goes into the output, so a file that holds a private
+//! key is refused.
+
 use std::path::PathBuf;
 
 use unitsmith_artifact::{Access, bootstrap};

@@ -1,3 +1,8 @@
+//! `unitsmith build`: renders and checks overlays, and writes their artifacts.
+//!
+//! All overlays are checked before any is written. Failures are collected and not returned, so that
+//! the JSON output is printed for a failed build too.
+
 use std::path::PathBuf;
 
 use rayon::prelude::*;
@@ -72,7 +77,7 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         outcome.failures.push(error.into_finding());
     }
     match args.format {
-        Format::Text => tell(app, &outcome),
+        Format::Text => print_summary(app, &outcome),
         Format::Json => print_json(&to_json(&outcome))?,
     }
     Ok(app.exit(outcome.findings()))
@@ -101,7 +106,8 @@ fn build(app: &App, args: &Args, outcome: &mut Outcome) -> Result<()> {
     }
     if let Some(revision) = &args.changed_since {
         // `@main` is how a side names a revision. To git, `@` and `@~1` stand for HEAD.
-        let bare = revision.strip_prefix('@').filter(|it| it.starts_with(char::is_alphanumeric));
+        let bare =
+            revision.strip_prefix('@').filter(|rest| rest.starts_with(char::is_alphanumeric));
         let (revision, all) = (bare.unwrap_or(revision), plans.len());
         plans = loader.changed_since(revision, plans, previous.as_ref())?;
         say(format!("{} of {} changed since {revision}", plans.len(), count(all, "overlay")));
@@ -130,7 +136,7 @@ fn build(app: &App, args: &Args, outcome: &mut Outcome) -> Result<()> {
     })
 }
 
-fn tell(app: &App, outcome: &Outcome) {
+fn print_summary(app: &App, outcome: &Outcome) {
     app.warn(outcome.findings());
     for Built { release, findings, folder } in &outcome.built {
         let (name, tally) = (folder_name(release), tally(causes(findings)));

@@ -1,3 +1,7 @@
+//! `unitsmith cache`: prunes the cache, or moves it to and from a registry.
+//!
+//! The project decides which entries may be pushed, since a render may hold a secret.
+
 use std::time::Duration;
 
 use unitsmith_model::{Error, Result};
@@ -39,8 +43,8 @@ enum Action {
 
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     let fetcher = app.context()?.fetcher;
-    let shown = |it: Amount| {
-        format!("{} entries, {:.1} MiB", it.entries, it.bytes as f64 / f64::from(1 << 20))
+    let shown = |amount: Amount| {
+        format!("{} entries, {:.1} MiB", amount.entries, amount.bytes as f64 / f64::from(1 << 20))
     };
     let parse = |text: String| text.parse::<Reference>().map_err(Error::of_usage);
     say(match args.action {
@@ -55,16 +59,16 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
             let entries = app.project()?.shareable_entries()?;
             let pushed = fetcher
                 .push_cache(&reference, &entries)
-                .map_err(|it| it.context(format!("cannot push to {reference}")))?;
+                .map_err(|error| error.context(format!("cannot push to {reference}")))?;
             format!("pushed {}", shown(pushed))
         }
         Action::Pull { reference } => {
             let reference = parse(reference)?;
             let added = fetcher
                 .pull_cache(&reference)
-                .map_err(|it| it.context(format!("cannot read {reference}")))?;
-            added.map_or(format!("{reference} holds no cache yet"), |it| {
-                format!("added {}", shown(it))
+                .map_err(|error| error.context(format!("cannot read {reference}")))?;
+            added.map_or(format!("{reference} holds no cache yet"), |amount| {
+                format!("added {}", shown(amount))
             })
         }
     });

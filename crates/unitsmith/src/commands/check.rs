@@ -1,3 +1,5 @@
+//! `unitsmith check`: runs the rules on one side, and on the upgrades that it promises.
+
 use unitsmith_model::Result;
 use unitsmith_report::Masked;
 

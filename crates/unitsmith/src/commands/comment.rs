@@ -1,3 +1,7 @@
+//! `unitsmith comment`: posts a review to the merge request of the running CI job.
+//!
+//! A job for a fork gets no token. That is only a warning, so that its pipeline still passes.
+
 use std::path::PathBuf;
 
 use unitsmith_model::{Error, Result};

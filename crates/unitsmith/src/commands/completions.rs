@@ -1,3 +1,5 @@
+//! `unitsmith completions`: a shell's completion script, generated from clap's definitions.
+
 use clap::CommandFactory;
 use clap_complete::Shell;
 use unitsmith_model::Result;

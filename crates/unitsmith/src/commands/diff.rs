@@ -1,3 +1,8 @@
+//! `unitsmith diff`: reviews the change from one side to another.
+//!
+//! Without arguments, it compares the working tree with the point where the branch left the default
+//! branch, as a merge request does.
+
 use std::mem::ManuallyDrop;
 
 use unitsmith_model::Result;

@@ -1,3 +1,7 @@
+//! `unitsmith doctor`: checks the environment, the workspace and the outside tools.
+//!
+//! Each check is one row. Only a broken one fails the run; a tool that is absent does not.
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -96,8 +100,8 @@ fn workspace(app: &App, checks: &mut Vec<(&'static str, Health)>) {
             failures.extend(
                 plans
                     .iter()
-                    .flat_map(|it| &it.findings)
-                    .filter(|it| it.code == unitsmith_model::Code::BuildFailed)
+                    .flat_map(|plan| &plan.findings)
+                    .filter(|finding| finding.code == unitsmith_model::Code::BuildFailed)
                     .cloned(),
             );
             let [units, overlays] = [
@@ -108,7 +112,11 @@ fn workspace(app: &App, checks: &mut Vec<(&'static str, Health)>) {
             let summary = format!("{}: {units}, {overlays}", project.folder().display());
             checks.push((
                 "workspace",
-                failures.into_iter().next().map_or(Ok(summary), |it| Err(it.into())).into(),
+                failures
+                    .into_iter()
+                    .next()
+                    .map_or(Ok(summary), |failure| Err(failure.into()))
+                    .into(),
             ));
             checks.push(("lock", lock(&project).into()));
             checks.push(("git", git(&project)));
@@ -122,7 +130,7 @@ fn workspace(app: &App, checks: &mut Vec<(&'static str, Health)>) {
 }
 
 fn sources() -> Health {
-    let Some(allowed) = environment::settings().ok().and_then(|it| it.allowed) else {
+    let Some(allowed) = environment::settings().ok().and_then(|settings| settings.allowed) else {
         return Health::Fine("any; in CI, set UNITSMITH_ALLOWED_SOURCES".into());
     };
     if allowed.iter().any(|prefix| !prefix.contains(':')) {
@@ -182,8 +190,8 @@ fn helm() -> Health {
 }
 
 fn tool(program: Option<PathBuf>, arguments: &str, purpose: &str) -> Health {
-    program.map_or(Health::Lacking(format!("needed only for {purpose}")), |it| {
-        version(&it, arguments).into()
+    program.map_or(Health::Lacking(format!("needed only for {purpose}")), |program| {
+        version(&program, arguments).into()
     })
 }
 

@@ -1,3 +1,7 @@
+//! `unitsmith drift`: compares a release with a live cluster.
+//!
+//! A release that does not build is reported without asking the cluster.
+
 use unitsmith_model::Result;
 use unitsmith_review::Review;
 
@@ -30,10 +34,14 @@ pub(crate) struct Args {
 
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     let review = review(app, &args);
-    let differs = review.iter().flat_map(|it| &it.changes).any(|changes| !changes.is_empty());
+    let differs =
+        review.iter().flat_map(|review| &review.changes).any(|changes| !changes.is_empty());
     let reports = args.reports.in_detail();
-    let exit =
-        reports.write(app, args.side.as_deref().unwrap_or("."), review.map(|it| vec![it]))?;
+    let exit = reports.write(
+        app,
+        args.side.as_deref().unwrap_or("."),
+        review.map(|review| vec![review]),
+    )?;
     Ok(if differs && args.exit_code { exit.max(Exit::InputAtFault) } else { exit })
 }
 

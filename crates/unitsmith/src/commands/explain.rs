@@ -1,3 +1,5 @@
+//! `unitsmith explain`: prints a rule's own text, with an example of its waiver.
+
 use unitsmith_model::{Code, Error, Result};
 use unitsmith_review::{Explanation, explain};
 

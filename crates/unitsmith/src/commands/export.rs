@@ -1,3 +1,7 @@
+//! `unitsmith export`: writes a release as a tarball, a bill of materials or a list for an air gap.
+//!
+//! Nothing is written for a release that has a blocking finding.
+
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 

@@ -1,3 +1,5 @@
+//! `unitsmith flatten`: copies a tree of kustomizations so that it builds with no network.
+
 use std::path::PathBuf;
 
 use unitsmith_model::{Error, Result};

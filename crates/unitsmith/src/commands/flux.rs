@@ -1,3 +1,8 @@
+//! `unitsmith flux build` and `unitsmith flux import`, for a repository that is no workspace.
+//!
+//! Both work on one cluster, and need its entry point named. Without it, the error lists those that
+//! were found.
+
 use std::path::PathBuf;
 
 use rayon::prelude::*;
@@ -115,7 +120,9 @@ fn load(app: &App, repository: &Repository, units: &[String]) -> Result<Release>
     }
     if !units.is_empty() {
         release.units.retain(|unit| units.contains(&unit.name));
-        release.findings.retain(|it| it.unit.as_ref().is_none_or(|unit| units.contains(unit)));
+        release
+            .findings
+            .retain(|finding| finding.unit.as_ref().is_none_or(|unit| units.contains(unit)));
     }
     mark_repeats(&mut release.findings);
     let once = |cause: &Cause| match cause.first.spans_units {
@@ -146,9 +153,10 @@ fn build(app: &App, release: &Release, format: Format) -> Result<Exit> {
         format!("# unit: {}\n{}", unit.name.escape_debug(), Object::stream(&unit.objects))
     };
     print(units.map(text).collect::<Vec<_>>().join("---\n"))?;
-    let exit = app.report(release.findings.iter().filter(|it: &&Finding| it.waived.is_none()));
+    let exit =
+        app.report(release.findings.iter().filter(|finding: &&Finding| finding.waived.is_none()));
     let missing: Vec<_> =
-        release.units.iter().filter(|it| it.failed).map(|it| it.name.as_str()).collect();
+        release.units.iter().filter(|unit| unit.failed).map(|unit| unit.name.as_str()).collect();
     if !missing.is_empty() {
         let all = count(release.units.len(), "unit");
         say(format!("not rendered, {} of {all}: {}", missing.len(), missing.join(", ")));
@@ -157,7 +165,8 @@ fn build(app: &App, release: &Release, format: Format) -> Result<Exit> {
 }
 
 fn import(app: &App, repository: &Repository, out: Option<PathBuf>) -> Result<Exit> {
-    let is_empty = std::fs::read_dir(&app.current_folder).is_ok_and(|mut it| it.next().is_none());
+    let is_empty =
+        std::fs::read_dir(&app.current_folder).is_ok_and(|mut entries| entries.next().is_none());
     let usual = || if is_empty { "." } else { "workspace" }.into();
     let out = out.or(app.global.workspace.clone()).unwrap_or_else(usual);
     let (loader, side) = repository.open(app)?;
@@ -173,8 +182,9 @@ fn import(app: &App, repository: &Repository, out: Option<PathBuf>) -> Result<Ex
     if !imported.left_out.is_empty() {
         text += "\nNot carried over as it was:\n";
     }
-    for each in &imported.left_out {
-        text += &format!("  {}: {}\n", each.unit, each.what.lines().next().unwrap_or_default());
+    for omission in &imported.left_out {
+        text +=
+            &format!("  {}: {}\n", omission.unit, omission.what.lines().next().unwrap_or_default());
     }
     print(text)?;
     say("\nNext: `unitsmith snapshot` there, and read \"Moving a cluster over\" in docs/flux.md.");

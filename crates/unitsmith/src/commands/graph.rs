@@ -1,3 +1,7 @@
+//! `unitsmith graph`: the order of a side's units, as text, a diagram or JSON.
+//!
+//! `why` loads the same [`Order`].
+
 use std::collections::BTreeMap;
 
 use serde_json::json;
@@ -73,7 +77,7 @@ impl Order {
             ];
             finding.blocks(false)
                 && codes.contains(&finding.code)
-                && !waivers.iter().any(|it| it.covers(finding, version))
+                && !waivers.iter().any(|waiver| waiver.covers(finding, version))
         });
         Ok(Self { side, graph, versions, findings })
     }

@@ -140,7 +140,7 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     // Only a trace knows which template line printed a bad one, and most renders need none.
     if rendered
         .as_ref()
-        .map_or_else(|why| why.kind() == ErrorKind::Output, |own| !own.warnings.is_empty())
+        .map_or_else(|why| why.kind() == ErrorKind::Output, |output| !output.warnings.is_empty())
     {
         options.trace.origins = true;
         rendered = chart.render(&options);

@@ -1,3 +1,5 @@
+//! `unitsmith init`: writes the starter workspace, and its first snapshots.
+
 use std::path::PathBuf;
 
 use unitsmith_model::Result;

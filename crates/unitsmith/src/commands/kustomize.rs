@@ -1,3 +1,8 @@
+//! `unitsmith kustomize`, which stands in for `kustomize build`.
+//!
+//! Its flags have kustomize's names and values, so that a script or a tool can run it through a
+//! link named `kustomize`. Findings go to stderr, and leave stdout as kustomize would print it.
+
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
@@ -110,15 +115,21 @@ pub(crate) fn through_link(arguments: impl Iterator<Item = OsString>) -> Vec<OsS
     }
     let command = <Args as clap::Args>::augment_args(clap::Command::new("kustomize"));
     let is_switch = |flag: &str| {
-        let mut switches = command.get_arguments().filter(|it| !it.get_action().takes_values());
-        switches.any(|it| it.get_long() == flag.strip_prefix("--"))
+        let mut switches =
+            command.get_arguments().filter(|argument| !argument.get_action().takes_values());
+        switches.any(|switch| switch.get_long() == flag.strip_prefix("--"))
     };
     let mut plain = Vec::<OsString>::new();
     for argument in arguments {
-        match argument.to_str().and_then(|it| it.split_once('=')).filter(|it| is_switch(it.0)) {
+        match argument
+            .to_str()
+            .and_then(|text| text.split_once('='))
+            .filter(|(flag, _)| is_switch(flag))
+        {
+            // The spellings of Go's `strconv.ParseBool`, which kustomize's flags accept.
             Some((flag, "true" | "True" | "TRUE" | "t" | "T" | "1")) => plain.push(flag.into()),
             Some((flag, "false" | "False" | "FALSE" | "f" | "F" | "0")) => {
-                plain.retain(|it| it != flag)
+                plain.retain(|earlier| earlier != flag)
             }
             _ => plain.push(argument),
         }
@@ -128,7 +139,7 @@ pub(crate) fn through_link(arguments: impl Iterator<Item = OsString>) -> Vec<OsS
 
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     let words: Vec<_> = args.words.iter().map(String::as_str).collect();
-    let output = args.output.as_deref().filter(|it| !it.is_empty()).map(Path::new);
+    let output = args.output.as_deref().filter(|path| !path.is_empty()).map(Path::new);
     let target = match words[..] {
         ["version"] => return version(output),
         [.., ""] => return Err(Error::input("the folder's name is empty")),

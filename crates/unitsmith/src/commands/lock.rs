@@ -1,3 +1,8 @@
+//! `unitsmith lock`: brings the lock up to date, or checks that it is.
+//!
+//! A branch that has moved is ordinary. A tag or a file whose content has changed under the same
+//! name is a warning, and with `--strict` the lock is left as it was.
+
 use unitsmith_model::Obstacle;
 use unitsmith_model::{Error, Result};
 use unitsmith_source::{LOCK_FILE, Lock, LockChange, LockMode};
@@ -63,8 +68,7 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         });
     }
     let path = project.folder().join(LOCK_FILE);
-    let is_swapped =
-        |it: &LockChange| matches!(it, LockChange::Changed(entry) if entry.commit.is_none());
+    let is_swapped = |change: &LockChange| matches!(change, LockChange::Changed(entry) if entry.commit.is_none());
     let is_optional = |change: &LockChange| matches!(change, LockChange::Added(entry) if new.optional.contains(entry));
     if app.global.strict && (is_lost || changes.iter().any(is_swapped)) {
         return Err(Error::input(format!("{LOCK_FILE} is left as it was"))

@@ -1,3 +1,5 @@
+//! `unitsmith man`: the man pages, generated from clap's definitions.
+
 use std::path::PathBuf;
 
 use clap::CommandFactory;

@@ -1,3 +1,5 @@
+//! `unitsmith merge`: joins the parts that sharded jobs have written into one report.
+
 use std::path::PathBuf;
 
 use unitsmith_model::{Error, Result};
@@ -21,8 +23,8 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     let read = |file: &PathBuf| {
         let bytes = std::fs::read(file).map_err(|cause| Error::environment(cause.to_string()));
         bytes
-            .and_then(|it| Part::parse(&it))
-            .map_err(|it| it.context(format!("cannot read {}", file.display())))
+            .and_then(|bytes| Part::parse(&bytes))
+            .map_err(|error| error.context(format!("cannot read {}", file.display())))
     };
     args.reports.write_shard(
         app,

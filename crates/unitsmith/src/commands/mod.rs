@@ -1,4 +1,7 @@
 //! One file for each command. Adding one touches that file and the list here.
+//!
+//! A command's module has an `Args` and a `run`. The doc comments on `Args` are its help, its man
+//! page and its section of docs/commands.md.
 
 use unitsmith_model::Result;
 

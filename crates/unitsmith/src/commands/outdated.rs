@@ -1,3 +1,7 @@
+//! `unitsmith outdated`: asks each unit's upstream for newer versions.
+//!
+//! `bump` takes the same [`Scope`] options.
+
 use serde_json::json;
 use unitsmith_model::{Finding, Result, Version};
 use unitsmith_ops::{Newer, VersionScope};
@@ -42,9 +46,8 @@ impl Scope {
         if let Some(overlay) = &self.overlay {
             app.loader()?.plan(overlay, None, None)?;
         }
-        let mut scope = VersionScope::default();
-        (scope.overlay, scope.prereleases) = (self.overlay.clone(), self.pre);
-        Ok(scope)
+        let overlay = self.overlay.clone();
+        Ok(VersionScope { overlay, prereleases: self.pre, is_exact: false })
     }
 }
 
@@ -59,7 +62,8 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     }
     if let Format::Json = args.format {
         let unit = |Newer { unit, current, patch, latest, .. }: &Newer| {
-            let [patch, latest] = [patch, latest].map(|it| it.as_ref().map(Version::as_str));
+            let [patch, latest] =
+                [patch, latest].map(|version| version.as_ref().map(Version::as_str));
             json!({"unit": unit, "current": current.as_str(), "patch": patch, "latest": latest})
         };
         let units: Vec<_> = units.iter().map(unit).collect();
@@ -79,10 +83,10 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
 }
 
 fn table(units: &[&Newer]) -> String {
-    let row = |it: &&Newer| {
-        let [patch, latest] =
-            [&it.patch, &it.latest].map(|it| it.as_ref().map_or("-", Version::as_str));
-        [&it.unit, it.current.as_str(), patch, latest].map(String::from)
+    let row = |newer: &&Newer| {
+        let [patch, latest] = [&newer.patch, &newer.latest]
+            .map(|version| version.as_ref().map_or("-", Version::as_str));
+        [&newer.unit, newer.current.as_str(), patch, latest].map(String::from)
     };
     let head = ["UNIT", "CURRENT", "PATCH", "LATEST"].map(String::from);
     unitsmith_review::text::columns(

@@ -1,3 +1,9 @@
+//! `unitsmith publish`: pushes releases to a registry or a git branch.
+//!
+//! It goes in stages, and each covers every overlay before the next begins: build and check, review
+//! against what the target holds, a dry run if there are several targets, and the push. So a
+//! refusal comes before anything is published.
+
 use std::collections::HashSet;
 
 use unitsmith_artifact::{Publication, Target};
@@ -124,7 +130,7 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     for (succession, target) in successions.iter().zip(&targets) {
         match publish(succession, target, false) {
             Ok(published) => {
-                tell(succession, published.changed);
+                print_outcome(succession, published.changed);
                 print(format!("{target}@{}\n", published.id))?;
             }
             Err(error) => failures.push(error.into_finding()),
@@ -138,7 +144,7 @@ fn refused(exit: Exit) -> Exit {
     exit
 }
 
-fn tell(Succession { shipment, replaced, retired, .. }: &Succession, changed: bool) {
+fn print_outcome(Succession { shipment, replaced, retired, .. }: &Succession, changed: bool) {
     let name = &shipment.release.name;
     if !changed {
         return say(format!("{name} is published already"));
@@ -150,6 +156,8 @@ fn tell(Succession { shipment, replaced, retired, .. }: &Succession, changed: bo
     });
 }
 
+/// The target for `overlay`. A repository's path starts in the current folder if it exists there,
+/// and else in the workspace.
 pub(super) fn target(app: &App, pattern: &str, overlay: &str) -> Result<Target> {
     let text = pattern.replace("{overlay}", overlay);
     let path = text.rsplit_once('#').map(|(path, _)| app.current_folder.join(path));
@@ -157,6 +165,8 @@ pub(super) fn target(app: &App, pattern: &str, overlay: &str) -> Result<Target> 
     Target::parse(&text, &if is_here { app.current_folder.clone() } else { app.folder() })
 }
 
+/// The source and the revision to record. This repository's are taken only for a side that is from
+/// it.
 fn provenance(app: &App, loader: &Loader, args: &Args, side: &Side) -> Result<Provenance> {
     let mut provenance = Provenance::of(&app.folder());
     let is_from_here = match side {

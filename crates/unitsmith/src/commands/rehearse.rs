@@ -1,3 +1,7 @@
+//! `unitsmith rehearse`: applies one side, or an upgrade between two, to a throwaway API server.
+//!
+//! The servers are looked for only once both sides have built.
+
 use unitsmith_cluster::{Programs, rehearse};
 use unitsmith_model::{Error, Result};
 use unitsmith_ops::Built;

@@ -1,3 +1,7 @@
+//! `unitsmith render`: prints the objects of a side, or of one unit.
+//!
+//! Unlike `build`, it runs no rules and writes no artifact.
+
 use unitsmith_model::{Code, Error, Finding, Object, Result, Severity, Unit};
 use unitsmith_ops::Side;
 
@@ -47,10 +51,13 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
             .is_some_and(|unit| unit.failed);
         !failed
             && finding.code != Code::BuildFailed
-            && release.waivers.iter().any(|it| it.covers(finding, version))
+            && release.waivers.iter().any(|waiver| waiver.covers(finding, version))
     };
     let exit = app.report(
-        release.findings.iter().filter(|it| it.severity > Severity::Note && !is_waived(it)),
+        release
+            .findings
+            .iter()
+            .filter(|finding| finding.severity > Severity::Note && !is_waived(finding)),
     );
     if exit == Exit::Fine {
         print(Object::stream(release.units.iter().flat_map(shown)))?;

@@ -1,3 +1,5 @@
+//! `unitsmith schema`: prints the JSON Schema of one kind of workspace file.
+
 use clap::builder::PossibleValuesParser;
 use unitsmith_model::Result;
 use unitsmith_workspace::json_schemas;

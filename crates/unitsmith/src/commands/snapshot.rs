@@ -1,3 +1,5 @@
+//! `unitsmith snapshot`: writes the snapshots that have changed, or prints how they differ.
+
 use similar::TextDiff;
 use unitsmith_model::{Error, Result};
 use unitsmith_ops::SnapshotChange;
@@ -29,7 +31,8 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         return Ok(exit);
     }
     if !args.check {
-        let file = |it: &SnapshotChange| (project.folder().join(&it.path), it.new.clone());
+        let file =
+            |change: &SnapshotChange| (project.folder().join(&change.path), change.new.clone());
         project
             .write_together(&snapshots.changes.iter().map(file).collect::<Vec<_>>(), |_| Ok(()))?;
     }

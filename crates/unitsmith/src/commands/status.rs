@@ -1,3 +1,8 @@
+//! `unitsmith status`: diagnoses a Flux rollout, from a cluster or from a dump of one.
+//!
+//! `--watch` prints each status on stdout. `--wait` alone tells of progress on stderr, and prints
+//! only the last.
+
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -100,8 +105,9 @@ fn follow(app: &App, args: &Args, watch: Watch) -> Result<Ending> {
             match args.format {
                 _ if !args.watch => {
                     say(format!("{time} {}", view[0]));
-                    let news = view[1..].iter().filter(|it| !shown.contains(*it));
-                    news.flat_map(|it| it.lines()).for_each(|line| say(format!("  {line}")));
+                    let news = view[1..].iter().filter(|paragraph| !shown.contains(*paragraph));
+                    news.flat_map(|paragraph| paragraph.lines())
+                        .for_each(|line| say(format!("  {line}")));
                 }
                 Format::Text => print(format!("{clear}== {time}\n{}\n", view[0]))?,
                 Format::Json => print(&view[0])?,

@@ -1,3 +1,7 @@
+//! `unitsmith timeline`: records a rollout, and shows or compares recordings.
+//!
+//! A recording is appended to at each change, so one that is cut short can still be read.
+
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -121,7 +125,9 @@ fn record(path: &Path, rollout: &Rollout, cluster: &Cluster) -> Result<(bool, bo
             file = Some(File::create_new(path).map_err(failed)?);
             lines.insert_str(0, &header);
         }
-        file.iter_mut().try_for_each(|it| it.write_all(lines.as_bytes())).map_err(failed)?;
+        file.iter_mut()
+            .try_for_each(|recording| recording.write_all(lines.as_bytes()))
+            .map_err(failed)?;
         is_done = status.is_done() && (recorder.has_begun() || rollout.revision.is_some());
         let summary = match recorder.has_begun() || is_done {
             true => status.summary(),

@@ -1,3 +1,8 @@
+//! `unitsmith vendor`: copies the locked sources into a mirror on disk.
+//!
+//! Everything is rendered under the lock first, so the mirror gets the sources that are really
+//! used.
+
 use std::path::PathBuf;
 
 use unitsmith_model::{Result, normalize};

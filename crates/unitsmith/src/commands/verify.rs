@@ -1,3 +1,7 @@
+//! `unitsmith verify`: checks a published artifact's signature and digests.
+//!
+//! It prints the reference with its digest, so that a later step can use exactly what was verified.
+
 use unitsmith_artifact::{Pulled, Signer};
 use unitsmith_model::{Error, Result};
 use unitsmith_source::Reference;

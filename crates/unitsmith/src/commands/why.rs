@@ -1,3 +1,5 @@
+//! `unitsmith why`: the chain of dependencies between two units, with the place of each link.
+
 use unitsmith_model::Reason;
 use unitsmith_model::Result;
 use unitsmith_ops::Side;
@@ -75,6 +77,7 @@ fn load(app: &App, args: &Args) -> Result<Order> {
             .filter(|unit| order.versions.contains_key(*unit))
             .count()
     };
+    // `max_by_key` takes the last of equals, so reversing prefers the default overlay.
     let best = orders.into_iter().rev().max_by_key(|order| order.as_ref().ok().map(known));
     best.unwrap_or_else(|| Order::load(app, loader, None, &args.upgrade))
 }

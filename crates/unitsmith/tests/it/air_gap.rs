@@ -29,7 +29,9 @@ fn the_catalog_builds_from_its_vendored_mirror() {
 
 #[test]
 fn charts_from_a_registry_and_from_git_are_vendored() {
-    let Some(sandbox) = Registry::open().and_then(|it| flux_objects::chart_sources(&it)) else {
+    let Some(sandbox) =
+        Registry::open().and_then(|registry| flux_objects::chart_sources(&registry))
+    else {
         return;
     };
     builds_alike_from_a_mirror(sandbox);
@@ -127,7 +129,7 @@ fn branches_commits_and_ssh_addresses_are_vendored() {
     let prefixes = ["https://example.com/", "ssh://git@example.com/", "git@example.com:"];
     let sandbox = sandbox.env(
         "UNITSMITH_MIRROR",
-        prefixes.map(|it| format!("{it}={}/", upstream.display())).join(","),
+        prefixes.map(|prefix| format!("{prefix}={}/", upstream.display())).join(","),
     );
     sandbox.run("vendor ../vendor").exits(1).says("is not in unitsmith.lock");
     sandbox.run("lock").ok();
@@ -161,8 +163,10 @@ fn an_overlay_moves_every_image_of_the_catalog() {
     mirror.example.com/registry.k8s.io/cluster-api/kubeadm-bootstrap-controller:v1.8.3
     mirror.example.com/registry.k8s.io/cluster-api/kubeadm-control-plane-controller:v1.8.3
     ");
-    let units =
-        sandbox.files("dist/gapped/units").into_values().map(|it| String::from_utf8(it).unwrap());
+    let units = sandbox
+        .files("dist/gapped/units")
+        .into_values()
+        .map(|bytes| String::from_utf8(bytes).unwrap());
     let text: String = units.collect();
     for image in sandbox.read("dist/management/images.txt").lines() {
         assert_eq!(
@@ -195,7 +199,8 @@ fn a_declared_image_is_listed_moved_and_in_the_bill_of_materials() {
     let files = sandbox.files(".");
     assert!(files["a.tgz"] == files["b.tgz"] && files["a.json"] == files["b.json"]);
     let bill: serde_json::Value = serde_json::from_slice(&files["a.json"]).unwrap();
-    let lines = bill["components"].as_array().unwrap().iter().map(|it| format!("{it}\n"));
+    let lines =
+        bill["components"].as_array().unwrap().iter().map(|component| format!("{component}\n"));
     assert_snapshot!(lines.collect::<String>(), @r#"
     {"bom-ref":"image:m.example.com/library/busybox:1.36","name":"m.example.com/library/busybox","properties":[{"name":"unitsmith:origin","value":"busybox:1.36"}],"purl":"pkg:oci/busybox?repository_url=m.example.com/library/busybox&tag=1.36","type":"container","version":"1.36"}
     {"bom-ref":"source:https://example.com/b.yaml@sha256:5701187751d4fd09ce60d43845b5dd551019aa6881d9b2e6e47414d70d515fbb","externalReferences":[{"type":"distribution","url":"https://example.com/b.yaml"}],"hashes":[{"alg":"SHA-256","content":"5701187751d4fd09ce60d43845b5dd551019aa6881d9b2e6e47414d70d515fbb"}],"name":"https://example.com/b.yaml","type":"file"}

@@ -26,7 +26,7 @@ fn each_crate_uses_only_those_below_it() {
             fs::read_to_string(repository().join(format!("crates/{name}/Cargo.toml"))).unwrap();
         let needed = manifest.split("[dev-dependencies]").next().unwrap().lines();
         for used in needed.filter_map(|line| line.strip_prefix("unitsmith-")?.split('.').next()) {
-            assert!(allowed.split(' ').any(|own| own == used), "`{name}` uses `{used}`");
+            assert!(allowed.split(' ').any(|layer| layer == used), "`{name}` uses `{used}`");
         }
     }
 }

@@ -1,3 +1,5 @@
+//! `blame`: what each field is credited to, and how objects and fields are named.
+
 use insta::assert_snapshot;
 
 use crate::sandbox::Sandbox;

@@ -1,3 +1,5 @@
+//! `outdated` and `bump`: which versions move, which files change, and what is committed.
+
 use insta::assert_snapshot;
 use unitsmith_testkit::{commit, git};
 

@@ -45,15 +45,21 @@ fn each_case_gives_its_answer() {
         let json = run.json();
         let with_code = |code: &str| {
             let findings = json["findings"].as_array().unwrap().iter();
-            findings.filter(|it| it["code"] == code).map(ToString::to_string).collect::<Vec<_>>()
+            findings
+                .filter(|finding| finding["code"] == code)
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
         };
         let is_right = match answer.str_at(&["finding"]) {
             Some(code) => {
                 let mentions = words(&answer, "mentions");
-                with_code(code).iter().any(|it| mentions.iter().all(|word| it.contains(word)))
+                with_code(code)
+                    .iter()
+                    .any(|finding| mentions.iter().all(|word| finding.contains(word)))
             }
             None => {
-                run.code == 0 && words(&answer, "absent").iter().all(|it| with_code(it).is_empty())
+                run.code == 0
+                    && words(&answer, "absent").iter().all(|absent| with_code(absent).is_empty())
             }
         };
         assert!(is_right && run.code < 2, "{}: {run}", folder.display());

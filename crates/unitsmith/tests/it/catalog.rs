@@ -50,7 +50,7 @@ fn starter_needs_neither_helm_nor_a_network() {
 #[test]
 fn kustomize_and_flux_accept_every_unit_of_every_artifact() {
     let Some(sandbox) =
-        Sandbox::catalog().and_then(|it| it.with_tool("kustomize")?.with_tool("flux"))
+        Sandbox::catalog().and_then(|sandbox| sandbox.with_tool("kustomize")?.with_tool("flux"))
     else {
         return;
     };
@@ -97,10 +97,14 @@ fn local_copy(url: &str) -> Option<String> {
 
 #[test]
 fn the_kustomize_stage_of_every_unit_is_what_kustomize_prints() {
-    let Some(sandbox) = Sandbox::catalog().and_then(|it| it.with_tool("kustomize")) else { return };
+    let Some(sandbox) = Sandbox::catalog().and_then(|sandbox| sandbox.with_tool("kustomize"))
+    else {
+        return;
+    };
     let project = loader(&sandbox).project(None).unwrap();
     let (mut plans, mut seen) = (project.plans().0, BTreeSet::new());
-    let recipes = plans.iter_mut().flat_map(|plan| &mut plan.units).flat_map(|it| &mut it.recipe);
+    let recipes =
+        plans.iter_mut().flat_map(|plan| &mut plan.units).flat_map(|unit| &mut unit.recipe);
     recipes.for_each(|recipe| (recipe.substitute, recipe.hashes_templates) = (None, false));
     let releases = project.renderer().unwrap().releases(&plans);
     for (planned, unit) in
@@ -256,14 +260,15 @@ fn each_bump_between_the_overlays_changes_what_is_pinned_here() {
         let review = Review::between(&before, &after);
         let (changes, mut lines) = (review.changes.unwrap(), Vec::new());
         for unit in
-            changes.units.iter().filter(|it| it.action != unitsmith_review::Action::Unchanged)
+            changes.units.iter().filter(|unit| unit.action != unitsmith_review::Action::Unchanged)
         {
-            let [old, new] = [&unit.before, &unit.after].map(|it| it.as_deref().unwrap_or("-"));
+            let [old, new] =
+                [&unit.before, &unit.after].map(|version| version.as_deref().unwrap_or("-"));
             lines.push(format!("{} {old} -> {new}", unit.name));
-            let images = changes.images.iter().filter(|it| it.unit == unit.name);
-            lines.extend(images.map(|it| format!("  {:?} -> {:?}", it.before, it.after)));
-            let objects = changes.objects.iter().filter(|it| it.unit == unit.name);
-            lines.extend(objects.map(|it| format!("  {:?} {}", it.action, it.object)));
+            let images = changes.images.iter().filter(|image| image.unit == unit.name);
+            lines.extend(images.map(|image| format!("  {:?} -> {:?}", image.before, image.after)));
+            let objects = changes.objects.iter().filter(|object| object.unit == unit.name);
+            lines.extend(objects.map(|object| format!("  {:?} {}", object.action, object.object)));
         }
         assert_snapshot!(format!("{from}-to-{to}"), lines.join("\n"));
     }
@@ -277,17 +282,18 @@ fn an_api_server_takes_each_overlay_and_rejects_only_the_known_hazard() {
     let apply = |server: &ApiServer, release: &Release| {
         let mut rejected = Vec::new();
         for unit in &release.units {
-            let objects = unit.objects.iter().filter(|it| !it.id().kind.contains("Webhook"));
-            let objects = objects.filter(|it| {
-                !unitsmith_delivery::Owner::of(unit, it).0.forces(it, it)
-                    && it.id().kind != "APIService"
+            let objects =
+                unit.objects.iter().filter(|object| !object.id().kind.contains("Webhook"));
+            let objects = objects.filter(|object| {
+                !unitsmith_delivery::Owner::of(unit, object).0.forces(object, object)
+                    && object.id().kind != "APIService"
             });
             let mut nodes = parse(Object::stream(objects).as_bytes(), &Origin::local("")).unwrap();
             nodes
                 .iter_mut()
-                .filter_map(|it| it.get_mut("spec"))
-                .for_each(|it| drop(it.remove("conversion")));
-            let documents: Vec<_> = nodes.iter().map(|it| emit_in_order(it).unwrap()).collect();
+                .filter_map(|node| node.get_mut("spec"))
+                .for_each(|spec| drop(spec.remove("conversion")));
+            let documents: Vec<_> = nodes.iter().map(|node| emit_in_order(node).unwrap()).collect();
             rejected.extend(server.apply(&documents.join("---\n")).err());
         }
         rejected
@@ -298,11 +304,9 @@ fn an_api_server_takes_each_overlay_and_rejects_only_the_known_hazard() {
         assert_eq!(apply(&server, &before), [""; 0]);
         let rejected = apply(&server, &after);
         assert_eq!(rejected.len(), expected, "{rejected:?}");
-        assert!(
-            rejected
-                .iter()
-                .all(|it| it.contains("rke2-metrics-server") && it.contains("immutable"))
-        );
+        assert!(rejected.iter().all(
+            |message| message.contains("rke2-metrics-server") && message.contains("immutable")
+        ));
     }
 }
 

@@ -47,7 +47,7 @@ fn every_unit_builds_at_every_release() {
         ("harvester-cloud-provider", listed("0.2.3 0.2.7 0.2.8 0.2.9")),
     ] {
         for (unit, version) in
-            units.split(' ').flat_map(|unit| versions.iter().map(move |own| (unit, own)))
+            units.split(' ').flat_map(|unit| versions.iter().map(move |version| (unit, version)))
         {
             let is_chart = !version.starts_with('v');
             let kubernetes = if is_chart { "kubernetes: v1.26.15\n" } else { "" };
@@ -92,7 +92,7 @@ fn the_committed_lock_has_no_stand_in() {
     let addresses: Vec<_> =
         lock.lines().filter_map(|line| line.strip_prefix("- url: https://")).collect();
     assert!(addresses.len() > 20);
-    for (address, set) in addresses.iter().flat_map(|own| [(own, "upstream"), (own, "history")]) {
+    for (address, set) in addresses.iter().flat_map(|url| [(url, "upstream"), (url, "history")]) {
         let place = data.join(set).join("stand-in").join(address);
         assert!(!place.is_file() && !place.join("index.yaml").exists(), "{address}");
     }

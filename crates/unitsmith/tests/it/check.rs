@@ -1,3 +1,5 @@
+//! `check`: findings, waivers, promised upgrades and the formats of the report.
+
 use insta::assert_snapshot;
 use unitsmith_testkit::{commit, shared};
 

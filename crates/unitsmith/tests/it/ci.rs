@@ -25,7 +25,10 @@ fn run_job(sandbox: &Sandbox, job: &Node) -> Vec<i32> {
     let lines: Vec<_> =
         lines.filter_map(Node::as_str).filter(|line| line.starts_with("unitsmith ")).collect();
     let matrix = job.items_at(&["strategy", "matrix", "shard"]).len();
-    let count = job.get("parallel").and_then(Node::as_i64).map_or(matrix.max(1), |it| it as usize);
+    let count = job
+        .get("parallel")
+        .and_then(Node::as_i64)
+        .map_or(matrix.max(1), |parallel| parallel as usize);
     let mut codes = Vec::new();
     for index in 1..=count {
         let given =

@@ -1,3 +1,5 @@
+//! `diff`, between each kind of side and over a range of commits.
+
 use insta::assert_snapshot;
 use unitsmith_testkit::{commit, git};
 
@@ -104,8 +106,12 @@ fn overlays_with_the_same_change_share_a_review() {
     git(&sandbox.path("."), "mv overlays/gone overlays/new");
     sandbox.replace(UNIT, "6.7.1", "6.8.0");
     let json = sandbox.run("diff @HEAD @. --format json").ok().json();
-    let titles: Vec<_> =
-        json["reviews"].as_array().unwrap().iter().map(|it| it["titles"].to_string()).collect();
+    let titles: Vec<_> = json["reviews"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|review| review["titles"].to_string())
+        .collect();
     assert_snapshot!(titles.join(" "), @r#"["east","starter"] ["gone (overlay removed)"] ["new (new overlay)"]"#);
 }
 
@@ -118,7 +124,7 @@ fn every_kind_of_side_equals_the_same_objects_in_another() {
     sandbox.write("base/a.yaml", sandbox.read("all.yaml"));
     sandbox.write("base/kustomization.yaml", "resources: [a.yaml]");
     let sides = ["starter", "starter@HEAD", "dist/starter", "all.yaml", "folder", "base"];
-    for (before, after) in sides.iter().flat_map(|a| sides.map(|b| (a, b))) {
+    for (before, after) in sides.iter().flat_map(|before| sides.map(|after| (before, after))) {
         let json = sandbox.run(&format!("diff {before} {after} --format json")).ok().json();
         let empty = &serde_json::json!([]);
         let found = (&json["findings"], &json["reviews"][0]["changes"]["objects"]);

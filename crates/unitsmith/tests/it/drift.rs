@@ -1,3 +1,5 @@
+//! `drift`, against a real API server.
+
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
@@ -208,14 +210,17 @@ fn what_was_added_with_kubectl_goes_as_it_does_when_flux_takes_it_over() {
 
     // The server's own answer: with kubectl's fields made Flux's, one dry run takes them off.
     let all: Value = serde_json::from_str(&before).unwrap();
-    for object in
-        all["items"].as_array().unwrap().iter().filter(|it| it["metadata"]["name"] != "merged")
+    for object in all["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|object| object["metadata"]["name"] != "merged")
     {
         let entries = object["metadata"]["managedFields"].as_array().unwrap().iter().cloned();
         let (taken, mut kept): (Vec<_>, Vec<_>) =
-            entries.partition(|it| it["manager"].as_str().unwrap().starts_with("kubectl"));
+            entries.partition(|entry| entry["manager"].as_str().unwrap().starts_with("kubectl"));
         let mut fields = json!({});
-        taken.iter().for_each(|it| unite(&mut fields, &it["fieldsV1"]));
+        taken.iter().for_each(|entry| unite(&mut fields, &entry["fieldsV1"]));
         kept.push(json!({"manager": "kustomize-controller", "operation": "Apply",
             "apiVersion": object["apiVersion"], "fieldsType": "FieldsV1", "fieldsV1": fields}));
         let patch = json!({"metadata": {"managedFields": kept}}).to_string();

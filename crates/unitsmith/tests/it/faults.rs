@@ -32,7 +32,7 @@ fn at_every_stage(
     let mut hits = 0;
     // A disk stays full.
     let from_then_on = if fault == FULL_DISK { "+" } else { "" };
-    for call in calls.iter().flat_map(|it| it.split(',')) {
+    for call in calls.iter().flat_map(|list| list.split(',')) {
         for nth in 1.. {
             reset();
             let mut command = sandbox.program(&strace);

@@ -1,3 +1,5 @@
+//! `flatten`: what becomes local, what stays, and which folders may be replaced.
+
 use insta::assert_snapshot;
 use unitsmith_testkit::{commit, git, shared};
 
@@ -141,7 +143,9 @@ fn a_chart_from_a_repository_is_unpacked_where_kustomize_looks_for_it() {
                  repo: 'https://rke2-charts.rancher.io'}";
     let sandbox =
         Sandbox::new([("tree/kustomization.yaml", chart)]).env("UNITSMITH_MIRROR", mirror);
-    let Some(sandbox) = sandbox.with_tool("helm").and_then(|it| it.with_tool("kustomize")) else {
+    let Some(sandbox) =
+        sandbox.with_tool("helm").and_then(|sandbox| sandbox.with_tool("kustomize"))
+    else {
         return;
     };
     sandbox.run("flatten tree --out out").exits(1).says("--enable-helm");

@@ -35,7 +35,7 @@ fn built(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| it["overlay"].as_str().unwrap().into())
+        .map(|artifact| artifact["overlay"].as_str().unwrap().into())
         .collect()
 }
 

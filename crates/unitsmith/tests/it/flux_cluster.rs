@@ -25,8 +25,9 @@ impl FluxCluster {
         let export =
             Command::new(tool("flux")?).args(["install", "--export"]).env_clear().output().unwrap();
         let manifests = String::from_utf8(export.stdout).unwrap();
-        let is_needed = |it: &&str| {
-            it.contains("\nkind: CustomResourceDefinition") || it.contains("\nkind: Namespace")
+        let is_needed = |document: &&str| {
+            document.contains("\nkind: CustomResourceDefinition")
+                || document.contains("\nkind: Namespace")
         };
         let server = ApiServer::start()?;
         server
@@ -39,7 +40,7 @@ impl FluxCluster {
     /// Applies the objects, and then the status of each that has one.
     pub(crate) fn put(&self, objects: &[Value]) {
         self.server.apply(&list(objects.iter())).unwrap();
-        if objects.iter().any(|it| it.get("status").is_some()) {
+        if objects.iter().any(|object| object.get("status").is_some()) {
             let arguments = [
                 "apply",
                 "--server-side",
@@ -48,7 +49,10 @@ impl FluxCluster {
                 "--filename=-",
             ];
             self.server
-                .kubectl(&arguments, &list(objects.iter().filter(|it| it.get("status").is_some())))
+                .kubectl(
+                    &arguments,
+                    &list(objects.iter().filter(|object| object.get("status").is_some())),
+                )
                 .unwrap();
         }
     }

@@ -113,8 +113,8 @@ fn flux_is_told_to_keep_namespaces_unless_they_or_the_overlay_say_otherwise() {
     let pruning = || {
         let flux = "unitsmith build; cd dist/starter; flux build kustomization namespace --dry-run \
                     --path units/namespace --kustomization-file flux/namespace.yaml";
-        let setting = |it: &Node| {
-            Object::new(it)
+        let setting = |node: &Node| {
+            Object::new(node)
                 .unwrap()
                 .annotation("kustomize.toolkit.fluxcd.io/prune")
                 .unwrap_or("-")
@@ -182,7 +182,8 @@ fn a_sops_secret_passes_through_and_only_its_unit_decrypts() {
 #[test]
 fn a_helm_release_is_pinned_to_the_locked_chart_and_reviews_see_its_objects() {
     let Some(registry) = Registry::open() else { return };
-    let Some(sandbox) = chart_sources(&registry).and_then(|it| it.with_tool("crane")) else {
+    let Some(sandbox) = chart_sources(&registry).and_then(|sandbox| sandbox.with_tool("crane"))
+    else {
         return;
     };
     sandbox.run("build --all --strict").ok();
@@ -274,7 +275,8 @@ fn a_helm_release_is_pinned_to_the_locked_chart_and_reviews_see_its_objects() {
 #[test]
 fn the_post_render_patches_give_the_objects_that_were_reviewed() {
     let Some(registry) = Registry::open() else { return };
-    let Some(sandbox) = chart_sources(&registry).and_then(|it| it.with_tool("kustomize")) else {
+    let Some(sandbox) = chart_sources(&registry).and_then(|sandbox| sandbox.with_tool("kustomize"))
+    else {
         return;
     };
     let overlay = r#"
@@ -300,7 +302,7 @@ units:
     let ours = documents(&sandbox.read("dist/repo/units/repo/rendered.yaml"));
     let view = |nodes: &[Node]| {
         let nodes =
-            nodes.iter().filter(|it| it.str_at(&["kind"]) != Some("CustomResourceDefinition"));
+            nodes.iter().filter(|node| node.str_at(&["kind"]) != Some("CustomResourceDefinition"));
         let paths: [&[&str]; 4] = [&["kind"], &["metadata", "labels"], &["data"], &["spec"]];
         nodes.map(|node| paths.map(|path| node.at(path).cloned())).collect::<Vec<_>>()
     };
@@ -354,10 +356,11 @@ fn an_api_server_accepts_every_flux_object() {
         text.starts_with("apiVersion: kustomize.toolkit")
             || text.starts_with("apiVersion: source.toolkit")
     };
-    let files =
-        [&catalog, &charts, &secret].into_iter().flat_map(|it| it.files("dist").into_values());
+    let files = [&catalog, &charts, &secret]
+        .into_iter()
+        .flat_map(|sandbox| sandbox.files("dist").into_values());
     let mut streams: Vec<_> =
-        files.map(|it| String::from_utf8(it).unwrap()).filter(is_for_flux).collect();
+        files.map(|bytes| String::from_utf8(bytes).unwrap()).filter(is_for_flux).collect();
     assert_eq!(streams.len(), 13 + 2 * 4 + 2 * 3);
     for arguments in [
         "starter oci://example.com/a:1 --plain-http --secret pull",

@@ -1,3 +1,5 @@
+//! `init`: the starter workspace builds, and overwrites nothing.
+
 use insta::assert_snapshot;
 
 use crate::sandbox::Sandbox;

@@ -45,11 +45,15 @@ fn closed_maps(schema: &Value) -> Vec<(Value, BTreeSet<String>)> {
         let found = if schema.is_object() { closed_maps(schema) } else { Vec::new() };
         found.into_iter().map(|(document, keys)| (wrap(document), keys)).collect::<Vec<_>>()
     };
-    let mut all = inside(&schema["items"], &|it| json!([it]));
-    all.extend(inside(&schema["additionalProperties"], &|it| json!({"app": it})));
+    let mut all = inside(&schema["items"], &|inner| json!([inner]));
+    all.extend(inside(&schema["additionalProperties"], &|inner| json!({"app": inner})));
     if let Some(properties) = schema["properties"].as_object() {
         all.push((json!({"zzzzzzzzzz": 1}), properties.keys().cloned().collect()));
-        all.extend(properties.iter().flat_map(|(key, it)| inside(it, &|it| json!({key: it}))));
+        all.extend(
+            properties
+                .iter()
+                .flat_map(|(key, property)| inside(property, &|inner| json!({key: inner}))),
+        );
     }
     all
 }
@@ -72,9 +76,13 @@ fn the_generated_schemas_have_the_keys_that_are_read() {
             }
             sandbox.write(&format!("{folder}{name}.yaml"), document.to_string());
             let json = sandbox.run("check --format json").exits(1).json();
-            let mut hints =
-                json["findings"].as_array().unwrap().iter().filter_map(|it| it["hint"].as_str());
-            let read = hints.find_map(|it| it.strip_prefix("the keys are: ")).unwrap_or_default();
+            let mut hints = json["findings"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter_map(|finding| finding["hint"].as_str());
+            let read =
+                hints.find_map(|hint| hint.strip_prefix("the keys are: ")).unwrap_or_default();
             assert_eq!(keys, read.split(", ").map(String::from).collect(), "{name}: {document}");
         }
     }
@@ -88,7 +96,7 @@ fn each_pre_commit_hook_passes_and_can_fail() {
     let codes = || {
         let entries = hooks.items().iter().map(|hook| hook.str_at(&["entry"]).unwrap());
         entries
-            .map(|it| sandbox.run(it.strip_prefix("unitsmith ").unwrap()).code)
+            .map(|entry| sandbox.run(entry.strip_prefix("unitsmith ").unwrap()).code)
             .collect::<Vec<_>>()
     };
     assert_eq!(codes(), [0, 0]);

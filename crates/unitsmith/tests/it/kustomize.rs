@@ -135,7 +135,9 @@ fn charts_get_the_flags_and_values_that_kustomize_gives_them() {
         ),
         ("more.yaml", "c: more"),
     ]);
-    let Some(sandbox) = sandbox.with_tool("kustomize").and_then(|it| it.with_tool("helm")) else {
+    let Some(sandbox) =
+        sandbox.with_tool("kustomize").and_then(|sandbox| sandbox.with_tool("helm"))
+    else {
         return;
     };
     for mode in ["override", "merge", "replace"] {
@@ -160,7 +162,8 @@ fn a_git_url_is_built_as_a_target_or_as_a_base() {
     commit(&sandbox.path("."));
     git(&sandbox.path("."), "tag v1");
     sandbox.replace("app/kustomization.yaml", "old-", "new-");
-    let Some(sandbox) = sandbox.with_tool("kustomize").and_then(|it| it.with_tool("git")) else {
+    let Some(sandbox) = sandbox.with_tool("kustomize").and_then(|sandbox| sandbox.with_tool("git"))
+    else {
         return;
     };
     let url = format!("file://{}//app?ref=v1&submodules=false", sandbox.path(".").display());
@@ -273,8 +276,10 @@ fn an_unmatched_entry_is_an_error_in_a_unit_and_a_note_upstream() {
     sandbox.run("lock").ok();
     let severities = |run: Run| {
         let findings = run.json()["findings"].as_array().unwrap().clone();
-        let unmatched = findings.into_iter().filter(|it| it["code"] == "unmatched-image");
-        unmatched.map(|it| it["severity"].as_str().unwrap().to_string()).collect::<Vec<_>>()
+        let unmatched = findings.into_iter().filter(|finding| finding["code"] == "unmatched-image");
+        unmatched
+            .map(|finding| finding["severity"].as_str().unwrap().to_string())
+            .collect::<Vec<_>>()
     };
     assert_eq!(severities(sandbox.run("build edge --format json")), ["note"]);
     sandbox.replace("units/app/unit.yaml", "  resources", "  images: [{name: ours}]\n  resources");

@@ -56,8 +56,9 @@ fn steps(sandbox: &Sandbox, targets: &str) -> Vec<String> {
     let step = |step: &Value| {
         assert!(!step["because"].as_array().unwrap().is_empty(), "{step}");
         let moves = step["moves"].as_object().unwrap().iter();
-        let mut moves: Vec<_> =
-            moves.map(|(unit, own)| format!("{unit}@{}", own["to"].as_str().unwrap())).collect();
+        let mut moves: Vec<_> = moves
+            .map(|(unit, change)| format!("{unit}@{}", change["to"].as_str().unwrap()))
+            .collect();
         moves.sort();
         moves.join(" ")
     };

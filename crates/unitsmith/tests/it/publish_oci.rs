@@ -101,7 +101,7 @@ fn a_tag_keeps_its_content_unless_it_is_moving() {
         sandbox
             .files("up")
             .values()
-            .any(|it| String::from_utf8_lossy(it).contains(r#""previousVersion": "6.7.1""#))
+            .any(|bytes| String::from_utf8_lossy(bytes).contains(r#""previousVersion": "6.7.1""#))
     );
     assert_ne!(sandbox.run(&format!("publish starter {target} --moving")).ok().stdout, first);
     sandbox.run(&format!("render {} --offline", first.trim())).exits(2);
@@ -222,7 +222,7 @@ fn a_registry_that_dies_at_any_step_leaves_the_old_tag() {
     let (left, inner) = (Arc::new(AtomicUsize::new(usize::MAX)), registry.host.clone());
     let counter = left.clone();
     let front = Server::start(move |request| {
-        match counter.fetch_update(SeqCst, SeqCst, |it| it.checked_sub(1)) {
+        match counter.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)) {
             Ok(_) => request.forward(&inner),
             Err(_) => b"HTTP/1.1 20".to_vec(),
         }

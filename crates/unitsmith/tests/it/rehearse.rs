@@ -1,3 +1,5 @@
+//! `rehearse`: what a real API server rejects, and whether `diff` predicts it.
+
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
@@ -17,9 +19,13 @@ fn with_servers(sandbox: Sandbox) -> Option<Sandbox> {
 /// The objects that have an error with one of `codes`.
 fn objects_with(run: &Run, codes: &[&str]) -> BTreeSet<String> {
     let json = run.json();
-    let errors = json["findings"].as_array().unwrap().iter().filter(|it| it["severity"] == "error");
-    let errors = errors.filter(|it| codes.iter().any(|code| it["code"] == *code));
-    errors.map(|it| it["object"].as_str().unwrap().into()).collect()
+    let errors = json["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|finding| finding["severity"] == "error");
+    let errors = errors.filter(|finding| codes.iter().any(|code| finding["code"] == *code));
+    errors.map(|finding| finding["object"].as_str().unwrap().into()).collect()
 }
 
 #[test]
@@ -62,11 +68,11 @@ fn the_server_rejects_what_diff_predicts_in_each_upgrade_case() {
         assert_eq!(rejected, predicted, "{}: {rehearsal}", case.folder.display());
         // Whatever else it finds, `diff` finds in the same words.
         let [all, mut others] =
-            [&diff, &rehearsal].map(|it| it.json()["findings"].as_array().unwrap().clone());
-        others.retain(|it| !all.contains(it));
+            [&diff, &rehearsal].map(|run| run.json()["findings"].as_array().unwrap().clone());
+        others.retain(|finding| !all.contains(finding));
         assert_eq!(others.len(), rejected.len(), "{}: {rehearsal}", case.folder.display());
         let [foreseen, lost] =
-            [&diff, &rehearsal].map(|it| objects_with(it, &["destructive-prune"]));
+            [&diff, &rehearsal].map(|run| objects_with(run, &["destructive-prune"]));
         assert_eq!(lost, foreseen, "{}: {rehearsal}", case.folder.display());
         rejections += rejected.len();
     }
@@ -232,9 +238,13 @@ fn an_order_that_works_by_luck_and_an_object_without_a_namespace_are_findings() 
 
 /// Each finding's code and object, with `waived` if it is.
 fn findings(run: &Run) -> Vec<String> {
-    let line = |it: &serde_json::Value| {
-        let waived = if it["waived"].is_string() { " waived" } else { "" };
-        format!("{} {}{waived}", it["code"].as_str().unwrap(), it["object"].as_str().unwrap())
+    let line = |finding: &serde_json::Value| {
+        let waived = if finding["waived"].is_string() { " waived" } else { "" };
+        format!(
+            "{} {}{waived}",
+            finding["code"].as_str().unwrap(),
+            finding["object"].as_str().unwrap()
+        )
     };
     run.json()["findings"].as_array().unwrap().iter().map(line).collect()
 }
@@ -306,8 +316,8 @@ fn a_claim_may_grow_if_its_class_allows() {
         )
     };
     let side = |size, other_class| {
-        let claims =
-            ["elastic", "rigid", "foreign"].map(|it| claim(&format!("name: {it}"), it, size));
+        let claims = ["elastic", "rigid", "foreign"]
+            .map(|class| claim(&format!("name: {class}"), class, size));
         class("elastic", true)
             + &class("rigid", false)
             + &claims.concat()
@@ -317,8 +327,8 @@ fn a_claim_may_grow_if_its_class_allows() {
         Sandbox::new([("a.yaml", &*side("1Gi", "elastic")), ("b.yaml", &*side("2Gi", "rigid"))]);
     let Some(sandbox) = with_servers(sandbox) else { return };
     let run = sandbox.run("rehearse a.yaml b.yaml --format json").exits(1);
-    let rejected =
-        ["rigid", "moved"].map(|it| format!("server-rejected PersistentVolumeClaim/default/{it}"));
+    let rejected = ["rigid", "moved"]
+        .map(|name| format!("server-rejected PersistentVolumeClaim/default/{name}"));
     assert_eq!(findings(&run), rejected);
     run.says("spec: Forbidden: spec is immutable after creation")
         .says("whose StorageClass is not in the release: PersistentVolumeClaim/default/foreign.");
@@ -348,7 +358,7 @@ fn nothing_is_left_behind_after_an_interrupt_or_a_kill() {
         let programs = sandbox.path("../bin").display().to_string();
         String::from_utf8_lossy(&output.stdout)
             .lines()
-            .filter(|it| it.starts_with(&programs))
+            .filter(|line| line.starts_with(&programs))
             .count()
     };
     for signal in ["INT", "KILL"] {

@@ -92,9 +92,9 @@ impl Sandbox {
     /// Copies a file or a folder in.
     pub(crate) fn copy(&self, from: &Path, to: &str) {
         match from.is_dir() {
-            true => {
-                files(from).iter().for_each(|(path, it)| self.write(&format!("{to}/{path}"), it))
-            }
+            true => files(from)
+                .iter()
+                .for_each(|(path, bytes)| self.write(&format!("{to}/{path}"), bytes)),
             false => self.write(to, fs::read(from).unwrap()),
         }
     }

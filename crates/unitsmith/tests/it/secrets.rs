@@ -152,7 +152,8 @@ fn no_report_shows_a_planted_secret() {
 
 #[test]
 fn a_server_s_answers_show_no_planted_secret() {
-    let sandbox = Sandbox::new([]).with_tool("etcd").and_then(|it| it.with_tool("kube-apiserver"));
+    let sandbox =
+        Sandbox::new([]).with_tool("etcd").and_then(|sandbox| sandbox.with_tool("kube-apiserver"));
     let Some(cluster) = sandbox.and_then(FluxCluster::start) else {
         return;
     };

@@ -100,11 +100,14 @@ fn an_edit_of_a_hashed_template_rolls_and_is_not_refused() {
         "extends: old\nunits: {edge-1: {values: {nodeImage: 'kindest/node:v1.29.9'}}}",
     );
     let report = sandbox.run("diff old new --format json").ok().json();
-    let grave =
-        report["findings"].as_array().unwrap().iter().filter(|own| own["severity"] != "note");
-    let messages: Vec<_> = grave.map(|own| own["message"].as_str().unwrap()).collect();
+    let grave = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|finding| finding["severity"] != "note");
+    let messages: Vec<_> = grave.map(|finding| finding["message"].as_str().unwrap()).collect();
     assert!(
-        messages.len() == 2 && messages.iter().all(|own| own.contains("will replace")),
+        messages.len() == 2 && messages.iter().all(|message| message.contains("will replace")),
         "{messages:#?}"
     );
     sandbox.replace("units/rke2-cluster/unit.yaml", "hashTemplates: true", "");

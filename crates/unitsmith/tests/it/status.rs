@@ -1,3 +1,5 @@
+//! `status`: finding what holds a rollout up, and what a dump may contain.
+
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
@@ -94,7 +96,8 @@ fn the_one_failing_condition_behind_thirty_waiting_units_is_named() {
     as_jo("")
         .exits(2)
         .says(r#"a permission is missing: User "jo" cannot list resource "kustomizations""#);
-    let groups = ["kustomize", "helm", "source"].map(|it| format!("{it}.toolkit.fluxcd.io"));
+    let groups =
+        ["kustomize", "helm", "source"].map(|controller| format!("{controller}.toolkit.fluxcd.io"));
     let rules =
         json!({"rules": [{"apiGroups": groups, "resources": ["*"], "verbs": ["get", "list"]}]});
     cluster.put(&[object("rbac.authorization.k8s.io/v1/ClusterRole", "/flux", rules)]);

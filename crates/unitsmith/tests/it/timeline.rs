@@ -1,3 +1,5 @@
+//! `timeline`: recording a rollout, its critical path, and its chart in a browser.
+
 use std::collections::HashMap;
 
 use insta::assert_snapshot;
@@ -71,10 +73,10 @@ fn rollout(units: &[(&str, &[&str], u32)], cut: u32) -> String {
     let (mut ends, mut lines) =
         (HashMap::new(), vec![json!({"format": 1}), json!({"at": 60 * cut})]);
     for (unit, after, minutes) in units {
-        let start = after.iter().map(|it| ends[it]).max().unwrap_or(0);
+        let start = after.iter().map(|dependency| ends[dependency]).max().unwrap_or(0);
         ends.insert(unit, start + minutes);
         let changes = [(0, "waiting"), (start, "working"), (start + minutes, "ready")];
-        lines.extend(changes.iter().filter(|it| it.0 <= cut).map(
+        lines.extend(changes.iter().filter(|change| change.0 <= cut).map(
             |(minute, state)| json!({"at": 60 * minute, "unit": unit, "state": state, "after": after}),
         ));
     }
@@ -162,14 +164,14 @@ fn a_recording_that_is_cut_short_is_drawn_and_a_broken_one_is_refused() {
 
 /// Measures the page as it is laid out, and leaves what it saw as the page's text.
 const VISIT: &str = r#"<script>
-const all = selector => [...document.querySelectorAll(selector)].filter(it => it.checkVisibility());
+const all = selector => [...document.querySelectorAll(selector)].filter(element => element.checkVisibility());
 const minutes = bar => Math.round(80 * bar.offsetWidth / bar.parentElement.offsetWidth);
 const nodes = all(".unit").find(row => row.textContent.startsWith("nodes"));
 const seen = [...nodes.querySelectorAll("b")].map(bar => `${bar.className}=${minutes(bar)}`);
 const look = bar => getComputedStyle(bar).background + bar.offsetHeight;
 seen.push(`looks=${new Set([...nodes.querySelectorAll("b")].map(look)).size} rows=${all(".unit").length}`);
 document.querySelector('#only').click();
-seen.push(all(".unit > span:first-child").map(it => it.textContent).join(">"));
+seen.push(all(".unit > span:first-child").map(label => label.textContent).join(">"));
 seen.push(`images=${document.images.length} loaded=${performance.getEntriesByType("resource").length}`);
 document.body.textContent = seen.join(" ");
 </script>"#;
@@ -210,7 +212,7 @@ fn a_rollout_is_recorded_from_its_first_change_to_its_last() {
         list.as_array()
             .unwrap()
             .iter()
-            .map(|it| it[key].as_str().unwrap())
+            .map(|entry| entry[key].as_str().unwrap())
             .collect::<Vec<_>>()
             .join(" ")
     };
@@ -235,7 +237,7 @@ fn a_recording_begins_when_a_source_has_the_revision() {
     assert_eq!(recorder.code(), Some(0));
     let json = cluster.sandbox.run("timeline show run.jsonl --format json").json();
     let spans = json["units"][0]["spans"].as_array().unwrap();
-    assert_eq!(spans.iter().map(|it| &it["state"]).collect::<Vec<_>>(), ["working"]);
+    assert_eq!(spans.iter().map(|span| &span["state"]).collect::<Vec<_>>(), ["working"]);
 
     cluster.sandbox.run("timeline record late.jsonl --revision v2").ok().says("already done");
     assert!(!cluster.sandbox.path("late.jsonl").exists());

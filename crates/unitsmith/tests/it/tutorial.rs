@@ -65,7 +65,8 @@ fn the_tutorials_commands_do_what_it_says_and_an_api_server_takes_each_step() {
         sandbox.run("build management-legacy --out ../dist").ok();
         sandbox.run("snapshot --check").ok();
     }
-    let with_server = sandbox.with_tool("etcd").and_then(|own| own.with_tool("kube-apiserver"));
+    let with_server =
+        sandbox.with_tool("etcd").and_then(|with_etcd| with_etcd.with_tool("kube-apiserver"));
     let Some(sandbox) = with_server else { return };
     for back in 0..7 {
         sandbox.run(&format!("rehearse {} {}", side(back + 1), side(back))).ok();

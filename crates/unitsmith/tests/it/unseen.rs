@@ -36,9 +36,15 @@ fn each_manifest_and_folder_that_a_render_does_not_read_is_named() {
     ];
     for (unit, manifests, wanted) in cases {
         let json = workspace(unit, manifests).run("check --format json").ok().json();
-        let messages =
-            json["findings"].as_array().unwrap().iter().map(|it| it["message"].as_str().unwrap());
-        assert_eq!(Vec::from_iter(messages.map(|it| it.split('`').nth(1).unwrap())), wanted);
+        let messages = json["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|finding| finding["message"].as_str().unwrap());
+        assert_eq!(
+            Vec::from_iter(messages.map(|message| message.split('`').nth(1).unwrap())),
+            wanted
+        );
     }
 }
 

@@ -93,7 +93,7 @@ fn make(app: &App, args: &Args, step: &RouteStep, place: &str) -> Result<Exit> {
     (scope.overlay, scope.prereleases) = (Some(args.overlay.clone()), args.pre);
     let bump = project.bump(&requests, &scope)?;
     let findings = bump.reviews.iter().flat_map(|review| &review.findings).filter(|_| !args.force);
-    let stoppers: Vec<_> = findings.filter(|own| own.blocks(app.global.strict)).collect();
+    let stoppers: Vec<_> = findings.filter(|finding| finding.blocks(app.global.strict)).collect();
     if !bump.failures.is_empty() || !stoppers.is_empty() {
         let exit = app.report(bump.failures.iter().chain(stoppers));
         let way = if bump.failures.is_empty() {
@@ -116,7 +116,7 @@ fn make(app: &App, args: &Args, step: &RouteStep, place: &str) -> Result<Exit> {
         }
         None => format!("{place}: wrote {}", count(bump.files.len(), "file")),
     });
-    if let Some(own) = step.moves.iter().find(|own| own.unit == KUBERNETES) {
+    if let Some(own) = step.moves.iter().find(|step| step.unit == KUBERNETES) {
         say(format!(
             "  it says that the cluster runs {}: upgrade the cluster before it takes the next step",
             own.to

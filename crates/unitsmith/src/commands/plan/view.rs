@@ -101,16 +101,16 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn json(&self) -> Value {
-        let step = |own: &Reviewed| {
+        let step = |reviewed: &Reviewed| {
             let entry = |Move { unit, from, to, .. }: &Move| {
                 (unit.clone(), json!({"from": from, "to": to}))
             };
             json!({
-                "moves": own.step.moves.iter().map(entry).collect::<Map<_, _>>(),
-                "because": own.step.because,
-                "migrations": own.step.migrations,
-                "verdict": own.verdict,
-                "findings": findings_json(own.report.findings()),
+                "moves": reviewed.step.moves.iter().map(entry).collect::<Map<_, _>>(),
+                "because": reviewed.step.because,
+                "migrations": reviewed.step.migrations,
+                "verdict": reviewed.verdict,
+                "findings": findings_json(reviewed.report.findings()),
             })
         };
         let steps: Vec<_> = self.steps.iter().map(step).collect();
@@ -155,7 +155,7 @@ impl<'a> View<'a> {
         let mut text =
             format!("```mermaid\nflowchart TD\n  step0([\"{}\"])\n", label(self.overlay));
         for (own, number) in self.steps.iter().zip(1..) {
-            let moves: Vec<_> = own.step.moves.iter().map(|own| label(&moved(own))).collect();
+            let moves: Vec<_> = own.step.moves.iter().map(|step| label(&moved(step))).collect();
             let (before, moves) = (number - 1, moves.join("<br>"));
             writeln!(
                 text,

@@ -140,7 +140,7 @@ fn a_safeguard_counts_only_once_flux_is_sure_to_have_it() {
     const AT_RISK: &[&str] = &["warning destructive-prune PersistentVolumeClaim/shop/data"];
     const MOVED: &[&str] = &["error ownership-moved PersistentVolumeClaim/shop/data"];
     let (a, b) = (kustomization("a", ""), kustomization("b", ""));
-    let gentle = |it: &str| it.replace("prune: true", "prune: false");
+    let gentle = |manifest: &str| manifest.replace("prune: true", "prune: false");
     let rooted = kustomization("b", "dependsOn: [{name: a}]");
     let frozen = annotated(&rooted, "kustomize.toolkit.fluxcd.io/ssa: IfNotPresent");
     let waits = kustomization("a", "dependsOn: [{name: b}]") + &b;
@@ -187,7 +187,7 @@ fn what_kubernetes_or_a_hook_deletes_is_found_too() {
     let passing =
         hook.replace("pre-upgrade", "pre-upgrade, helm.sh/hook-delete-policy: hook-succeeded");
     let [hourly, wrong] =
-        ["interval: 1h", "upgrade: {crd: Create}"].map(|it| helm_release("chart", it));
+        ["interval: 1h", "upgrade: {crd: Create}"].map(|spec| helm_release("chart", spec));
     let cases: [([[&str; 4]; 2], &[&str]); 6] = [
         (
             [[&a, &set("db", 3, "Delete"), "", ""], [&a, &set("db", 1, "Delete"), "", ""]],

@@ -97,8 +97,8 @@ impl Cluster {
             self.objects.insert(id(object), (name(unit).into(), object.clone()));
             applied.push(name(object));
         }
-        let is_kept = |own: &String| objects.iter().any(|object| id(object) == *own);
-        self.objects.retain(|own, (owner, _)| owner != name(unit) || is_kept(own));
+        let is_kept = |key: &String| objects.iter().any(|object| id(object) == *key);
+        self.objects.retain(|key, (owner, _)| owner != name(unit) || is_kept(key));
         if unit.at(&["spec", "wait"]) == Some(&true.into()) {
             return applied.iter().all(|name| !self.failing.contains(*name));
         }
