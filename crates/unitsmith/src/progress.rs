@@ -20,7 +20,6 @@ impl StatusLine {
         match progress {
             Progress::Started(what) => running.push(what.into()),
             Progress::Finished(what) => running.retain(|other| other != what),
-            _ => return,
         }
         write!(io::stderr(), "\r\x1b[2K{}", line(&running)).ok();
     }

@@ -302,7 +302,7 @@ fn a_chart_that_flux_installs_is_reviewed_as_an_upgrade() {
     for _cold_and_warm in 0..2 {
         sandbox.run("diff old old").ok().says("No change");
         let bump = sandbox.run("diff old new").ok().says("the release loses `size: 3`").to_string();
-        assert_eq!(bump.matches("unused-value").count(), 1, "{bump}");
+        assert_eq!(bump.matches("[unused-value]").count(), 1, "{bump}");
         assert!(!["phase", "Secret", "lookup"].iter().any(|noise| bump.contains(noise)), "{bump}");
         sandbox.run("bump shop@v3 --overlay old --dry-run").says("error[upgrade-render-failed]");
         for command in ["diff old bad", "check bad"] {
