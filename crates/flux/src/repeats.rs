@@ -32,6 +32,8 @@ fn cause(finding: &Finding) -> Option<String> {
     match finding.code {
         Code::BuildFailed | Code::UnknownValue | Code::MissingDependency => subject.cloned(),
         Code::FloatingImage | Code::UnresolvedVariable if is_warning => subject.cloned(),
+        // Equal copies come from one unit whose path takes in the folders of others.
+        Code::DuplicateObject if is_warning && finding.obstacle.is_none() => subject.cloned(),
         Code::DuplicateObject if is_warning => Some(format!("{:?} {}", finding.unit, subject?)),
         Code::UnmatchedPatch | Code::UnmatchedImage | Code::UnusedValue
             if finding.cause.is_none() =>

@@ -1,5 +1,6 @@
 //! Renders a repository's Kustomization: finds its folder and its variables, and applies its spec.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -248,7 +249,8 @@ fn emptiness(
     let written = build.empty_entries.iter().filter(|(_, pos)| pos.line().is_some());
     let mut findings = Vec::new();
     for entry in written {
-        let base = own_kustomization(fs, &folder.join(&entry.0)).ok().flatten();
+        let lister = folder_of(fs, folder, &entry.1).unwrap_or_else(|| folder.into());
+        let base = own_kustomization(fs, &lister.join(&entry.0)).ok().flatten();
         let severity =
             if base.as_ref().is_some_and(is_gate) { Severity::Note } else { Severity::Warning };
         for mut finding in unitsmith_engines::emptiness(false, std::slice::from_ref(entry)) {
@@ -257,6 +259,27 @@ fn emptiness(
         }
     }
     findings
+}
+
+/// The folder whose kustomization has the place `pos`, among those that `top` leads to.
+fn folder_of(fs: &dyn Fs, top: &Path, pos: &Pos) -> Option<PathBuf> {
+    let (mut pending, mut seen) = (vec![top.to_owned()], HashSet::new());
+    while let Some(folder) = pending.pop() {
+        let Ok(entry) = fs.resolve(&folder) else { continue };
+        if entry.kind != EntryKind::Folder || !seen.insert(entry.path.clone()) {
+            continue;
+        }
+        let own = own_kustomization(fs, &entry.path).ok()?;
+        let own = own.or_else(|| listing(fs, &entry.path).ok())?;
+        let listed = ["resources", "bases", "components"].map(|key| own.items_at(&[key]));
+        for item in listed.into_iter().flatten() {
+            if item.pos() == pos {
+                return Some(entry.path);
+            }
+            pending.push(entry.path.join(text(item, &[])));
+        }
+    }
+    None
 }
 
 /// The version in the URLs of a unit's remote resources, if they agree on one.

@@ -1,6 +1,7 @@
 //! A Flux repository, rendered as its controllers would: each Kustomization, HelmRelease,
 //! ResourceSet and FluxInstance that can be reached from an entry point becomes a unit.
 
+mod admission;
 mod blanks;
 mod builds;
 mod change;
@@ -86,6 +87,7 @@ fn finish(mut walk: Walk, untouched: &HashSet<Name>) -> Result<Release> {
     let spared: HashSet<_> = spared.map(|each| &each.unit).collect();
     release.units.iter_mut().for_each(|unit| unit.is_untouched = spared.contains(&unit.name));
     release.follows_flux = true;
+    admission::allow_for_injected_variables(&mut release);
     waivers::read(walk.repository, walk.options, &mut release);
     release.guard_findings();
     Ok(release)

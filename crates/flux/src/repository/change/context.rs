@@ -2,7 +2,8 @@
 //!
 //! A chart may use a Secret that the change deletes, or hold the CRD of an object that it edits.
 //! What a unit has is not known before it is rendered, so this goes by where it is, and by who
-//! waits for it.
+//! waits for it. Where a guess could miss a loss of data, as with a Namespace that goes, every unit
+//! is rendered.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -29,6 +30,9 @@ const SURROUNDINGS: [&str; 7] = [
     "Service",
     "ServiceAccount",
 ];
+
+/// A chart writes its version into these labels, so no Service of another unit selects on them.
+const VERSION_LABELS: [&str; 3] = ["app.kubernetes.io/version", "chart", "helm.sh/chart"];
 
 /// Units that were put off.
 #[derive(Default)]
@@ -123,6 +127,12 @@ impl Search<'_> {
         {
             self.expose(|each| is_in(each, &id.namespace));
         }
+        if is_flux_group(&id.group) || without_hash(&id.group, &id.kind, &id.name).is_some() {
+            return;
+        }
+        // Webhooks and routes name a Service from anywhere, and any unit may fill a Namespace.
+        let is_shared = id.namespace.is_empty() || id.kind == "Service";
+        self.consult(|each| is_shared || may_be_in(each, &id.namespace));
     }
 
     fn changed(&mut self, unit: &Found, was: &Object, now: &Object) {
@@ -137,6 +147,16 @@ impl Search<'_> {
         }
         self.feeds(unit, now);
         self.definers(unit, now);
+        if !selectable(was).is_subset(&selectable(now)) {
+            self.expose(|each| is_in(each, &id.namespace));
+            self.consult(|each| id.kind == "Service" || may_be_in(each, &id.namespace));
+        }
+        if !keys(was).is_subset(&keys(now)) {
+            self.consult(|each| may_be_in(each, &id.namespace));
+        }
+        if now.is_crd() && !served(now).is_subset(&served(was)) {
+            self.new_api();
+        }
         if now.is_crd() && !served(was).is_subset(&served(now)) {
             self.expose(|_| true);
         } else if now.is_crd() {
@@ -159,16 +179,25 @@ impl Search<'_> {
         let id = object.id();
         self.feeds(unit, object);
         self.definers(unit, object);
-        if ["LimitRange", "ResourceQuota", "PodDisruptionBudget"].contains(&&*id.kind) {
-            self.consult(|each| is_in(each, &id.namespace));
-        } else if !is_custom(&id.group) && !is_flux_group(&id.group) {
-            // A chart names its objects after its release, and may have this one too.
+        if object.is_crd() {
+            self.new_api();
+        } else if ["LimitRange", "ResourceQuota", "PodDisruptionBudget"].contains(&&*id.kind) {
+            self.consult(|each| may_be_in(each, &id.namespace));
+        } else if !is_flux_group(&id.group) && without_hash(&id.group, &id.kind, &id.name).is_none()
+        {
+            // A neighbour may have this object too, unless a chart has named it after its release.
+            let is_unclaimed = !is_named_after(id, unit);
             self.consult(|each| {
-                let release = || settings::helm_release(&each.reconciler.object, "").name;
-                let is_named = |rest: &str| rest.is_empty() || rest.starts_with('-');
-                is_in(each, &id.namespace) && id.name.strip_prefix(&release()).is_some_and(is_named)
+                let is_beside = is_in(each, &id.namespace);
+                is_beside && is_unclaimed
+                    || (is_beside || id.namespace.is_empty()) && is_named_after(id, each)
             });
         }
+    }
+
+    /// Any chart may ask `.Capabilities` for it, and then render other objects.
+    fn new_api(&mut self) {
+        self.consult(|each| each.reconciler.is_helm() || each.hides_objects());
     }
 
     fn expose_subjects(&mut self, binding: &Object) {
@@ -248,6 +277,38 @@ impl Search<'_> {
 fn is_in(unit: &Found, namespace: &str) -> bool {
     let reconciler = &unit.reconciler;
     reconciler.target_namespace().unwrap_or(&reconciler.name.namespace) == namespace
+}
+
+/// The unit is in `namespace`, or nothing holds it to another: it is a Kustomization with no
+/// `targetNamespace`, or a value such as `namespaceOverride` names that one.
+fn may_be_in(unit: &Found, namespace: &str) -> bool {
+    fn mentions(node: &Node, word: &str) -> bool {
+        let mut below = node.items().iter().chain(node.entries().map(|(_, value)| value));
+        node.text() == Some(word) || below.any(|inner| mentions(inner, word))
+    }
+    let reconciler = &unit.reconciler;
+    reconciler.target_namespace().is_none_or(|target| target == namespace)
+        || reconciler.spec.get("values").is_some_and(|values| mentions(values, namespace))
+}
+
+/// `unit` is a HelmRelease, and the object has its release's name, alone or before a hyphen.
+fn is_named_after(id: &ObjectId, unit: &Found) -> bool {
+    let release = || settings::helm_release(&unit.reconciler.object, "").name;
+    let is_whole = |rest: &str| rest.is_empty() || rest.starts_with('-');
+    unit.reconciler.is_helm() && id.name.strip_prefix(&release()).is_some_and(is_whole)
+}
+
+/// What other objects find this one by: a workload's pod labels and ports, or a Service's ports.
+fn selectable(object: &Object) -> BTreeSet<(&str, &str)> {
+    let node = object.node();
+    let pod = node.at(&["spec", "template"]).unwrap_or(node);
+    let labels = node.at(&["spec", "template", "metadata", "labels"]);
+    let labels = labels.into_iter().flat_map(Node::entries);
+    let labels = labels.filter(|(key, _)| !VERSION_LABELS.contains(key));
+    let containers = pod.items_at(&["spec", "containers"]).iter();
+    let ports = containers.chain(node.get("spec")).flat_map(|owner| owner.items_at(&["ports"]));
+    let pairs = labels.chain(ports.flat_map(Node::entries));
+    pairs.map(|(key, value)| (key, text(value, &[]))).collect()
 }
 
 fn content(object: &Object) -> impl Iterator<Item = (&str, &Node)> {

@@ -205,3 +205,88 @@ fn a_broken_unit_blocks_neither_its_repair_nor_another_change() {
     let repair = diff_after(&sandbox, &[("broken/kustomization.yaml", "missing", "b")], "").ok();
     assert_eq!(repair.alarms(), ["warning unknown-value broken"]);
 }
+
+fn workload(label: &str, port: &str) -> String {
+    let container =
+        format!("{{name: a, image: 'a:1.0.0', ports: [{{name: {port}, containerPort: 80}}]}}");
+    let pod = format!(
+        "{{metadata: {{labels: {{a: b, tier: {label}}}}}, spec: {{containers: [{container}]}}}}"
+    );
+    object(
+        "Deployment",
+        "web",
+        &format!("spec: {{selector: {{matchLabels: {{a: b}}}}, template: {pod}}}"),
+    )
+}
+
+/// The chart's inputs never change here, and it is installed into `namespace`.
+#[test]
+fn what_a_change_does_to_an_unchanged_chart_is_found_as_if_all_were_rendered() {
+    let global = |version: &str, kind: &str, name: &str, rest: &str| {
+        format!("---\napiVersion: {version}\nkind: {kind}\nmetadata: {{name: {name}}}\n{rest}\n")
+    };
+    let crd = global(
+        "apiextensions.k8s.io/v1",
+        "CustomResourceDefinition",
+        "as.example.com",
+        "spec: {group: example.com, scope: Namespaced, names: {kind: A, plural: as}, versions: \
+         [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}",
+    );
+    let fallback = format!(
+        "{}{{{{- if not (.Capabilities.APIVersions.Has \"example.com/v1\") }}}}\n{}{{{{- end }}}}",
+        config("own", ""),
+        claim("data")
+    );
+    let service = object(
+        "Service",
+        "web",
+        "spec: {selector: {tier: front}, ports: [{port: 80, targetPort: web}]}",
+    );
+    let webhook = global(
+        "admissionregistration.k8s.io/v1",
+        "ValidatingWebhookConfiguration",
+        "guard",
+        "webhooks: [{name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], \
+         clientConfig: {service: {name: web, namespace: flux-system}}}]",
+    );
+    let rbac = "rbac.authorization.k8s.io/v1";
+    let role = global(rbac, "ClusterRole", "reader", "rules: []");
+    let binding = global(
+        rbac,
+        "ClusterRoleBinding",
+        "readers",
+        "roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: reader}",
+    );
+    let user = workload("front", "web")
+        .replace("name: a,", "name: a, envFrom: [{configMapRef: {name: env}}],");
+    let (front, none) = (workload("front", "web"), String::new);
+    let cases = [
+        ("flux-system", fallback, none(), crd, "destructive-prune"),
+        ("flux-system", service.clone(), front.clone(), workload("back", "web"), "selector-gap"),
+        ("flux-system", service.clone(), front, workload("front", "http"), "selector-gap"),
+        ("flux-system", claim("data"), none(), claim("data"), "duplicate-object"),
+        ("elsewhere", webhook, service, none(), "still-referenced"),
+        ("elsewhere", binding, role, none(), "still-referenced"),
+        (
+            "elsewhere, values: {global: {home: flux-system}}",
+            user,
+            config("env", ""),
+            none(),
+            "still-referenced",
+        ),
+    ];
+    for (namespace, template, before, after, code) in cases {
+        let chart = release("chart", "chart", &format!("targetNamespace: {namespace}"));
+        let sandbox = repository([
+            ("cluster/all.yaml", kustomization("apps", "")),
+            ("apps/all.yaml", chart.clone() + &before),
+        ]);
+        chart_of(&sandbox, "chart", &template);
+        unitsmith_testkit::commit(&sandbox.path("."));
+        sandbox.write("apps/all.yaml", chart + &after);
+        let [needed, all] = ["diff --format json", "diff --format json --render-all"]
+            .map(|command| sandbox.run(command).alarms());
+        assert!(needed.iter().any(|alarm| alarm.contains(code)), "{template}: {needed:?}");
+        assert_eq!(needed, all, "{template}");
+    }
+}

@@ -248,3 +248,79 @@ fn a_tenants_branch_of_this_repository_is_not_this_side() {
         ["error build-failed team/team"]
     );
 }
+
+#[test]
+fn variables_that_a_webhook_or_a_policy_may_inject_are_not_missed() {
+    let global = |version: &str, kind: &str, rest: &str| {
+        format!("---\napiVersion: {version}\nkind: {kind}\nmetadata: {{name: inject}}\n{rest}\n")
+    };
+    let webhook = |group: &str| {
+        let rest = format!(
+            "webhooks: [{{name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], \
+             clientConfig: {{url: 'https://example.com'}}, rules: [{{apiGroups: ['{group}']}}]}}]"
+        );
+        global("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", &rest)
+    };
+    let policy = |verb: &str| {
+        let rule = format!("{{name: a, {verb}: {{pattern: {{spec: {{postBuild: {{}}}}}}}}}}");
+        global("kyverno.io/v1", "ClusterPolicy", &format!("spec: {{rules: [{rule}]}}"))
+    };
+    for (admission, injects) in [
+        (webhook("kustomize.toolkit.fluxcd.io"), true),
+        (policy("mutate"), true),
+        (release("inject", "kustomize-mutating-webhook", "suspend: true"), true),
+        (webhook("*"), false),
+        (policy("validate"), false),
+    ] {
+        let units = kustomization("infra", "postBuild: {substitute: {DOMAIN: example.com}}")
+            + &kustomization("apps", "");
+        let sandbox = repository([
+            ("cluster/all.yaml", units),
+            ("infra/all.yaml", admission),
+            ("apps/all.yaml", config("a", "host: '${DOMAIN}'")),
+        ]);
+        let expected = (!injects).then_some("warning unresolved-variable apps");
+        assert_eq!(sandbox.run(CHECK).alarms(), Vec::from_iter(expected));
+    }
+}
+
+#[test]
+fn an_empty_list_of_resources_is_meant_at_any_depth() {
+    let sandbox = repository([
+        ("cluster/all.yaml", kustomization("apps", "")),
+        ("apps/kustomization.yaml", "resources: [../base]".into()),
+        ("base/kustomization.yaml", "resources: [a.yaml, git]".into()),
+        ("base/a.yaml", config("a", "")),
+        ("base/git/kustomization.yaml", "resources: []".into()),
+    ]);
+    assert_eq!(sandbox.run(CHECK).findings(), ["note empty-output apps"]);
+}
+
+#[test]
+fn a_path_that_takes_in_the_folders_of_other_units_is_one_warning() {
+    let units = kustomization("one", "path: ./cluster/one,")
+        + &kustomization("two", "path: ./cluster/two,");
+    let sandbox = repository([
+        ("cluster/all.yaml", units.replace(",}", "}")),
+        ("cluster/one/a.yaml", config("a", "")),
+        ("cluster/two/b.yaml", config("b", "")),
+    ]);
+    sandbox.run("check").ok().says("Review: 1 warning").says("likewise in `two`");
+}
+
+#[test]
+fn a_password_that_is_a_plain_word_leaves_our_own_sentences_whole() {
+    for word in ["flux", "files", "cluster"] {
+        let sandbox = repository([
+            (
+                "cluster/all.yaml",
+                object("Secret", "a", &format!("stringData: {{password: {word}}}")),
+            ),
+            ("cluster/flux-system/kustomization.yaml", "resources: [gotk-sync.yaml]".into()),
+            ("cluster/flux-system/gotk-sync.yaml", String::new()),
+        ]);
+        sandbox
+            .run("check --details")
+            .says("the cluster is not bootstrapped yet: Flux's own files");
+    }
+}
