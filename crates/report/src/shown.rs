@@ -65,9 +65,9 @@ fn masked(reviews: Vec<real::Review>) -> Vec<Review> {
         title: review.title,
         findings: review.findings.iter().map(|finding| mask.finding(finding)).collect(),
         changes: review.changes.map(|all| changes(&mask, all)),
-        remarks: review.remarks.iter().map(|remark| mask.text(remark).into()).collect(),
+        remarks: review.remarks.iter().map(|remark| mask.sentence(remark).into()).collect(),
         is_of_many: review.is_of_many,
-        gaps: review.gaps.iter().map(|gap| mask.text(gap).into()).collect(),
+        gaps: review.gaps.iter().map(|gap| mask.sentence(gap).into()).collect(),
         // An excerpt is read only when it is shown.
         secrets: secrets.clone(),
     };

@@ -37,6 +37,17 @@ impl Mask {
         then(self.0.hide(text, HIDDEN), without_credentials)
     }
 
+    /// The same for a sentence of our own. What follows a colon in it may be another program's.
+    pub(crate) fn sentence<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let own = text.find(": ").unwrap_or(text.len());
+        then(self.0.hide_from(text, own, HIDDEN), without_credentials)
+    }
+
+    /// The same for a text that has another's words only in quotation marks.
+    fn own_words(&self, text: &str) -> String {
+        then(self.0.hide_from(text, text.len(), HIDDEN), without_credentials).into()
+    }
+
     /// Text from an object or a file, which also loses what it gives to a name such as `password`.
     pub fn line<'t>(&self, line: &'t str) -> Cow<'t, str> {
         then(self.text(line), without_assignments)
@@ -109,9 +120,13 @@ impl Mask {
         masked.message = match finding.code {
             // These quote values of an object.
             Code::ServerRejected | Code::ImmutableField => self.line(&finding.message).into(),
-            _ => self.text(&finding.message).into(),
+            // A chart's or an engine's own words.
+            Code::BuildFailed => self.text(&finding.message).into(),
+            Code::EmptyOutput => self.own_words(&finding.message),
+            _ => self.sentence(&finding.message).into(),
         };
-        (masked.hint, masked.subject) = (text(&finding.hint), text(&finding.subject));
+        masked.hint = finding.hint.as_deref().map(|hint| self.sentence(hint).into());
+        masked.subject = text(&finding.subject);
         (masked.unit, masked.waived) = (text(&finding.unit), text(&finding.waived));
         masked.cause = text(&finding.cause);
         masked.object = finding.object.as_ref().map(|id| self.id(id));

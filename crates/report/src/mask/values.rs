@@ -19,12 +19,15 @@ use unitsmith_yaml::{Node, Origin};
 const SHORTEST: usize = 4;
 /// A shorter value would be found inside unrelated words, so it is hidden only as a whole word.
 const SHORTEST_INSIDE: usize = 8;
+/// A longer run of letters is no word of our own sentences.
+const LONGEST_WORD: usize = 13;
 
 /// Words that Secrets hold as settings, and that say nothing of one installation.
 const ORDINARY: &str = "true false null none auto default enabled disabled enable disable require required prefer \
     always never admin root user postgres postgresql mysql redis mongodb http https grpc helm json yaml text \
     debug info warn warning error localhost 127.0.0.1 0.0.0.0 main master latest stable production staging \
-    opaque config cluster clusterip nodeport loadbalancer ifnotpresent readwriteonce secret configmap";
+    opaque config cluster clusterip nodeport loadbalancer ifnotpresent readwriteonce secret configmap \
+    flux password";
 
 const SECRET_KEYS: &str = "pass pwd token secret key auth cred salt seed pin";
 
@@ -59,11 +62,25 @@ impl SecretMatcher {
 
     /// `text` with `replacement` in the place of each secret.
     pub(super) fn hide<'t>(&self, text: &'t str, replacement: &str) -> Cow<'t, str> {
+        self.hide_from(text, 0, replacement)
+    }
+
+    /// The same, but up to the byte `own` the text is our own sentence. A plain word of that stays,
+    /// even if a Secret holds it: the gap would garble the sentence, and give the word away.
+    pub(super) fn hide_from<'t>(
+        &self,
+        text: &'t str,
+        own: usize,
+        replacement: &str,
+    ) -> Cow<'t, str> {
         let Some(automaton) = &self.automaton else { return text.into() };
         let is_word = |letter: char| letter.is_alphanumeric();
         let mut spans = Vec::new();
         for found in automaton.find_overlapping_iter(text) {
             let (before, after) = (&text[..found.start()], &text[found.end()..]);
+            if found.end() <= own && is_prose(before, &text[found.range()], after) {
+                continue;
+            }
             if found.len() >= SHORTEST_INSIDE
                 || !before.ends_with(is_word) && !after.starts_with(is_word)
             {
@@ -85,6 +102,18 @@ impl SecretMatcher {
         }
         done.map_or(text.into(), |done| (hidden + &text[done..]).into())
     }
+}
+
+/// `word` is a short word of a sentence: it is no part of a name, and in no quotation.
+fn is_prose(before: &str, word: &str, after: &str) -> bool {
+    let is_quoted = ['`', '"'].iter().any(|mark| before.matches(*mark).count() % 2 == 1);
+    let rest = after.trim_start_matches("'s").trim_start_matches(['s', ',', '.', ';', ':']);
+    word.len() <= LONGEST_WORD
+        && word.bytes().all(|letter| letter.is_ascii_alphabetic())
+        && !word.bytes().skip(1).any(|letter| letter.is_ascii_uppercase())
+        && !is_quoted
+        && (before.is_empty() || before.ends_with(' '))
+        && (rest.is_empty() || rest.starts_with(' '))
 }
 
 /// It is worth hiding by its value: no short word, amount, common setting or placeholder.
