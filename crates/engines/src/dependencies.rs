@@ -1,4 +1,8 @@
 //! A chart's folder, with the charts that it depends on.
+//!
+//! Helm renders only what is in a chart's `charts/` folder. A dependency that is not vendored there
+//! is fetched, or read from its `file://` path, and added to a copy of the chart. Nothing is
+//! written to the folder itself.
 
 use std::path::{Path, PathBuf};
 
@@ -19,26 +23,28 @@ fn nested(host: &Host, fs: &dyn Fs, path: &Path, depth: usize) -> Result<ChartFi
     let mut chart = ChartFiles::read(fs, path)?;
     let ChartFiles::Folder(files) = &mut chart else { return Ok(chart) };
     let listed = |file: &str| {
-        let document = fs.read_yaml(&path.join(file)).ok().and_then(|mut it| it.pop());
-        document.map(|it| it.items_at(&["dependencies"]).to_vec()).unwrap_or_default()
+        let document =
+            fs.read_yaml(&path.join(file)).ok().and_then(|mut documents| documents.pop());
+        document.map(|document| document.items_at(&["dependencies"]).to_vec()).unwrap_or_default()
     };
     let (locked, mut added) = (listed("Chart.lock"), Vec::new());
     for (index, wanted) in listed("Chart.yaml").iter().enumerate() {
         let text =
             |node: &Node, key| node.get(key).and_then(Node::text).unwrap_or_default().to_string();
         let (name, repo) = (text(wanted, "name"), text(wanted, "repository"));
-        let is_it = |entry: &str| {
+        let is_dependency = |entry: &str| {
             let version = entry.strip_prefix(&name).and_then(|rest| rest.strip_prefix('-'));
             entry == name
-                || version
-                    .is_some_and(|it| it.trim_start_matches('v').starts_with(char::is_numeric))
+                || version.is_some_and(|version| {
+                    version.trim_start_matches('v').starts_with(char::is_numeric)
+                })
         };
-        let pinned = locked.get(index).filter(|it| text(it, "name") == name);
+        let pinned = locked.get(index).filter(|locked| text(locked, "name") == name);
         let version = text(pinned.unwrap_or(wanted), "version");
         let vendored = fs.list(&path.join("charts")).unwrap_or_default();
         // One chart may be listed under several aliases.
         if repo.is_empty()
-            || vendored.iter().any(|it| is_it(it))
+            || vendored.iter().any(|entry| is_dependency(entry))
             || added.contains(&(name.clone(), version.clone()))
         {
             continue;
@@ -55,11 +61,11 @@ fn nested(host: &Host, fs: &dyn Fs, path: &Path, depth: usize) -> Result<ChartFi
         match found.map_err(|error| error.at(wanted.pos()))? {
             ChartFiles::Archive(bytes) => files.push((place.with_extension("tgz"), bytes.to_vec())),
             ChartFiles::Folder(inner) => {
-                files.extend(inner.into_iter().map(|(path, it)| (place.join(path), it)))
+                files.extend(inner.into_iter().map(|(path, bytes)| (place.join(path), bytes)))
             }
         }
         if files.len() > MAX_FILES
-            || files.iter().map(|(_, it)| it.len()).sum::<usize>() > MAX_BYTES
+            || files.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() > MAX_BYTES
         {
             return Err(
                 Error::input("the chart is too large with its dependencies").at(wanted.pos())

@@ -1,4 +1,7 @@
 //! The findings for a build, or a part of one, that gives no objects.
+//!
+//! kustomize accepts both without a word. Flux would then prune what the unit owned, so they are
+//! errors here, and a caller that knows better lowers them.
 
 use unitsmith_model::{Code, Finding};
 use unitsmith_source::Url;

@@ -1,4 +1,8 @@
 //! What one build reaches outside its file system, and the record of it.
+//!
+//! The kustomize engine asks its host for remote files, git repositories and charts. The host
+//! fetches those through the sources, and notes each for the lock. A build with random values runs
+//! twice, and its second host reuses the renders of the first.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -13,7 +17,9 @@ use crate::tools::Inputs;
 
 /// Serves the engines during one build.
 pub struct Host<'a> {
+    /// The files, the sources and the tools that this build may use.
     pub inputs: &'a Inputs,
+    /// Which of its two outputs a chart with random values gives to kustomize.
     pub pass: Pass,
     /// Each with its repository's URL.
     checkouts: Mutex<Vec<(String, Arc<Checkout>)>>,
@@ -24,6 +30,7 @@ pub struct Host<'a> {
 
 /// What a build has read from outside its file system.
 pub struct Reached {
+    /// What the lock needs for each download and checkout, sorted by source.
     pub entries: Vec<LockEntry>,
     charts: BTreeMap<Digest, Arc<Output>>,
 }
@@ -36,6 +43,7 @@ impl Reached {
 }
 
 impl<'a> Host<'a> {
+    /// For the first pass of a build. End the build with [`Self::finish`].
     pub fn new(inputs: &'a Inputs) -> Self {
         let (checkouts, downloads, charts) = Default::default();
         Self { inputs, pass: Pass::First, checkouts, downloads, charts }
@@ -46,6 +54,8 @@ impl<'a> Host<'a> {
         Self { pass: Pass::Second, charts: reached.charts.clone().into(), ..Self::new(inputs) }
     }
 
+    /// A kustomize engine that fetches through this host. With `charts` it also inflates
+    /// `helmCharts`, which kustomize does only when it is asked to.
     pub fn engine(&self, charts: bool) -> Engine<'_> {
         let engine =
             Engine::new(self.inputs.fs.clone()).remotes(self).files(&self.inputs.tools.parsed);
@@ -57,10 +67,12 @@ impl<'a> Host<'a> {
         download.bytes
     }
 
+    /// Downloads a published chart, and records it for the lock.
     pub fn chart_archive(&self, repo: &str, name: &str, version: &str) -> Result<Arc<[u8]>> {
         Ok(self.keep(self.inputs.sources.chart(&repo.parse()?, name, version)?))
     }
 
+    /// Opens a git revision. What is read of it is verified only in [`Self::finish`].
     pub fn checkout(&self, request: GitRequest) -> Result<Arc<Checkout>> {
         let url = request.url.to_string();
         let checkout = Arc::new(self.inputs.sources.checkout(request)?);
@@ -68,6 +80,7 @@ impl<'a> Host<'a> {
         Ok(checkout)
     }
 
+    /// Renders a chart. Equal requests share one output, so both passes see the same render.
     pub fn run_helm(&self, request: &HelmRequest) -> Result<Arc<Output>> {
         let key = request.digest();
         if let Some(output) = self.charts.lock().unwrap().get(&key) {

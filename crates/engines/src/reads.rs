@@ -18,27 +18,32 @@ pub struct Reads {
 }
 
 impl Reads {
+    /// Whether `fs` gives the same answer to every question that was recorded, errors included.
     pub fn hold_in(&self, fs: &dyn Fs) -> bool {
         self.folders.iter().all(|(path, seen)| fs.list(path).ok() == *seen)
             && self.entries.iter().all(|(path, seen)| fs.resolve(path).ok() == *seen)
             && self.files.iter().all(|(path, seen)| fs.read(path).ok().map(Digest::of) == *seen)
     }
 
+    /// The files that were read successfully.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().filter(|(_, seen)| seen.is_some()).map(|(path, _)| path.as_path())
     }
 }
 
+/// A file system that passes each call on, and keeps the answers as [`Reads`].
 pub struct Recording {
     fs: Arc<dyn Fs>,
     reads: Mutex<Reads>,
 }
 
 impl Recording {
+    /// Starts an empty record over `fs`.
     pub fn new(fs: Arc<dyn Fs>) -> Arc<Self> {
         Arc::new(Self { fs, reads: Mutex::default() })
     }
 
+    /// Returns what has been recorded so far, and starts again with nothing.
     pub fn take(&self) -> Reads {
         std::mem::take(&mut self.reads.lock().unwrap())
     }

@@ -1,4 +1,7 @@
 //! What builds share: within one run, and over one file system.
+//!
+//! [`Tools`] holds the caches of parsed files and charts, and is cheap to clone. [`Inputs`] adds
+//! the files and the sources of one side.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,6 +15,7 @@ use crate::helm::Helm;
 /// What all the builds of one run share: helm, and the files that have been parsed.
 #[derive(Clone)]
 pub struct Tools {
+    /// Renders charts, with the built-in engine or with a real helm.
     pub helm: Arc<Helm>,
     pub(crate) parsed: Arc<ParsedFiles>,
 }
@@ -32,7 +36,10 @@ impl Tools {
 /// All that a build can reach.
 #[derive(Clone)]
 pub struct Inputs {
+    /// The local files: a working tree, a git revision or the artifact of a Flux source.
     pub fs: Arc<dyn Fs>,
+    /// Fetches whatever is remote, under the lock if there is one.
     pub sources: Sources,
+    /// The engines, with the caches that the builds of one run share.
     pub tools: Tools,
 }

@@ -137,8 +137,11 @@ pub(crate) fn add_common_metadata<'a>(
 fn mark_ignored(spec: &Node, objects: &mut [Object]) -> Result<()> {
     for rule in spec.items_at(&["ignore"]) {
         // A target is kustomize's own, so the objects that it selects are those that it can delete.
-        let target =
-            rule.get("target").filter(|it| it.is_map()).cloned().unwrap_or_else(Node::empty_map);
+        let target = rule
+            .get("target")
+            .filter(|target| target.is_map())
+            .cloned()
+            .unwrap_or_else(Node::empty_map);
         let deletion = "{kind: Any, metadata: {name: any}, $patch: delete}";
         let mut probe = blank_kustomization();
         probe.set(

@@ -6,7 +6,7 @@ use unitsmith_model::fields::merge;
 use unitsmith_model::{Digest, FluxSettings, Migration, Object, Result, Unit};
 use unitsmith_yaml::Node;
 
-use crate::protection::Against;
+use crate::protection::Pruner;
 use crate::{once, schema};
 
 /// An object of one of Flux's kinds, or a Secret, with `body` beside its `metadata`.
@@ -45,6 +45,7 @@ fn base_spec(settings: &FluxSettings, path: &str) -> Node {
 /// The migrations that a new cluster has no need of, as it starts on their far side.
 #[derive(Debug, Clone, Default)]
 pub struct Start {
+    /// Those whose guarded versions are known.
     pub passed: Vec<Migration>,
     /// Those of an artifact that does not say what they guard.
     pub unmarked: Vec<String>,
@@ -104,7 +105,7 @@ pub fn unit_kustomization(settings: &FluxSettings, unit: &Unit, given: &Node) ->
     }
     let mut patches = given.items_at(&["patches"]).to_vec();
     if settings.protect {
-        patches.extend(Against::Flux.patches(shipped)?);
+        patches.extend(Pruner::Flux.patches(shipped)?);
     }
     if !patches.is_empty() {
         spec.set("patches", Node::seq(patches));
@@ -120,11 +121,13 @@ fn is_encrypted(object: &Object) -> bool {
         bytes.is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains("ENC[AES256_GCM,"))
     };
     let data = object.node().get("data").filter(|_| object.is("", "Secret"));
-    object.node().at(&["sops", "mac"]).is_some() || data.is_some_and(|it| it.entries().any(is_file))
+    object.node().at(&["sops", "mac"]).is_some()
+        || data.is_some_and(|data| data.entries().any(is_file))
 }
 
 /// A chart that Flux is to install, before it has its place in a release.
 pub struct ChartRelease {
+    /// The kind of the Flux source that serves the chart.
     pub source_kind: &'static str,
     /// The fields of the source's spec that say where the chart is.
     pub source: Node,
@@ -167,7 +170,7 @@ impl ChartRelease {
             }
         }
         if settings.protect {
-            patches.extend(Against::Helm.patches(objects)?);
+            patches.extend(Pruner::Helm.patches(objects)?);
         }
         if !patches.is_empty() {
             let kustomize = Node::map([("patches", Node::seq(patches))]);

@@ -1,10 +1,14 @@
 //! What helm-controller installs of a chart's objects, given a HelmRelease's spec.
+//!
+//! `helm template` prints more than an installation has: hooks that the spec switches off, and CRDs
+//! that its policy skips. This runs after the post-renderers, for a repository's HelmRelease and
+//! for one that a workspace ships.
 
 use unitsmith_model::{Code, CrdPolicy, Finding, Object, ReleaseSettings, Result, Role};
 use unitsmith_yaml::Node;
 
 use crate::apply::add_common_metadata;
-use crate::protection::Against;
+use crate::protection::Pruner;
 
 /// Drops what helm-controller never applies, and adds the common metadata. The objects have their
 /// roles, and have been through the post-renderers.
@@ -36,7 +40,7 @@ pub(crate) fn select(
 pub(crate) fn mark_protected(spec: &Node, objects: &mut [Object]) {
     for renderer in spec.items_at(&["postRenderers"]) {
         let patches = renderer.items_at(&["kustomize", "patches"]);
-        Against::Helm.mark(patches, objects.iter_mut().filter(is_post_rendered));
+        Pruner::Helm.mark(patches, objects.iter_mut().filter(is_post_rendered));
     }
 }
 

@@ -153,7 +153,7 @@ impl Variables {
         done.secrets.extend(asked.intersection(&self.secret).map(|name| self.values[name].clone()));
         findings.extend(cut_short(meant[0].node(), object.node()).map(|value| {
             let holds_comment =
-                |name: &&String| self.values.get(*name).is_some_and(|it| it.contains('#'));
+                |name: &&String| self.values.get(*name).is_some_and(|value| value.contains('#'));
             let name = asked.iter().find(holds_comment).map_or("…", String::as_str);
             let message = format!(
                 "substitution cuts a value of {} at its ` #`, from `${{{name}}}`",
@@ -177,9 +177,13 @@ impl Variables {
     /// What each expression such as `${KEY:0:8}` makes of a secret variable.
     fn derived_secrets<'a>(&'a self, text: &'a str) -> impl Iterator<Item = String> {
         let expressions = text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-        let is_secret = |it: &&str| self.secret.iter().any(|name| it.starts_with(name.as_str()));
+        let is_secret = |expression: &&str| {
+            self.secret.iter().any(|name| expression.starts_with(name.as_str()))
+        };
         let lookup = |name: &str| self.secret.get(name).map(|name| self.values[name].as_str());
-        let expanded = move |it: &str| expand(&format!("${{{it}}}"), &lookup, Unset::Blank).ok();
+        let expanded = move |expression: &str| {
+            expand(&format!("${{{expression}}}"), &lookup, Unset::Blank).ok()
+        };
         expressions.filter(is_secret).filter_map(expanded).map(|expansion| expansion.text)
     }
 }
@@ -203,14 +207,14 @@ fn reread(object: &Object, text: &str) -> Result<Object> {
 
 /// The first value of which Flux has read the end as a comment.
 fn cut_short<'a>(meant: &Node, read: &'a Node) -> Option<&'a Node> {
-    let start = meant.as_str().and_then(|text| text.split_once(" #")).map(|it| it.0.trim());
+    let start = meant.as_str().and_then(|text| text.split_once(" #")).map(|split| split.0.trim());
     if start.is_some() && start == read.text() {
         return Some(read);
     }
     let fields =
-        meant.entries().filter(|(_, value)| value.text().is_none_or(|it| it.contains('#')));
+        meant.entries().filter(|(_, value)| value.text().is_none_or(|text| text.contains('#')));
     let fields = fields.filter_map(|(key, value)| Some((value, read.get(key)?)));
-    fields.chain(meant.items().iter().zip(read.items())).find_map(|it| cut_short(it.0, it.1))
+    fields.chain(meant.items().iter().zip(read.items())).find_map(|pair| cut_short(pair.0, pair.1))
 }
 
 /// Gives the tree `new`, which `step` has made from the text of `old`, the places of `old`.
@@ -221,7 +225,7 @@ pub(crate) fn restore_places(new: &mut Node, old: &Node, step: &'static str) {
         let olds: BTreeMap<_, _> = old.pairs().iter().map(|pair| (pair.0.text(), pair)).collect();
         for (key, value) in new.pairs_mut() {
             let (old_key, old_value) =
-                olds.get(&key.text()).map_or((old, old), |it| (&it.0, &it.1));
+                olds.get(&key.text()).map_or((old, old), |pair| (&pair.0, &pair.1));
             *key = key.clone().placed(old_key.pos());
             restore_places(value, old_value, step);
         }

@@ -14,12 +14,12 @@ const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 
 /// Who would otherwise delete the objects.
 #[derive(Clone, Copy)]
-pub(crate) enum Against {
+pub(crate) enum Pruner {
     Flux,
     Helm,
 }
 
-impl Against {
+impl Pruner {
     fn annotation(self) -> (&'static str, &'static str) {
         match self {
             Self::Flux => (PRUNE, "disabled"),

@@ -46,7 +46,8 @@ pub fn mark_appliers(objects: &mut [Object]) {
 /// The cluster that a Kustomization's or a HelmRelease's `kubeConfig` leads to.
 pub(crate) fn remote_cluster(object: &Object, namespace: &str) -> Option<ClusterId> {
     let config = object.node().at(&["spec", "kubeConfig"])?;
-    let named = |(kind, field)| Some((kind, config.get(field).filter(|it| it.is_map())?));
+    let named =
+        |(kind, field)| Some((kind, config.get(field).filter(|reference| reference.is_map())?));
     let (kind, reference) =
         [("Secret", "secretRef"), ("ConfigMap", "configMapRef")].into_iter().find_map(named)?;
     let namespace = identity(object, namespace).namespace;

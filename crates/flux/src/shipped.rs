@@ -8,7 +8,7 @@ use unitsmith_yaml::Node;
 
 use crate::apply::{apply, blank_kustomization, build_over};
 use crate::post_build::Variables;
-use crate::protection::Against;
+use crate::protection::Pruner;
 use crate::spec::{is_helm_release, is_set, spec_of, text};
 use crate::substitute::{Unset, substitute_with, unexpanded};
 use crate::{install, settings};
@@ -34,7 +34,7 @@ fn through(
 ) -> Result<(Vec<Object>, Vec<Object>)> {
     let mut spec = spec.clone();
     // Protection is a mark on the objects, which `describe` sets.
-    let protection = Against::Flux.patches(shipped)?;
+    let protection = Pruner::Flux.patches(shipped)?;
     if let Some(patches) = spec.get_mut("patches") {
         patches.edit_items(|patches| patches.retain(|patch| !protection.contains(patch)));
     }
@@ -134,7 +134,7 @@ pub fn describe(unit: &mut Unit, chart: Option<String>) {
     let release = unit.definitions.get(2);
     let own =
         unit.objects.iter_mut().filter(|object| release.is_none() || object.role() == Role::Beside);
-    Against::Flux.mark(kustomization.node().items_at(&["spec", "patches"]), own);
+    Pruner::Flux.mark(kustomization.node().items_at(&["spec", "patches"]), own);
     let Some(release) = release else {
         (unit.cluster, unit.applier) = (cluster, Applier::Kustomization(settings.into()));
         return;

@@ -1,4 +1,7 @@
 //! Flux's kinds, and the reading of the fields that all their specs share.
+//!
+//! Kinds are told by group and kind, never by version, so that a repository on Flux's beta APIs
+//! reads like one on the stable ones.
 
 use std::fmt;
 use std::path::Path;

@@ -58,11 +58,13 @@ impl Flux {
     }
 
     fn options(&self, app: &App, kubernetes: Option<&Version>) -> Result<FluxOptions> {
-        let mut options = FluxOptions::default();
-        options.entry = self.entry.clone().unwrap_or_default();
-        options.sources.clone_from(&self.source);
-        options.skipped.clone_from(&self.skip);
-        options.kubernetes = kubernetes.cloned();
+        let mut options = FluxOptions {
+            entry: self.entry.clone().unwrap_or_default(),
+            sources: self.source.clone(),
+            skipped: self.skip.clone(),
+            kubernetes: kubernetes.cloned(),
+            ..FluxOptions::default()
+        };
         for given in &self.var {
             // clap would quote the value in its own error.
             let (name, value) = given

@@ -1,4 +1,7 @@
 //! A request, rendered by the built-in engine. Each chart is parsed once for all its renders.
+//!
+//! A chart may be rendered more than once for a request: again when the first render shows that
+//! some values are secret, and several times when randomness has escaped the engine's trace.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -27,10 +30,10 @@ const MORE_RENDERS: usize = 10;
 
 pub(super) struct Engine {
     traces_origins: bool,
-    charts: Memo<(Digest, Pos), Result<Arc<Loaded>>>,
+    charts: Memo<(Digest, Pos), Result<Arc<LoadedChart>>>,
 }
 
-struct Loaded {
+struct LoadedChart {
     chart: Chart,
     tells_upgrades: OnceLock<bool>,
 }
@@ -44,7 +47,7 @@ impl Engine {
         let package = &request.chart;
         let loaded = self.charts.get((package.digest(), package.home().clone()), || {
             let chart = load(package).map_err(chart_error)?;
-            Ok(Arc::new(Loaded { chart, tells_upgrades: OnceLock::new() }))
+            Ok(Arc::new(LoadedChart { chart, tells_upgrades: OnceLock::new() }))
         })?;
         let mut findings = Vec::new();
         let name = release_name(request, &mut findings)?;

@@ -1,4 +1,7 @@
 //! A chart's content, from an archive or a folder.
+//!
+//! The content is copied into memory through the caller's file system, so that a chart in a git
+//! revision needs no checkout, and neither engine can read beyond what that file system allows.
 
 use std::io;
 use std::path::{Component, Path, PathBuf};
@@ -13,8 +16,10 @@ pub(crate) const MAX_FILES: usize = 50_000;
 /// How the path of a dependency starts that is not in the chart's own `charts/`.
 pub(crate) const FETCHED: &str = "charts/dependency-";
 
+/// The files of one chart, with its dependencies, in either form that `helm template` takes.
 #[derive(Debug, Clone)]
 pub enum ChartFiles {
+    /// The bytes of a `.tgz`, as `helm package` writes it.
     Archive(Arc<[u8]>),
     /// Files by their path in the chart.
     Folder(Vec<(PathBuf, Vec<u8>)>),
@@ -38,6 +43,7 @@ impl Package {
         Arc::new(Self { digest: files.digest(), files, home: Pos::new(home, 0, 0) })
     }
 
+    /// The content as it was given. An archive is still packed.
     pub fn files(&self) -> &ChartFiles {
         &self.files
     }

@@ -1,4 +1,7 @@
 //! What a chart has printed, and what is known about that.
+//!
+//! A chart with random values has two passes of output. Callers take both through the same steps,
+//! and the fields in which the results differ are the volatile ones.
 
 use std::sync::Arc;
 
@@ -7,7 +10,7 @@ use unitsmith_model::{ChartFacts, Code, Finding, Result};
 use unitsmith_yaml::Node;
 
 use super::marking::Marking;
-use super::printed::{self, Printed, Repeats};
+use super::printed::{self, DuplicateKeys, Printed};
 
 /// Which of two forms of a chart's output a build is given. They differ wherever that is random
 /// or the time, and nowhere else.
@@ -26,6 +29,7 @@ pub struct Output {
     /// What another run printed, if that differs in a way that `marking` does not know of.
     second_run: Option<Vec<u8>>,
     marking: Marking,
+    /// What the render has warned of, such as a value that no template reads.
     pub findings: Vec<Finding>,
     /// Values that came from a Secret or went into one, and what the chart has made of them.
     pub secrets: Vec<String>,
@@ -72,9 +76,9 @@ impl Output {
         let finish = |object: &mut Node| self.finish(object, pass);
         let keeps_lines = self.marking.is_traced() && pass == Pass::First;
         let repeats = match self.findings.iter().any(|finding| finding.code == Code::DuplicateKey) {
-            _ if self.facts.is_none() => Repeats::Unknown,
-            true => Repeats::Reported,
-            false => Repeats::None,
+            _ if self.facts.is_none() => DuplicateKeys::Unknown,
+            true => DuplicateKeys::Reported,
+            false => DuplicateKeys::None,
         };
         printed::read(
             self.text(pass),

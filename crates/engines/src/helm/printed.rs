@@ -1,4 +1,7 @@
 //! What `helm template` prints, as objects that an installation would have.
+//!
+//! The output is split at Helm's `# Source:` lines, which name each object's template. As in an
+//! install, a `List` gives its items, and the last of two equal keys wins.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -12,6 +15,7 @@ pub const DEFAULT_KUBERNETES: &str = "v1.31.0";
 
 /// One object of a chart.
 pub struct Printed {
+    /// The document as the chart printed it. It may still lack its namespace.
     pub node: Node,
     /// It is from the `crds/` folder of the chart or of a subchart, and from no template.
     pub is_from_crds: bool,
@@ -31,7 +35,7 @@ fn parts(text: &str) -> impl Iterator<Item = (&str, &str, u32)> {
 
 /// What the renderer has said of repeated keys in its templates' output.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Repeats {
+pub(super) enum DuplicateKeys {
     Unknown,
     Reported,
     None,
@@ -42,7 +46,7 @@ pub(super) enum Repeats {
 pub(super) fn read(
     printed: &[u8],
     (finish, keeps_lines): (Option<&impl Fn(&mut Node)>, bool),
-    repeats: Repeats,
+    repeats: DuplicateKeys,
     findings: &mut Vec<Finding>,
 ) -> Result<Vec<Printed>> {
     let mut objects = Vec::new();
@@ -59,11 +63,11 @@ pub(super) fn read(
             if !keeps_lines {
                 node.relocate(&mut |_| Pos::new(&origin, 0, 0));
             }
-            let unreported = match is_from_crds || repeats == Repeats::Unknown {
+            let unreported = match is_from_crds || repeats == DuplicateKeys::Unknown {
                 true => node.duplicate_keys(),
                 false => Vec::new(),
             };
-            if repeats == Repeats::Reported || !unreported.is_empty() {
+            if repeats == DuplicateKeys::Reported || !unreported.is_empty() {
                 keep_last_keys(&mut node);
             }
             let keys = unreported.into_iter().filter_map(|error| error.duplicate_key);

@@ -1,4 +1,7 @@
 //! What Helm is asked to render.
+//!
+//! One request serves the built-in engine and a real helm. Its digest is the key under which a
+//! render is reused, so it has to cover all that can change the output or the findings.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -12,18 +15,27 @@ use super::files::Package;
 /// The arguments of one `helm template`.
 #[derive(Clone)]
 pub struct HelmRequest {
+    /// The chart, which must already hold its dependencies.
     pub chart: Arc<Package>,
+    /// `.Release.Name`. Without it, the name comes from `name_template` or is generated.
     pub release_name: Option<String>,
+    /// `.Release.Namespace`. Helm does not write it into the objects that it prints.
     pub namespace: Option<String>,
+    /// A template that gives the release's name, as kustomize's `nameTemplate` does.
     pub name_template: Option<String>,
     /// A later one wins.
     pub values: Vec<ValuesFile>,
     /// Those among the values that have come from a Secret.
     pub secrets: Vec<String>,
+    /// Added to `.Capabilities.APIVersions`, as `group/version` or `group/version/Kind`.
     pub api_versions: Vec<String>,
+    /// `.Capabilities.KubeVersion`, which the chart's own `kubeVersion` must allow.
     pub kube_version: Option<String>,
+    /// The files in `crds/` are printed too.
     pub include_crds: bool,
+    /// Objects that are `test` hooks are left out.
     pub skip_tests: bool,
+    /// Every object that is a hook is left out.
     pub skip_hooks: bool,
     /// What `lookup` finds. A real helm is not told.
     pub cluster: Option<Arc<dyn Running>>,

@@ -1,4 +1,7 @@
 //! Brackets around the volatile parts of a text.
+//!
+//! A chart's output may pass through kustomize before it becomes objects. Brackets travel with the
+//! text, so the random parts can still be found afterwards.
 
 use std::ops::Range;
 

@@ -1,4 +1,8 @@
 //! The renders of one run, kept so that a unit which two revisions share is rendered once.
+//!
+//! A key covers a unit's spec and variables, but not its files, which are known only after a build.
+//! So each result keeps what it read, and is reused wherever those reads give the same answers.
+//! Failures are not kept.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};

@@ -167,13 +167,16 @@ impl Cluster {
         let alike = || self.now.objects.keys().filter(|other| other.kind == name.kind);
         let beside = || alike().filter(|other| other.namespace == name.namespace);
         let is_hashed = |other: &&Name| {
-            other.name.rsplit_once('-').is_some_and(|it| it.0 == name.name && it.1.len() == 10)
+            other
+                .name
+                .rsplit_once('-')
+                .is_some_and(|split| split.0 == name.name && split.1.len() == 10)
         };
         let spelled = || {
             let close = nearest(&name.name, beside().map(|other| other.name.as_str()))?;
             beside().find(|other| other.name == close)
         };
-        beside().find(is_hashed).or(alike().find(|it| it.name == name.name)).or_else(spelled)
+        beside().find(is_hashed).or(alike().find(|other| other.name == name.name)).or_else(spelled)
     }
 
     pub(super) fn api_versions(&self) -> Vec<String> {
@@ -233,13 +236,14 @@ pub(super) fn data(object: &Object) -> BTreeMap<String, Option<String>> {
     let plain = |(key, value)| (String::from(key), Some(text(value, &[]).to_string()));
     let stored = entries("data").map(plain).map(|(key, value)| match object.id().kind.as_str() {
         "Secret" => {
-            let bytes = value.and_then(|it| BASE64_STANDARD.decode(it.replace('\n', "")).ok());
+            let bytes =
+                value.and_then(|encoded| BASE64_STANDARD.decode(encoded.replace('\n', "")).ok());
             (key, bytes.and_then(|bytes| String::from_utf8(bytes).ok()))
         }
         _ => (key, value),
     });
     let all = stored.chain(entries("stringData").map(plain));
-    all.map(|(key, value)| (key, value.filter(|it| !is_encrypted(it)))).collect()
+    all.map(|(key, value)| (key, value.filter(|plain| !is_encrypted(plain)))).collect()
 }
 
 pub(super) fn is_encrypted(text: &str) -> bool {

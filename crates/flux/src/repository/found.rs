@@ -1,4 +1,7 @@
 //! A unit that the walk has come to, and what rendering it gave.
+//!
+//! A unit without objects may have failed, be suspended or skipped, or have been put off by a diff.
+//! Its objects are then unknown rather than none, and a review must not take them for deleted.
 
 use std::sync::Arc;
 
@@ -6,10 +9,10 @@ use unitsmith_model::{Finding, Object, Version};
 
 use super::builds::Built;
 use super::reconciler::Reconciler;
-use super::scope::Notes;
+use super::scope::Diagnostics;
 use super::{helm, kustomization};
 
-pub(super) struct Found {
+pub(super) struct WalkedUnit {
     pub(super) reconciler: Reconciler,
     pub(super) unit: String,
     /// `None` if it failed, or was left out. Its findings say which.
@@ -18,10 +21,10 @@ pub(super) struct Found {
     pub(super) held_back: Option<Arc<Built>>,
     /// It was put off, since a diff may not need it.
     pub(super) is_deferred: bool,
-    pub(super) notes: Notes,
+    pub(super) notes: Diagnostics,
 }
 
-impl Found {
+impl WalkedUnit {
     pub(super) fn objects(&self) -> &[Object] {
         self.rendered.as_ref().map_or(&[], |rendered| &rendered.built.objects)
     }

@@ -1,4 +1,9 @@
 //! Renders a repository's Kustomization: finds its folder and its variables, and applies its spec.
+//!
+//! It follows kustomize-controller rather than `kustomize build`: a folder with no kustomization
+//! gets a generated one, files outside the folder may be loaded, and unknown keys of the top
+//! kustomization are dropped. An empty result is reported, since Flux would prune all that the unit
+//! owned.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -12,12 +17,12 @@ use unitsmith_yaml::{Node, Pos};
 
 use super::builds::Built;
 use super::reconciler::Reconciler;
-use super::scope::{Notes, Scope};
+use super::scope::{Diagnostics, Scope};
 use super::source::{ROOT, Tree};
 use super::{blanks, variables};
 use crate::apply::apply;
 use crate::post_build::Variables;
-use crate::protection::Against;
+use crate::protection::Pruner;
 use crate::spec::{Name, is_kustomization, relative, text};
 use crate::substitute::unexpanded;
 use unitsmith_engines::Recording;
@@ -55,22 +60,24 @@ pub(super) fn source(scope: &Scope, reconciler: &Reconciler) -> Option<Name> {
 
 pub(super) fn render(
     scope: &Scope,
-    it: &Reconciler,
-    notes: &mut Notes,
+    reconciler: &Reconciler,
+    notes: &mut Diagnostics,
 ) -> Result<(Arc<Built>, Inputs)> {
-    let tree = match source(scope, it) {
+    let tree = match source(scope, reconciler) {
         Some(source) => scope.trees.get(scope.cluster, &source),
-        None if it.parent.is_none() || it.source().is_some() => scope.trees.own(scope.cluster),
+        None if reconciler.parent.is_none() || reconciler.source().is_some() => {
+            scope.trees.own(scope.cluster)
+        }
         None => Err(Error::input("the Kustomization has no `sourceRef`")),
     };
-    let tree = tree.map_err(|error| error.at(it.pos(&["sourceRef", "name"])))?;
-    let folder = folder(it);
-    let (variables, gaps) = variables::read(scope, it)?;
+    let tree = tree.map_err(|error| error.at(reconciler.pos(&["sourceRef", "name"])))?;
+    let folder = folder(reconciler);
+    let (variables, gaps) = variables::read(scope, reconciler)?;
     notes.secrets = variables.secrets();
-    let key = Digest::of_parts([it.object.yaml(), &variables.fingerprint()]);
+    let key = Digest::of_parts([reconciler.object.yaml(), &variables.fingerprint()]);
     let built = scope.builds.reuse(key, &*tree, || {
         let fs = Recording::new(tree.clone());
-        let built = build(&scope.builds.over(fs.clone()), it, &folder, &variables)?;
+        let built = build(&scope.builds.over(fs.clone()), reconciler, &folder, &variables)?;
         Ok(Built { reads: fs.take(), ..built })
     });
     let built = built.map_err(|error| tree.failure().unwrap_or(error))?;
@@ -81,12 +88,12 @@ pub(super) fn render(
 
 fn build(
     inputs: &unitsmith_engines::Inputs,
-    it: &Reconciler,
+    reconciler: &Reconciler,
     folder: &Path,
     variables: &Variables,
 ) -> Result<Built> {
     let (fs, mut findings) = (&*inputs.fs, Vec::new());
-    let path = text(&it.spec, &["path"]);
+    let path = text(&reconciler.spec, &["path"]);
     let why_not = match fs.resolve(folder) {
         Ok(entry) => (entry.kind == EntryKind::File).then(|| "it is a file".into()),
         Err(cause) => Some(cause.to_string()),
@@ -97,7 +104,7 @@ fn build(
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
         return Err(error
             .suggest(&name, siblings.iter().map(String::as_str))
-            .at(it.pos(&["path"])));
+            .at(reconciler.pos(&["path"])));
     }
     let own = own_kustomization(fs, folder)?;
     for repeated in own.iter().flat_map(Node::duplicate_keys) {
@@ -133,15 +140,15 @@ fn build(
         let mut build = build;
         let awaited = await_bootstrap(&mut build);
         if awaited.is_none() || !build.objects.is_empty() {
-            findings.extend(emptiness(fs, it, folder, own.as_ref(), &build));
+            findings.extend(emptiness(fs, reconciler, folder, own.as_ref(), &build));
         }
         findings.extend(awaited.into_iter().chain(build.findings));
         sources.extend(reached.entries.into_iter().map(|entry| entry.source));
         Ok(build.objects)
     };
     let exists = |component: &str| fs.kind(&folder.join(component)).is_some();
-    let mut applied = apply(&it.spec, kustomization, variables, exists, build)?;
-    Against::Flux.mark(it.spec.items_at(&["patches"]), &mut applied.objects);
+    let mut applied = apply(&reconciler.spec, kustomization, variables, exists, build)?;
+    Pruner::Flux.mark(reconciler.spec.items_at(&["patches"]), &mut applied.objects);
     blanks::weigh(&mut applied.substituted.findings, &applied.raw, &applied.objects);
     findings.extend(applied.substituted.findings);
     if variables.are_none() {
@@ -192,7 +199,7 @@ pub(super) fn listing(fs: &dyn Fs, root: &Path) -> Result<Node> {
                 false
             }
             Some(EntryKind::File) => {
-                entry.extension().is_some_and(|it| it == "yaml" || it == "yml")
+                entry.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
             }
             kind => kind.is_some(),
         };
@@ -225,7 +232,7 @@ fn is_gate(kustomization: &Node) -> bool {
 
 fn emptiness(
     fs: &dyn Fs,
-    it: &Reconciler,
+    reconciler: &Reconciler,
     folder: &Path,
     own: Option<&Node>,
     build: &Build,
@@ -243,7 +250,7 @@ fn emptiness(
                 "Flux would delete all that the unit owned; if that is meant, write `resources: []`",
             ),
         };
-        return vec![finding.at(own.map_or(it.pos(&["path"]), Node::pos))];
+        return vec![finding.at(own.map_or(reconciler.pos(&["path"]), Node::pos))];
     }
     // An entry that Flux listed by itself has no line, and was nobody's promise.
     let written = build.empty_entries.iter().filter(|(_, pos)| pos.line().is_some());
@@ -287,8 +294,9 @@ fn shared_version(sources: &[UnitSource]) -> Option<Version> {
     let version = |source: &UnitSource| {
         let mut parts =
             source.reference.as_deref().into_iter().chain(source.url.split('/').skip(3));
-        parts
-            .find_map(|it| it.parse().ok().filter(|v: &Version| v.is_ordered() && it.contains('.')))
+        parts.find_map(|part| {
+            part.parse().ok().filter(|v: &Version| v.is_ordered() && part.contains('.'))
+        })
     };
     let mut versions = sources.iter().filter_map(version);
     versions.next().filter(|first| versions.all(|other| other == *first))

@@ -4,6 +4,7 @@
 mod admission;
 mod blanks;
 mod builds;
+mod cached_fs;
 mod change;
 mod cluster;
 mod entry_points;
@@ -15,7 +16,6 @@ mod operator;
 mod options;
 mod order;
 mod reconciler;
-mod remembered;
 mod root;
 mod scope;
 mod shared_entries;
@@ -44,6 +44,7 @@ use crate::spec::Name;
 pub struct FluxRenderer(Builds);
 
 impl FluxRenderer {
+    /// Starts with no renders to reuse. Remote sources and charts are fetched through `sources`.
     pub fn new(sources: Sources, tools: &Tools) -> Self {
         Self(Builds::new(sources, tools))
     }

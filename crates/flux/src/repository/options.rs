@@ -1,4 +1,7 @@
 //! Which repository is read, and what the user adds to it.
+//!
+//! The files alone do not tell all: SOPS and the cluster hold some values, and a source may be out
+//! of reach. The options close those gaps.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,7 +12,7 @@ use unitsmith_model::{Error, Fs, Object, Result, Version};
 use unitsmith_source::Url;
 use unitsmith_yaml::Node;
 
-use super::remembered::Remembered;
+use super::cached_fs::CachedFs;
 
 /// The kinds of source.
 pub(super) const KINDS: [&str; 6] =
@@ -17,9 +20,10 @@ pub(super) const KINDS: [&str; 6] =
 
 /// A repository's files.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct FluxRepository {
+    /// A working tree or a git revision.
     pub fs: Arc<dyn Fs>,
+    /// The repository's top folder in `fs`, from which Flux's paths start.
     pub root: PathBuf,
     /// Where it is known to live. A GitRepository that follows a branch there is this repository.
     pub url: Option<Url>,
@@ -30,16 +34,16 @@ pub struct FluxRepository {
 impl FluxRepository {
     /// Each file is read from `fs` once, for this value and all its clones.
     pub fn new(fs: Arc<dyn Fs>, root: &Path) -> Self {
-        Self { fs: Arc::new(Remembered::new(fs)), root: root.into(), url: None, on_disk: None }
+        Self { fs: Arc::new(CachedFs::new(fs)), root: root.into(), url: None, on_disk: None }
     }
 }
 
 /// How a repository is read.
 #[derive(Clone, Default)]
-#[non_exhaustive]
 pub struct FluxOptions {
     /// The folder that the cluster is bootstrapped from, from the repository's root.
     pub entry: String,
+    /// Folders that are read in the place of sources, which are then not fetched.
     pub sources: Vec<SourceMapping>,
     /// For the variables that come from SOPS or from the cluster.
     pub variables: BTreeMap<String, String>,
@@ -53,19 +57,20 @@ pub struct FluxOptions {
     pub skipped: Vec<String>,
     /// The same options serve other clusters, so a unit to skip may be one of theirs.
     pub is_one_of_many: bool,
+    /// The cluster's version, which charts see and the rules check APIs against.
     pub kubernetes: Option<Version>,
 }
 
 /// `KIND/NAME=DIR`, `KIND/NAMESPACE/NAME=DIR` or `URL=DIR`: a folder that stands for a source.
 #[derive(Debug, Clone)]
 pub struct SourceMapping {
-    pub(super) source: Mapped,
+    pub(super) source: MappedSource,
     /// From the repository's root.
     pub(super) folder: PathBuf,
 }
 
 #[derive(Debug, Clone)]
-pub(super) enum Mapped {
+pub(super) enum MappedSource {
     Named {
         kind: &'static str,
         namespace: Option<String>,
@@ -85,7 +90,7 @@ impl FromStr for SourceMapping {
         let (source, folder) = text.split_once('=').ok_or_else(wrong)?;
         let folder = folder.into();
         if source.contains("://") {
-            return Ok(Self { source: Mapped::At(source.parse()?), folder });
+            return Ok(Self { source: MappedSource::At(source.parse()?), folder });
         }
         let (kind, namespace, name) = match source.split('/').collect::<Vec<_>>()[..] {
             [kind, name] => (kind, None, name),
@@ -95,6 +100,6 @@ impl FromStr for SourceMapping {
         let kind = KINDS.into_iter().find(|known| known.eq_ignore_ascii_case(kind));
         let kind =
             kind.ok_or_else(|| Error::environment(format!("the kinds are {}", KINDS.join(", "))))?;
-        Ok(Self { source: Mapped::Named { kind, namespace, name: name.into() }, folder })
+        Ok(Self { source: MappedSource::Named { kind, namespace, name: name.into() }, folder })
     }
 }

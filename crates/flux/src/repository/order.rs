@@ -1,4 +1,8 @@
 //! From what was found to a release: which unit waits for which.
+//!
+//! A unit waits for the one that applies it and for its `dependsOn`. Flux calls a dependency with
+//! `wait` or `healthChecks` ready only when what those cover is, so the unit waits for that too. A
+//! failure that an unrendered unit could explain is made a note here, where all units are known.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,12 +12,12 @@ use unitsmith_model::{
 };
 use unitsmith_yaml::Node;
 
-use super::found::{Found, Inputs};
+use super::found::{Inputs, WalkedUnit};
 use super::options::FluxOptions;
 use crate::settings;
 use crate::spec::{FLUX_SYSTEM, Name, is_set};
 
-pub(super) fn release(found: &[Found], options: &FluxOptions) -> Result<Release> {
+pub(super) fn release(found: &[WalkedUnit], options: &FluxOptions) -> Result<Release> {
     let names = || found.iter().map(|each| each.unit.as_str());
     let is_whole = !options.is_one_of_many
         && !found.iter().any(|each| each.is_deferred && each.hides_objects());
@@ -62,11 +66,12 @@ pub(super) fn release(found: &[Found], options: &FluxOptions) -> Result<Release>
     Ok(release)
 }
 
-fn describe(found: &[Found], each: &Found) -> Unit {
-    let (it, mut unit) = (&each.reconciler, Unit::new(&each.unit));
-    unit.pos = it.object.pos().clone();
-    unit.parent = it.parent.map(|at| Parent::new(&found[at].unit, it.object.id()));
-    unit.cluster = settings::remote_cluster(&it.object, &it.name.namespace).unwrap_or_default();
+fn describe(found: &[WalkedUnit], each: &WalkedUnit) -> Unit {
+    let (reconciler, mut unit) = (&each.reconciler, Unit::new(&each.unit));
+    unit.pos = reconciler.object.pos().clone();
+    unit.parent = reconciler.parent.map(|at| Parent::new(&found[at].unit, reconciler.object.id()));
+    unit.cluster = settings::remote_cluster(&reconciler.object, &reconciler.name.namespace)
+        .unwrap_or_default();
     unit.applier = applier(each);
     unit.failed = each.rendered.is_none();
     unit.secrets = each.notes.secrets.iter().cloned().collect();
@@ -82,11 +87,11 @@ fn describe(found: &[Found], each: &Found) -> Unit {
             unit.upgrader = inputs.upgrader.clone();
         }
     }
-    it.mark(&mut unit.objects);
+    reconciler.mark(&mut unit.objects);
     unit
 }
 
-fn applier(each: &Found) -> Applier {
+fn applier(each: &WalkedUnit) -> Applier {
     let (object, namespace) = (&each.reconciler.object, &each.reconciler.name.namespace);
     match each.rendered.as_ref().map(|rendered| &rendered.inputs) {
         Some(Inputs::Helm(inputs)) => Applier::HelmRelease(inputs.settings.clone().into()),
@@ -113,13 +118,13 @@ fn applier(each: &Found) -> Applier {
 }
 
 struct Order<'a> {
-    found: &'a [Found],
+    found: &'a [WalkedUnit],
     by_name: BTreeMap<&'a Name, usize>,
     children: Vec<Vec<usize>>,
 }
 
 impl<'a> Order<'a> {
-    fn new(found: &'a [Found]) -> Self {
+    fn new(found: &'a [WalkedUnit]) -> Self {
         let mut children = vec![Vec::new(); found.len()];
         for (at, each) in found.iter().enumerate() {
             each.reconciler.parent.iter().for_each(|parent| children[*parent].push(at));
@@ -129,7 +134,7 @@ impl<'a> Order<'a> {
     }
 
     /// The one that applies it, its `dependsOn`, and what those wait for before they are ready.
-    fn dependencies(&self, each: &Found, findings: &mut Vec<Finding>) -> BTreeSet<usize> {
+    fn dependencies(&self, each: &WalkedUnit, findings: &mut Vec<Finding>) -> BTreeSet<usize> {
         let (mut all, mut pending) = (BTreeSet::new(), Vec::new());
         for (name, reference) in each.reconciler.dependencies() {
             match self.by_name.get(&name) {
@@ -146,7 +151,7 @@ impl<'a> Order<'a> {
         }
         let own = self.by_name[&each.reconciler.name];
         if let Some(parent) =
-            each.reconciler.parent.filter(|it| all.contains(it) && all.remove(&own))
+            each.reconciler.parent.filter(|parent| all.contains(parent) && all.remove(&own))
         {
             let parent = &self.found[parent].unit;
             let message = format!(
@@ -173,7 +178,7 @@ impl<'a> Order<'a> {
             })
         };
         let is_parent = |pair: &[&str]| {
-            let parent = |each: &Found| Some(&*self.found[each.reconciler.parent?].unit);
+            let parent = |each: &WalkedUnit| Some(&*self.found[each.reconciler.parent?].unit);
             self.found.iter().any(|each| each.unit == pair[0] && parent(each) == Some(pair[1]))
         };
         if names.windows(2).any(|pair| is_parent(pair) && !is_written(pair)) {
@@ -185,24 +190,24 @@ impl<'a> Order<'a> {
 
     /// The Kustomizations and HelmReleases whose health is part of this one's.
     fn awaited(&self, at: usize) -> Vec<usize> {
-        let it = &self.found[at].reconciler;
-        if is_set(&it.spec, &["wait"]) {
+        let reconciler = &self.found[at].reconciler;
+        if is_set(&reconciler.spec, &["wait"]) {
             return self.children[at].clone();
         }
-        let checks = it.spec.items_at(&["healthChecks"]).iter();
-        checks.filter_map(|check| self.by_name.get(&it.refers(check)).copied()).collect()
+        let checks = reconciler.spec.items_at(&["healthChecks"]).iter();
+        checks.filter_map(|check| self.by_name.get(&reconciler.refers(check)).copied()).collect()
     }
 
-    fn unknown(&self, each: &Found, name: &Name, reference: &Node) -> Option<Finding> {
+    fn unknown(&self, each: &WalkedUnit, name: &Name, reference: &Node) -> Option<Finding> {
         // It may be among the objects of a Kustomization that was not rendered.
         let mut hiding = self.found.iter().filter(|other| other.hides_objects()).peekable();
         let is_hidden = hiding.peek().is_some();
         if hiding.any(|other| other.reconciler.is_kustomization()) {
             return None;
         }
-        let alike: Vec<_> = self.by_name.keys().filter(|it| it.kind == name.kind).collect();
-        let close = nearest(&name.name, alike.iter().map(|it| it.name.as_str()));
-        let meant = |wanted: &str| alike.iter().find(|it| it.name == wanted);
+        let alike: Vec<_> = self.by_name.keys().filter(|other| other.kind == name.kind).collect();
+        let close = nearest(&name.name, alike.iter().map(|other| other.name.as_str()));
+        let meant = |wanted: &str| alike.iter().find(|other| other.name == wanted);
         let (severity, hint) = match meant(&name.name).or(close.and_then(meant)) {
             Some(meant) if is_hidden => (Severity::Warning, format!("did you mean {meant}?")),
             Some(meant) => (Severity::Error, format!("did you mean {meant}?")),

@@ -16,7 +16,7 @@ use super::kustomization;
 use super::operator::instance::sync_objects;
 use super::options::{FluxOptions, FluxRepository};
 use super::reconciler::Reconciler;
-use super::scope::{Notes, Scope};
+use super::scope::{Diagnostics, Scope};
 use super::source::Trees;
 use crate::spec::{
     FLUX_SYSTEM, KUSTOMIZE_GROUP, Name, is_instance, is_kustomization, relative, text,
@@ -44,7 +44,7 @@ impl Root {
         let build = |trees: &Trees, entry: &str| {
             let scope = Scope { builds, options, cluster: &Cluster::default(), trees };
             let stand_in = Reconciler::new(&stand_in(&unit, entry, &whole)?, FLUX_SYSTEM, None);
-            let built = kustomization::render(&scope, &stand_in, &mut Notes::default());
+            let built = kustomization::render(&scope, &stand_in, &mut Diagnostics::default());
             Ok::<_, Error>(built.map(|(built, _)| built.objects.clone()).unwrap_or_default())
         };
         let mut objects = build(trees, &entry)?;

@@ -1,4 +1,8 @@
 //! What the render of one Kustomization or HelmRelease is given, and what it reports.
+//!
+//! Diagnostics are filled in as a render goes, and not returned with its result. A render that
+//! fails still has to say which secrets its error may quote, and whether the cluster would fail
+//! too.
 
 use unitsmith_model::{Code, Finding, ObjectId};
 use unitsmith_yaml::Node;
@@ -19,20 +23,20 @@ pub(super) struct Scope<'a> {
 
 /// What a render has to say, whether or not it succeeds.
 #[derive(Default)]
-pub(super) struct Notes {
+pub(super) struct Diagnostics {
     pub(super) findings: Vec<Finding>,
     /// Values from Secrets that its objects or a message may hold.
     pub(super) secrets: Vec<String>,
     /// The ConfigMaps, Secrets and input providers whose values it is rendered without.
     pub(super) missing_values: Vec<String>,
     /// Set if it has failed, and may not in the cluster.
-    pub(super) doubt: Option<Doubt>,
+    pub(super) doubt: Option<Uncertainty>,
     /// It has failed, since nothing that was rendered defines its source.
     pub(super) lacks_source: bool,
 }
 
 /// Why a failure here may be none in the cluster.
-pub(super) enum Doubt {
+pub(super) enum Uncertainty {
     /// The cluster has values that the repository lacks.
     UnknownValues,
     /// A folder stands for the chart, and does not hold this version, which is asked for.

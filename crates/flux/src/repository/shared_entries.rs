@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use unitsmith_model::{Code, Finding, Fs, Severity};
 use unitsmith_yaml::{Node, Pos};
 
-use super::found::{Found, Inputs};
+use super::found::{Inputs, WalkedUnit};
 use crate::spec::text;
 
 /// A line of a file. Which step has put it there does not matter.
@@ -24,7 +24,7 @@ fn is_unmatched(finding: &Finding) -> bool {
 }
 
 /// Drops the findings of an entry that matches in another unit.
-pub(super) fn settle(found: &mut [Found]) {
+pub(super) fn settle(found: &mut [WalkedUnit]) {
     let mut misses = HashMap::<_, HashSet<usize>>::new();
     for (at, each) in found.iter().enumerate() {
         for finding in each.notes.findings.iter().filter(|finding| is_unmatched(finding)) {
@@ -74,7 +74,7 @@ fn is_switch(target: &Node) -> bool {
 }
 
 /// The lines of the entries in its spec, and the files that its build has read, with no line.
-fn places(each: &Found) -> HashSet<Place> {
+fn places(each: &WalkedUnit) -> HashSet<Place> {
     fn add(node: &Node, places: &mut HashSet<Place>) {
         places.extend(node.pos().line().map(|_| place(node.pos())));
         let below = node.items().iter().chain(node.entries().map(|(_, value)| value));
@@ -88,7 +88,7 @@ fn places(each: &Found) -> HashSet<Place> {
 }
 
 /// The files that a Kustomization's build has read, as messages name them.
-pub(super) fn files_read(each: &Found) -> impl Iterator<Item = String> {
+pub(super) fn files_read(each: &WalkedUnit) -> impl Iterator<Item = String> {
     let builds = each.rendered.iter().filter_map(|rendered| match &rendered.inputs {
         Inputs::Kustomization(inputs) => Some((&rendered.built.reads, &inputs.tree)),
         _ => None,

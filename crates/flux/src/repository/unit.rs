@@ -8,19 +8,31 @@ use std::sync::Arc;
 use unitsmith_model::{Code, Digest, Fault, Finding, Result, Severity};
 use unitsmith_yaml::{Node, Pos};
 
-use super::found::{Found, Inputs, Rendered};
+use super::found::{Inputs, Rendered, WalkedUnit};
 use super::reconciler::Reconciler;
-use super::scope::{Doubt, Notes, Scope};
+use super::scope::{Diagnostics, Scope, Uncertainty};
 use super::{helm, kustomization, operator};
 use crate::schema;
 use crate::spec::{Name, text};
 
 /// With `may_wait`, a unit that is costly to render is put off.
-pub(super) fn render(scope: &Scope, unit: String, reconciler: Reconciler, may_wait: bool) -> Found {
-    let (mut notes, mut held_back) = (Notes::default(), None);
+pub(super) fn render(
+    scope: &Scope,
+    unit: String,
+    reconciler: Reconciler,
+    may_wait: bool,
+) -> WalkedUnit {
+    let (mut notes, mut held_back) = (Diagnostics::default(), None);
     let is_skipped = scope.options.skipped.contains(&unit);
     if may_wait && !is_skipped && is_costly(scope, &reconciler) {
-        return Found { reconciler, unit, rendered: None, held_back, is_deferred: true, notes };
+        return WalkedUnit {
+            reconciler,
+            unit,
+            rendered: None,
+            held_back,
+            is_deferred: true,
+            notes,
+        };
     }
     notes.findings.extend(wrong_field(&reconciler));
     let left_out = |why: &str, pos: &Pos| {
@@ -30,7 +42,7 @@ pub(super) fn render(scope: &Scope, unit: String, reconciler: Reconciler, may_wa
     let outcome = if is_skipped {
         Err(left_out("skipped", reconciler.pos(&[])))
     } else if reconciler.is_suspended() && reconciler.parent.is_some() {
-        let build = || build(scope, &reconciler, &mut Notes::default()).ok();
+        let build = || build(scope, &reconciler, &mut Diagnostics::default()).ok();
         held_back = (!reconciler.is_helm()).then(build).flatten().map(|own| own.built);
         Err(left_out("suspended", reconciler.pos(&["suspend"])))
     } else {
@@ -43,7 +55,7 @@ pub(super) fn render(scope: &Scope, unit: String, reconciler: Reconciler, may_wa
         notes.findings.extend(built.objects.iter().flat_map(schema::misspelt_keys));
         notes.secrets.extend_from_slice(&built.secrets);
     }
-    Found { reconciler, unit, rendered, held_back, is_deferred: false, notes }
+    WalkedUnit { reconciler, unit, rendered, held_back, is_deferred: false, notes }
 }
 
 fn is_costly(scope: &Scope, reconciler: &Reconciler) -> bool {
@@ -54,7 +66,7 @@ fn is_costly(scope: &Scope, reconciler: &Reconciler) -> bool {
     }
 }
 
-fn build(scope: &Scope, reconciler: &Reconciler, notes: &mut Notes) -> Result<Rendered> {
+fn build(scope: &Scope, reconciler: &Reconciler, notes: &mut Diagnostics) -> Result<Rendered> {
     Ok(if reconciler.is_helm() {
         let (built, inputs) = helm::render(scope, reconciler, notes)?;
         Rendered { built, inputs: Inputs::Helm(inputs.into()) }
@@ -73,7 +85,7 @@ fn build(scope: &Scope, reconciler: &Reconciler, notes: &mut Notes) -> Result<Re
 fn explained(
     scope: &Scope,
     reconciler: &Reconciler,
-    notes: &mut Notes,
+    notes: &mut Diagnostics,
     mut failure: Finding,
 ) -> Finding {
     if failure.code != Code::BuildFailed {
@@ -87,14 +99,15 @@ fn explained(
     let remote = source.filter(|name| scope.trees.remote_digest(scope.cluster, name).is_some());
     let definition = remote.as_ref().and_then(|name| scope.cluster.peek(name));
     notes.lacks_source = remote.is_some() && definition.is_none() && reconciler.parent.is_some();
-    notes.doubt = notes.doubt.take().or(names_unknown(reconciler).then_some(Doubt::UnknownValues));
+    notes.doubt =
+        notes.doubt.take().or(names_unknown(reconciler).then_some(Uncertainty::UnknownValues));
     if let Some(doubt) = &notes.doubt {
         let (why, hint) = match doubt {
-            Doubt::UnknownValues => (
+            Uncertainty::UnknownValues => (
                 "it does not render without its unknown values".into(),
                 "give them with --var NAME=VALUE or --assume FILE",
             ),
-            Doubt::OtherVersion(wanted) => (
+            Uncertainty::OtherVersion(wanted) => (
                 format!(
                     "its chart is read from a folder that does not hold version {wanted}, and fails"
                 ),

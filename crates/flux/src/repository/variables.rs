@@ -1,4 +1,8 @@
 //! A Kustomization's variables, from the ConfigMaps and Secrets that the repository has.
+//!
+//! As in kustomize-controller, a later `substituteFrom` entry overrides an earlier one, and
+//! `substitute` overrides them all. A value that SOPS or the cluster holds stays a placeholder. If
+//! a whole ConfigMap or Secret is missing, any variable may be in it, so none counts as unset.
 
 use std::collections::BTreeSet;
 

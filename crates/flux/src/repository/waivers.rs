@@ -1,4 +1,7 @@
 //! A Flux repository's waivers: in an annotation, or in a file at its root.
+//!
+//! Both forms become the model's waivers, which the review applies. A list that cannot be read is a
+//! finding, so that a typo in it is not passed over.
 
 use unitsmith_model::{Error, Object, Release, Result, Waiver, read_allow_file, read_waivers};
 use unitsmith_yaml::{Node, Origin};
@@ -29,7 +32,7 @@ fn of_object(release: &Release, owner: &str, object: &Object) -> Result<Vec<Waiv
     };
     let parsed = unitsmith_yaml::parse(text(annotation, &[]).as_bytes(), &Origin::local(""));
     let mut list = parsed
-        .map_err(|it| Error::input(it.message).at(annotation.pos()))?
+        .map_err(|cause| Error::input(cause.message).at(annotation.pos()))?
         .pop()
         .unwrap_or_default();
     if list.is_map() {
@@ -41,7 +44,8 @@ fn of_object(release: &Release, owner: &str, object: &Object) -> Result<Vec<Waiv
     };
     let is_unit = is_kustomization(object) || is_helm_release(object) || is_resource_set(object);
     let defined = release.units.iter().filter(|_| is_unit).find(is_defined_by);
-    for waiver in list.items_mut().iter_mut().filter(|it| defined.is_none() && it.is_map()) {
+    for waiver in list.items_mut().iter_mut().filter(|waiver| defined.is_none() && waiver.is_map())
+    {
         if waiver.get("object").is_none() {
             waiver.set("object", object.id().to_string());
         }

@@ -10,7 +10,7 @@ use unitsmith_model::{Error, Object, Result};
 
 use super::builds::Builds;
 use super::cluster::Cluster;
-use super::found::Found;
+use super::found::WalkedUnit;
 use super::options::{FluxOptions, FluxRepository};
 use super::reconciler::Reconciler;
 use super::root::Root;
@@ -48,7 +48,7 @@ pub(super) struct Walk<'a> {
     included: HashSet<Name>,
     seen: HashSet<Name>,
     /// Each comes after the one that applies it.
-    pub(super) found: Vec<Found>,
+    pub(super) found: Vec<WalkedUnit>,
 }
 
 impl<'a> Walk<'a> {
@@ -156,7 +156,7 @@ impl<'a> Walk<'a> {
         pending.extract_if(.., |each| Some(turn(each)) == first).collect()
     }
 
-    fn render(&self, reconciler: Reconciler) -> Found {
+    fn render(&self, reconciler: Reconciler) -> WalkedUnit {
         let (root, Name { namespace, name, .. }) = (&self.root.reconciler.name, &reconciler.name);
         let unit = match reconciler.is_kustomization() {
             _ if reconciler.name == *root => self.root.unit.clone(),
@@ -169,7 +169,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Puts the objects of the unit at `at` into the cluster, and returns the units among them.
-    fn take_in(&mut self, done: &Found, at: usize) -> Vec<Reconciler> {
+    fn take_in(&mut self, done: &WalkedUnit, at: usize) -> Vec<Reconciler> {
         let (parent, mut children) = (&done.reconciler, Vec::new());
         let held_back = done.held_back.iter().filter(|_| self.reach != Reach::Applied);
         let objects = done.objects().iter().chain(held_back.flat_map(|built| &built.objects));

@@ -9,7 +9,6 @@ const MAX_GROWTH: usize = 16 << 20;
 
 /// What becomes of a variable that has neither a value nor a default.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Unset {
     /// It disappears, as in Flux.
     Blank,
@@ -19,9 +18,10 @@ pub enum Unset {
     Open,
 }
 
+/// The result of [`expand`], with the variables that a caller may want to warn of.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Expansion {
+    /// The text after substitution.
     pub text: String,
     /// Variables that were needed and have no value.
     pub unset: Vec<String>,
@@ -92,9 +92,9 @@ impl Parser<'_, '_> {
         let result = match () {
             () if name.is_empty() => None,
             () if length => Some(value.len().to_string()),
-            () if defaults => {
-                self.default(depth)?.map(|it| if value.is_empty() { it } else { value.into() })
-            }
+            () if defaults => self
+                .default(depth)?
+                .map(|default| if value.is_empty() { default } else { value.into() }),
             () => self.function(value, depth)?,
         };
         let result = result.filter(|_| self.eat(&["}"]).is_some()).ok_or_else(malformed)?;
@@ -131,8 +131,11 @@ impl Parser<'_, '_> {
             return self.expression(depth + 1).map(Some);
         }
         let mut text = String::new();
-        while let Some(letter) =
-            self.rest.chars().next().filter(|it| !ends.contains(it) && !self.rest.starts_with("${"))
+        while let Some(letter) = self
+            .rest
+            .chars()
+            .next()
+            .filter(|letter| !ends.contains(letter) && !self.rest.starts_with("${"))
         {
             match escapes.then(|| self.eat(&["\\/", "\\\\", "$$"])).flatten() {
                 Some(escaped) => text += &escaped[1..],

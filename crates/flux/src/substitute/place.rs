@@ -1,4 +1,8 @@
 //! The keys and values of an object that substitution can change.
+//!
+//! Flux substitutes into an object's whole text, unless the object opts out with `substitute:
+//! disabled`. Visiting the tree in its place keeps each value's position for findings. The
+//! descriptions in a CRD are passed over.
 
 use unitsmith_model::{Code, FieldPath, Finding, Object, Severity};
 use unitsmith_yaml::Node;

@@ -1,4 +1,8 @@
 //! The type that a substituted value gets, and whether that is a mistake.
+//!
+//! Flux substitutes into YAML text and parses the result, so `"${PORT}"` can come out as a number
+//! and `1.10` as `1.1`. That is an error where Kubernetes needs text, and a warning where only the
+//! spelling changes.
 
 use std::collections::BTreeSet;
 
@@ -23,7 +27,7 @@ pub(super) fn read(written: &str, expanded: &str) -> Node {
         // Flux reads YAML 1.1, in which `yes` and `off` are booleans.
         Some(node) => match node
             .scalar()
-            .filter(|it| it.style() == Style::Plain)
+            .filter(|scalar| scalar.style() == Style::Plain)
             .and_then(Scalar::legacy_bool)
         {
             Some(flag) => flag.into(),

@@ -1,4 +1,7 @@
 //! Variables with a default that no substitution will reach.
+//!
+//! Where no substitution runs, `${NAME:=default}` reaches the cluster as it is written, and not as
+//! its default. The shell has the same syntax, so inside a script it is only a warning.
 
 use unitsmith_model::{Code, Finding, Object, Severity};
 

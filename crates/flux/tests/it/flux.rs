@@ -1,3 +1,5 @@
+//! A Flux repository, rendered through the crate's own interface.
+
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,8 +16,7 @@ fn renderer(cache: &TempDir) -> FluxRenderer {
 
 /// A repository with one Kustomization, `a`, whose `spec` also has `more`.
 fn release(renderer: &FluxRenderer, more: &str, files: &[(&str, &str)]) -> Release {
-    let mut options = FluxOptions::default();
-    options.entry = "cluster".into();
+    let options = FluxOptions { entry: "cluster".into(), ..FluxOptions::default() };
     let cluster = format!(
         "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: a}}\n\
          spec: {{path: a, sourceRef: {{kind: GitRepository, name: flux-system}}, {more}}}"
@@ -47,7 +48,7 @@ fn a_value_that_flux_cuts_at_a_comment_is_reported() {
         let more = format!("postBuild: {{substitute: {{TO: {value:?}}}}}");
         let release = release(&renderer(&cache), &more, &files);
         let to = release.unit("a").unwrap().objects[0].node().items_at(&["spec", "to"])[0].clone();
-        (to, release.findings.iter().any(|it| it.code == Code::SubstitutionRetyped))
+        (to, release.findings.iter().any(|finding| finding.code == Code::SubstitutionRetyped))
     };
     assert_eq!(render("room #7"), ("room".into(), true));
     assert_eq!(render("'room #7'"), ("room #7".into(), false));

@@ -1,2 +1,4 @@
+//! The crate's integration tests, in one binary.
+
 mod flux;
 mod substitute;

@@ -59,7 +59,7 @@ proptest! {
         let output = Command::new(flux).arg("envsubst").env_clear().envs(VARIABLES).stdin(stdin).output().unwrap();
         let theirs = String::from_utf8(output.stdout).unwrap();
         prop_assert_eq!(theirs.lines().count(), lines.len());
-        let lookup = |name: &str| VARIABLES.iter().find(|it| it.0 == name).map(|it| it.1);
+        let lookup = |name: &str| VARIABLES.iter().find(|variable| variable.0 == name).map(|variable| variable.1);
         for (line, theirs) in lines.iter().zip(theirs.lines()) {
             prop_assert_eq!(expand(line, &lookup, Unset::Blank).unwrap().text, theirs, "{}", line);
         }
@@ -68,7 +68,7 @@ proptest! {
 
 fn objects(yaml: &str) -> Vec<Object> {
     let documents = parse(yaml.as_bytes(), &Origin::local("a.yaml")).unwrap();
-    documents.iter().map(|it| Object::new(it).unwrap()).collect()
+    documents.iter().map(|document| Object::new(document).unwrap()).collect()
 }
 
 fn variables() -> BTreeMap<String, String> {
@@ -112,6 +112,6 @@ fn descriptions_of_a_crd_and_objects_that_opt_out_are_left_alone() {
 fn what_would_be_blanked_or_retyped_is_reported() {
     let mut ours = objects("kind: ConfigMap\ndata: {a: 'x${UNSET}', b: 'x${EMPTY}', c: '${PORT}'}");
     let codes: Vec<_> =
-        substitute(&mut ours, &variables()).unwrap().iter().map(|it| it.code).collect();
+        substitute(&mut ours, &variables()).unwrap().iter().map(|finding| finding.code).collect();
     assert_eq!(codes, [Code::UnresolvedVariable, Code::EmptyValue, Code::SubstitutionRetyped]);
 }

@@ -1,8 +1,8 @@
 //! A real helm, with its results cached. It cannot say what is random, so a chart that may have
 //! anything random is run twice.
 
-mod chance;
 mod process;
+mod volatility;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ use unitsmith_source::Cache;
 use super::output::Output;
 use super::request::HelmRequest;
 use super::schemas;
-use chance::Chance;
+use volatility::Volatility;
 
 pub(super) struct Program {
     /// It is not absolute if it was looked for and not found.
@@ -50,10 +50,10 @@ impl Program {
         arguments.push(chart.into());
         let run = || process::run(&self.path, &arguments, scratch.path());
         let first = run()?;
-        let second = match chance::of(request) {
-            Chance::None => first.clone(),
-            Chance::Random => run()?,
-            Chance::Clock => {
+        let second = match volatility::of(request) {
+            Volatility::None => first.clone(),
+            Volatility::Random => run()?,
+            Volatility::Clock => {
                 std::thread::sleep(std::time::Duration::from_secs(1));
                 run()?
             }
@@ -106,8 +106,12 @@ fn version(cache: &Cache, program: &Path) -> Result<String> {
     }
     // A small file is a version manager's shim, which stays the same when helm does not.
     let metadata = program.metadata().ok().filter(|metadata| metadata.len() > 1 << 20);
-    let key = metadata.map(|it| {
-        Digest::of(format!("helm version {program:?} {} {:?}", it.len(), it.modified().ok()))
+    let key = metadata.map(|metadata| {
+        Digest::of(format!(
+            "helm version {program:?} {} {:?}",
+            metadata.len(),
+            metadata.modified().ok()
+        ))
     });
     if let Some(version) = key.and_then(|key| cache.recall(&key)) {
         return Ok(version);

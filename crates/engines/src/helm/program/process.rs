@@ -1,3 +1,6 @@
+//! Runs a real helm as a child process. A chart is untrusted code, so the run has limits on its
+//! time, its memory and its output, and sees neither the user's cluster nor their plugins.
+
 use std::io::{self, Read};
 use std::path::Path;
 use std::process::{Command, Stdio};

@@ -1,18 +1,21 @@
 //! Which units a unit waits for, as far as a walk has found them.
+//!
+//! A diff uses this to guess where a CRD comes from before it has rendered the charts: a unit that
+//! needs one usually depends on the unit that has it.
 
 use std::collections::{HashMap, HashSet};
 
-use crate::repository::found::Found;
+use crate::repository::found::WalkedUnit;
 use crate::spec::Name;
 
-pub(super) struct Waits<'a> {
-    found: &'a [Found],
+pub(super) struct Dependencies<'a> {
+    found: &'a [WalkedUnit],
     by_name: HashMap<&'a Name, usize>,
     children: Vec<Vec<usize>>,
 }
 
-impl<'a> Waits<'a> {
-    pub(super) fn new(found: &'a [Found]) -> Self {
+impl<'a> Dependencies<'a> {
+    pub(super) fn new(found: &'a [WalkedUnit]) -> Self {
         let mut children = vec![Vec::new(); found.len()];
         for (at, each) in found.iter().enumerate() {
             each.reconciler.parent.iter().for_each(|parent| children[*parent].push(at));

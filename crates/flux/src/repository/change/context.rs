@@ -11,10 +11,10 @@ use unitsmith_model::kube::{crd_versions, without_hash};
 use unitsmith_model::{ALLOW_FILE, Fault, Object, ObjectId};
 use unitsmith_yaml::{Node, Pos};
 
-use super::awaited::Waits;
+use super::awaited::Dependencies;
 use crate::repository::cluster::is_custom;
 use crate::repository::entry_points::manifests;
-use crate::repository::found::{Found, Inputs};
+use crate::repository::found::{Inputs, WalkedUnit};
 use crate::repository::shared_entries::files_read;
 use crate::repository::walk::Walk;
 use crate::settings;
@@ -48,7 +48,7 @@ pub(super) fn needed(old: &Walk, new: &Walk, touched: &HashSet<Name>) -> Needed 
     if waiting.is_empty() {
         return Needed::default();
     }
-    let crds = new.found.iter().flat_map(Found::objects).filter(|object| object.is_crd());
+    let crds = new.found.iter().flat_map(WalkedUnit::objects).filter(|object| object.is_crd());
     let groups = crds.map(|crd| text(crd.node(), &["spec", "group"])).collect();
     let (needed, crd_users, crd_owners) = Default::default();
     let mut search = Search { walk: new, waiting, groups, crd_users, crd_owners, needed };
@@ -56,7 +56,7 @@ pub(super) fn needed(old: &Walk, new: &Walk, touched: &HashSet<Name>) -> Needed 
         let units = walk.found.iter().filter(|each| touched.contains(&each.reconciler.name));
         let objects =
             units.flat_map(|each| each.objects().iter().map(move |own| (own.id(), (each, own))));
-        objects.collect::<HashMap<&ObjectId, (&Found, &Object)>>()
+        objects.collect::<HashMap<&ObjectId, (&WalkedUnit, &Object)>>()
     });
     let failed = new.found.iter().filter(|each| each.rendered.is_none());
     let failed: HashSet<_> = failed.map(|each| &each.reconciler.name).collect();
@@ -73,7 +73,7 @@ pub(super) fn needed(old: &Walk, new: &Walk, touched: &HashSet<Name>) -> Needed 
         }
     }
     for walk in [old, new] {
-        let waits = Waits::new(&walk.found);
+        let waits = Dependencies::new(&walk.found);
         let units = walk.found.iter().filter(|each| touched.contains(&each.reconciler.name));
         units.for_each(|unit| search.lacking(walk, &waits, unit));
     }
@@ -85,14 +85,14 @@ pub(super) fn needed(old: &Walk, new: &Walk, touched: &HashSet<Name>) -> Needed 
     }
     // A Kustomization from elsewhere may apply another that reads this repository.
     if search.waiting.iter().any(|each| each.hides_objects()) && has_stray_change(old, new) {
-        search.consult(Found::hides_objects);
+        search.consult(WalkedUnit::hides_objects);
     }
     search.needed
 }
 
 struct Search<'a> {
     walk: &'a Walk<'a>,
-    waiting: Vec<&'a Found>,
+    waiting: Vec<&'a WalkedUnit>,
     /// Those of the CRDs that are known.
     groups: HashSet<&'a str>,
     /// The changed units that need a CRD which is not known.
@@ -103,17 +103,17 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn expose(&mut self, wanted: impl Fn(&Found) -> bool) {
+    fn expose(&mut self, wanted: impl Fn(&WalkedUnit) -> bool) {
         let units = self.waiting.extract_if(.., |each| wanted(each));
         self.needed.exposed.extend(units.map(|each| each.reconciler.name.clone()));
     }
 
-    fn consult(&mut self, wanted: impl Fn(&Found) -> bool) {
+    fn consult(&mut self, wanted: impl Fn(&WalkedUnit) -> bool) {
         let units = self.waiting.iter().filter(|each| wanted(each));
         self.needed.consulted.extend(units.map(|each| each.reconciler.name.clone()));
     }
 
-    fn removed(&mut self, unit: &Found, object: &Object) {
+    fn removed(&mut self, unit: &WalkedUnit, object: &Object) {
         let id = object.id();
         self.feeds(unit, object);
         if object.is_crd() || id.kind.ends_with("Class") {
@@ -135,7 +135,7 @@ impl Search<'_> {
         self.consult(|each| is_shared || may_be_in(each, &id.namespace));
     }
 
-    fn changed(&mut self, unit: &Found, was: &Object, now: &Object) {
+    fn changed(&mut self, unit: &WalkedUnit, was: &Object, now: &Object) {
         let id = now.id();
         let labels = |object: &Object| object.node().at(&["metadata", "labels"]).cloned();
         if id.kind == "Namespace" && labels(was) != labels(now) {
@@ -164,7 +164,7 @@ impl Search<'_> {
         } else if id.kind.ends_with("RoleBinding") {
             self.expose_subjects(was);
         } else if id.kind == "ClusterRole" {
-            let all = self.walk.found.iter().flat_map(Found::objects);
+            let all = self.walk.found.iter().flat_map(WalkedUnit::objects);
             let binds = |own: &&Object| text(own.node(), &["roleRef", "name"]) == id.name;
             // A chart's own bindings are for its own workloads.
             for binding in all.filter(binds).filter(|_| !unit.reconciler.is_helm()) {
@@ -175,7 +175,7 @@ impl Search<'_> {
         }
     }
 
-    fn added(&mut self, unit: &Found, object: &Object) {
+    fn added(&mut self, unit: &WalkedUnit, object: &Object) {
         let id = object.id();
         self.feeds(unit, object);
         self.definers(unit, object);
@@ -210,7 +210,7 @@ impl Search<'_> {
     }
 
     /// A Kustomization that was put off may apply a unit that reads `object`.
-    fn feeds(&mut self, unit: &Found, object: &Object) {
+    fn feeds(&mut self, unit: &WalkedUnit, object: &Object) {
         let (id, home) = (object.id(), &self.walk.found[0].reconciler.name.namespace);
         let is_data = id.group.is_empty() && matches!(&*id.kind, "ConfigMap" | "Secret");
         let is_source = id.group == SOURCE_GROUP;
@@ -228,7 +228,7 @@ impl Search<'_> {
     }
 
     /// The CRD of `object` may be in a unit that its own waits for, or in one that is named so.
-    fn definers(&mut self, unit: &Found, object: &Object) {
+    fn definers(&mut self, unit: &WalkedUnit, object: &Object) {
         let group = object.id().group.as_str();
         if is_custom(group) && !self.groups.contains(group) {
             self.crd_users.insert(unit.reconciler.name.clone());
@@ -238,7 +238,7 @@ impl Search<'_> {
 
     /// A CRD comes from a unit that its users wait for.
     fn follow_dependencies(&mut self) {
-        let waits = Waits::new(&self.walk.found);
+        let waits = Dependencies::new(&self.walk.found);
         let (providers, owners) =
             (waits.awaited(&self.crd_users), std::mem::take(&mut self.crd_owners));
         self.consult(|each| {
@@ -249,7 +249,7 @@ impl Search<'_> {
     }
 
     /// What a changed unit could not find may be in one that was put off.
-    fn lacking(&mut self, walk: &Walk, waits: &Waits, unit: &Found) {
+    fn lacking(&mut self, walk: &Walk, waits: &Dependencies, unit: &WalkedUnit) {
         let (cluster, reconciler) = (walk.scope().cluster, &unit.reconciler);
         if unit.failure().is_some_and(|failure| failure.fault == Fault::Input)
             || unit.notes.doubt.is_some()
@@ -257,7 +257,7 @@ impl Search<'_> {
             self.consult(|each| each.hides_objects() || reconciler.is_helm());
         }
         if reconciler.dependencies().any(|(name, _)| !waits.has(&name)) {
-            self.consult(Found::hides_objects);
+            self.consult(WalkedUnit::hides_objects);
         }
         for name in reconciler
             .holders()
@@ -274,14 +274,14 @@ impl Search<'_> {
 }
 
 /// The unit is known to put objects into `namespace`.
-fn is_in(unit: &Found, namespace: &str) -> bool {
+fn is_in(unit: &WalkedUnit, namespace: &str) -> bool {
     let reconciler = &unit.reconciler;
     reconciler.target_namespace().unwrap_or(&reconciler.name.namespace) == namespace
 }
 
 /// The unit is in `namespace`, or nothing holds it to another: it is a Kustomization with no
 /// `targetNamespace`, or a value such as `namespaceOverride` names that one.
-fn may_be_in(unit: &Found, namespace: &str) -> bool {
+fn may_be_in(unit: &WalkedUnit, namespace: &str) -> bool {
     fn mentions(node: &Node, word: &str) -> bool {
         let mut below = node.items().iter().chain(node.entries().map(|(_, value)| value));
         node.text() == Some(word) || below.any(|inner| mentions(inner, word))
@@ -292,7 +292,7 @@ fn may_be_in(unit: &Found, namespace: &str) -> bool {
 }
 
 /// `unit` is a HelmRelease, and the object has its release's name, alone or before a hyphen.
-fn is_named_after(id: &ObjectId, unit: &Found) -> bool {
+fn is_named_after(id: &ObjectId, unit: &WalkedUnit) -> bool {
     let release = || settings::helm_release(&unit.reconciler.object, "").name;
     let is_whole = |rest: &str| rest.is_empty() || rest.starts_with('-');
     unit.reconciler.is_helm() && id.name.strip_prefix(&release()).is_some_and(is_whole)

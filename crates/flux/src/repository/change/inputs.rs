@@ -1,11 +1,15 @@
 //! A digest of all that decides a unit's objects, for which nothing is fetched or rendered.
+//!
+//! Two sides with the same digest give the unit the same inputs, so a diff can leave it out. What
+//! it learns of other units, such as their CRDs, is not covered here; the `context` module sees to
+//! that.
 
 use std::path::{Path, PathBuf};
 
 use unitsmith_model::{Digest, Object};
 use unitsmith_yaml::Node;
 
-use crate::repository::found::Found;
+use crate::repository::found::WalkedUnit;
 use crate::repository::kustomization;
 use crate::repository::scope::Scope;
 use crate::repository::source::ROOT;
@@ -13,12 +17,12 @@ use crate::repository::walk::Walk;
 use crate::spec::{Name, relative, spec_of, text};
 
 /// What it applies, or would if it were not suspended.
-pub(super) fn objects(unit: &Found) -> impl Iterator<Item = &Object> {
+pub(super) fn objects(unit: &WalkedUnit) -> impl Iterator<Item = &Object> {
     unit.objects().iter().chain(unit.held_back.iter().flat_map(|built| &built.objects))
 }
 
 /// For a Kustomization that was built, it leaves out the files, since its objects tell more.
-pub(super) fn digest(walk: &Walk, unit: &Found) -> Digest {
+pub(super) fn digest(walk: &Walk, unit: &WalkedUnit) -> Digest {
     let (scope, reconciler) = (walk.scope(), &unit.reconciler);
     // A unit that moves, or whose parent does, may be deleted on the way.
     let line =

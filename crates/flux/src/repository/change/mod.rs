@@ -13,7 +13,7 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 use unitsmith_model::{Code, Fault, Finding, Result, Severity};
 
-use super::found::Found;
+use super::found::WalkedUnit;
 use super::walk::Walk;
 use crate::spec::Name;
 
@@ -45,7 +45,7 @@ fn touched(old: &Walk, new: &Walk) -> HashSet<Name> {
         old.found.iter().map(|each| (&each.reconciler.name, each)).collect();
     let pairs: Vec<_> =
         new.found.iter().map(|now| (olds.remove(&now.reconciler.name), now)).collect();
-    let is_same = |was: &Found, now: &Found| {
+    let is_same = |was: &WalkedUnit, now: &WalkedUnit| {
         let objects = |each| inputs::objects(each).map(unitsmith_model::Object::node);
         was.rendered.is_some() == now.rendered.is_some()
             && inputs::digest(old, was) == inputs::digest(new, now)
@@ -59,8 +59,8 @@ fn touched(old: &Walk, new: &Walk) -> HashSet<Name> {
 
 /// Weighs each unit that was not rendered by what the change has to do with that.
 fn judge(
-    old: &mut [Found],
-    new: &mut [Found],
+    old: &mut [WalkedUnit],
+    new: &mut [WalkedUnit],
     touched: &HashSet<Name>,
     exposed: &HashSet<Name>,
 ) -> HashSet<Name> {
@@ -91,11 +91,11 @@ fn judge(
     untouched
 }
 
-fn is_broken(unit: &Found) -> bool {
+fn is_broken(unit: &WalkedUnit) -> bool {
     unit.failure().is_some_and(|failure| failure.fault == Fault::Input)
 }
 
-fn take_failure(unit: &mut Found) -> Option<Finding> {
+fn take_failure(unit: &mut WalkedUnit) -> Option<Finding> {
     unit.failure().is_some().then(|| unit.notes.findings.pop()).flatten()
 }
 
@@ -106,8 +106,8 @@ fn as_unknown(mut failure: Finding, severity: Severity, what: &str) -> Finding {
 }
 
 /// For a unit that the change reaches.
-fn weigh(was: &mut Found, now: &mut Found) {
-    let warning = |message: String, now: &Found| {
+fn weigh(was: &mut WalkedUnit, now: &mut WalkedUnit) {
+    let warning = |message: String, now: &WalkedUnit| {
         Finding::warning(Code::UnknownValue, message).at(now.reconciler.object.pos())
     };
     if is_broken(was) && now.failure().is_none() {

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use super::options::FluxRepository;
 use crate::spec::FLUX_SYSTEM;
 pub(super) use scan::manifests;
-use scan::{Sign, signs};
+use scan::{Indicator, signs};
 
 /// How sure it is that a folder is a cluster's, from the least.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -76,27 +76,29 @@ fn raise(folders: &mut Candidates, folder: &Path, evidence: Evidence) -> bool {
     is_more
 }
 
-fn candidates(signs: &[(PathBuf, Sign)]) -> Candidates {
+fn candidates(signs: &[(PathBuf, Indicator)]) -> Candidates {
     let mut folders = Candidates::new();
     for (folder, sign) in signs {
-        let is_here = |wanted: &dyn Fn(&Path, &Sign) -> bool| {
+        let is_here = |wanted: &dyn Fn(&Path, &Indicator) -> bool| {
             signs.iter().any(|(place, other)| wanted(place, other))
         };
         let (folder, evidence) = match sign {
-            Sign::Bootstraps(target) => (&**target, Evidence::Named),
-            Sign::Applies { source, target: Some(target), .. } if folder.starts_with(target) => {
-                let defines = |place: &Path, other: &Sign| {
-                    matches!(other, Sign::Source(name) if name == source)
+            Indicator::Bootstraps(target) => (&**target, Evidence::Named),
+            Indicator::Applies { source, target: Some(target), .. }
+                if folder.starts_with(target) =>
+            {
+                let defines = |place: &Path, other: &Indicator| {
+                    matches!(other, Indicator::Source(name) if name == source)
                         && place.starts_with(target)
                 };
                 (&**target, if is_here(&defines) { Evidence::Resembles } else { Evidence::Holds })
             }
-            Sign::Applies { target: Some(_), .. } | Sign::Trace { of_bootstrap: false } => {
-                (&**folder, Evidence::Holds)
-            }
-            Sign::Trace { .. } if folder.ends_with(FLUX_SYSTEM) => {
-                if is_here(&|place, other| matches!(other, Sign::Bootstraps(_)) && place == folder)
-                {
+            Indicator::Applies { target: Some(_), .. }
+            | Indicator::Trace { of_bootstrap: false } => (&**folder, Evidence::Holds),
+            Indicator::Trace { .. } if folder.ends_with(FLUX_SYSTEM) => {
+                if is_here(&|place, other| {
+                    matches!(other, Indicator::Bootstraps(_)) && place == folder
+                }) {
                     continue;
                 }
                 (folder.parent().unwrap_or(folder), Evidence::Resembles)
@@ -109,19 +111,19 @@ fn candidates(signs: &[(PathBuf, Sign)]) -> Candidates {
 }
 
 /// Takes out each folder that is a part of another. A folder that lists one takes its place.
-fn drop_parts(signs: &[(PathBuf, Sign)], folders: &mut Candidates) {
+fn drop_parts(signs: &[(PathBuf, Indicator)], folders: &mut Candidates) {
     let mut listers = BTreeMap::<&Path, Vec<(&Path, bool)>>::new();
     let mut applied = BTreeSet::new();
     for (folder, sign) in signs {
         match sign {
-            Sign::Lists { path, patches } => {
+            Indicator::Lists { path, patches } => {
                 let is_file = path.extension().is_some_and(|end| end == "yaml" || end == "yml");
                 let listed = path.parent().filter(|_| is_file).unwrap_or(path);
                 if !folder.starts_with(listed) {
                     listers.entry(listed).or_default().push((folder, *patches));
                 }
             }
-            Sign::Applies { target: Some(target), .. } if !folder.starts_with(target) => {
+            Indicator::Applies { target: Some(target), .. } if !folder.starts_with(target) => {
                 applied.insert(&**target);
             }
             _ => {}
@@ -151,13 +153,13 @@ fn drop_parts(signs: &[(PathBuf, Sign)], folders: &mut Candidates) {
 }
 
 /// Folders in `clusters/NAME/` are one cluster's, unless two may have a Kustomization of one name.
-fn join_parts(signs: &[(PathBuf, Sign)], entries: Vec<PathBuf>) -> Vec<PathBuf> {
+fn join_parts(signs: &[(PathBuf, Indicator)], entries: Vec<PathBuf>) -> Vec<PathBuf> {
     let has_twins = |cluster: &Path| {
         let mut names = BTreeSet::new();
         // What a folder takes from elsewhere, its neighbour most likely takes too.
-        let takes_in = |(folder, sign): &(PathBuf, Sign)| matches!(sign, Sign::Lists { path, .. } if folder.starts_with(cluster) && !path.starts_with(folder));
+        let takes_in = |(folder, sign): &(PathBuf, Indicator)| matches!(sign, Indicator::Lists { path, .. } if folder.starts_with(cluster) && !path.starts_with(folder));
         signs.iter().any(takes_in) || signs.iter().any(|(folder, sign)| {
-            matches!(sign, Sign::Applies { name, .. } if folder.starts_with(cluster) && !names.insert(name))
+            matches!(sign, Indicator::Applies { name, .. } if folder.starts_with(cluster) && !names.insert(name))
         })
     };
     let cluster = |entry: &PathBuf| {

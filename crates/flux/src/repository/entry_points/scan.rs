@@ -1,4 +1,8 @@
 //! What a repository's files say of Flux, read without building anything.
+//!
+//! Each file gives indicators, such as a bootstrap's Kustomization or a folder that a kustomization
+//! lists. The parent module weighs them to find the clusters. Charts are passed over, since their
+//! templates are not YAML yet.
 
 use std::path::{Path, PathBuf};
 
@@ -18,7 +22,7 @@ const SYNCS: [&[&str]; 3] =
     [&["spec", "sync"], &["spec", "values", "instance", "sync"], &["instance", "sync"]];
 
 /// One fact of one file. Paths are from the repository's root.
-pub(super) enum Sign {
+pub(super) enum Indicator {
     /// A bootstrap's Kustomization or a FluxInstance applies this folder.
     Bootstraps(PathBuf),
     /// Another Kustomization. `target` is its path, if that is a folder of this repository.
@@ -32,7 +36,7 @@ pub(super) enum Sign {
 }
 
 /// Each sign, with the folder of its file.
-pub(super) fn signs(repository: &FluxRepository) -> Vec<(PathBuf, Sign)> {
+pub(super) fn signs(repository: &FluxRepository) -> Vec<(PathBuf, Indicator)> {
     let is_chart = |names: &[String]| names.iter().any(|name| name == "Chart.yaml");
     let of_file = |file: PathBuf| {
         let folder = file.parent().unwrap_or(&file).to_owned();
@@ -69,7 +73,7 @@ pub(in crate::repository) fn manifests(
     files
 }
 
-fn of_file(repository: &FluxRepository, file: &Path, folder: &Path) -> Vec<Sign> {
+fn of_file(repository: &FluxRepository, file: &Path, folder: &Path) -> Vec<Indicator> {
     let bytes = repository.fs.read(&repository.root.join(file)).unwrap_or_default();
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let documents = |text: &str| parse(text.as_bytes(), &Origin::local(""));
@@ -81,7 +85,7 @@ fn of_file(repository: &FluxRepository, file: &Path, folder: &Path) -> Vec<Sign>
         }
     }
     let mut signs = Vec::new();
-    signs.extend(name.starts_with("gotk-").then_some(Sign::Trace { of_bootstrap: true }));
+    signs.extend(name.starts_with("gotk-").then_some(Indicator::Trace { of_bootstrap: true }));
     // Most documents, and all the large ones, are of no interest, so they are not parsed.
     let matters = |part: &&str| {
         let has = |word| part.contains(word);
@@ -97,7 +101,7 @@ fn of_file(repository: &FluxRepository, file: &Path, folder: &Path) -> Vec<Sign>
                 signs.extend(nodes.iter().filter_map(|node| of_document(repository, node, folder)));
             }
             Err(_) if part.contains(KUSTOMIZE_GROUP) && !part.contains("{{") => {
-                signs.push(Sign::Trace { of_bootstrap: false });
+                signs.push(Indicator::Trace { of_bootstrap: false });
             }
             Err(_) => {}
         }
@@ -110,14 +114,15 @@ fn is_flux_kustomization(node: &Node) -> bool {
         && text(node, &["apiVersion"]).starts_with(KUSTOMIZE_GROUP)
 }
 
-fn listed(kustomization: &Node, folder: &Path) -> Vec<Sign> {
+fn listed(kustomization: &Node, folder: &Path) -> Vec<Indicator> {
     let patches = kustomization.entries().any(|(key, _)| key.starts_with("patches"));
     let lists = ["resources", "bases", "components"].map(|key| kustomization.items_at(&[key]));
-    let sign = |entry| Sign::Lists { path: normalize(&folder.join(text(entry, &[]))), patches };
+    let sign =
+        |entry| Indicator::Lists { path: normalize(&folder.join(text(entry, &[]))), patches };
     lists.into_iter().flatten().map(sign).collect()
 }
 
-fn of_document(repository: &FluxRepository, node: &Node, folder: &Path) -> Option<Sign> {
+fn of_document(repository: &FluxRepository, node: &Node, folder: &Path) -> Option<Indicator> {
     // An artifact is often pushed from a subfolder, and its paths start there.
     let find = |path: &str, may_start_below: bool| {
         let path = relative(path);
@@ -138,9 +143,9 @@ fn of_document(repository: &FluxRepository, node: &Node, folder: &Path) -> Optio
             Some(target)
                 if name == FLUX_SYSTEM && (source == FLUX_SYSTEM || !relative(path).is_empty()) =>
             {
-                Sign::Bootstraps(target)
+                Indicator::Bootstraps(target)
             }
-            target => Sign::Applies {
+            target => Indicator::Applies {
                 name: name.into(),
                 source: source.into(),
                 // Every source has a top, so that path says nothing of this one.
@@ -148,7 +153,7 @@ fn of_document(repository: &FluxRepository, node: &Node, folder: &Path) -> Optio
             },
         });
     } else if matches!(kind, "GitRepository" | "OCIRepository") {
-        return Some(Sign::Source(name.into()));
+        return Some(Indicator::Source(name.into()));
     } else if kind == "ArtifactGenerator" {
         // The Kustomizations that read its artifacts have paths which are not this repository's.
         let copies =
@@ -156,9 +161,9 @@ fn of_document(repository: &FluxRepository, node: &Node, folder: &Path) -> Optio
         let mut firsts = copies.filter_map(|copy| text(copy, &["from"]).split('/').nth(1));
         let target =
             firsts.find_map(|first| find(first, false).filter(|own| !folder.starts_with(own)));
-        return Some(Sign::Applies { name: name.into(), source: String::new(), target });
+        return Some(Indicator::Applies { name: name.into(), source: String::new(), target });
     }
     let syncs = if kind == "FluxInstance" { &SYNCS[..1] } else { &SYNCS[1..] };
     let sync = syncs.iter().find_map(|path| node.at(path)?.get("path"))?;
-    find(text(sync, &[]), true).map(Sign::Bootstraps)
+    find(text(sync, &[]), true).map(Indicator::Bootstraps)
 }

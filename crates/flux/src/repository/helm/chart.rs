@@ -1,4 +1,8 @@
 //! The chart of a HelmRelease, as source-controller would package it.
+//!
+//! It comes from a Helm repository, from a folder or an archive in another source, or from a
+//! `chartRef`. A folder that the user puts in a source's place may hold another version than the
+//! one that is asked for. That is recorded, since a failure of such a chart proves nothing.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -30,15 +34,21 @@ pub(in crate::repository) struct Chart {
 }
 
 impl Chart {
-    pub(super) fn of(scope: &Scope, it: &Reconciler) -> Result<Self> {
-        let (chart, path) = match (it.spec.get("chartRef"), it.spec.at(&["chart", "spec"])) {
-            (Some(source), _) => (Self::referred(scope, &it.refers(source)), &["chartRef"][..]),
-            (None, Some(spec)) => {
-                (Self::specified(scope, spec, &it.name.namespace), &["chart"][..])
-            }
-            _ => (Err(Error::input("the HelmRelease has neither `chart` nor `chartRef`")), &[][..]),
-        };
-        chart.map_err(|error| error.at(it.pos(path)))
+    pub(super) fn of(scope: &Scope, reconciler: &Reconciler) -> Result<Self> {
+        let (chart, path) =
+            match (reconciler.spec.get("chartRef"), reconciler.spec.at(&["chart", "spec"])) {
+                (Some(source), _) => {
+                    (Self::referred(scope, &reconciler.refers(source)), &["chartRef"][..])
+                }
+                (None, Some(spec)) => {
+                    (Self::specified(scope, spec, &reconciler.name.namespace), &["chart"][..])
+                }
+                _ => (
+                    Err(Error::input("the HelmRelease has neither `chart` nor `chartRef`")),
+                    &[][..],
+                ),
+            };
+        chart.map_err(|error| error.at(reconciler.pos(path)))
     }
 
     fn referred(scope: &Scope, name: &Name) -> Result<Self> {
@@ -51,7 +61,8 @@ impl Chart {
         let tree = scope.trees.get(scope.cluster, name)?;
         let top = Path::new(ROOT);
         let inner = tree.list(top).unwrap_or_default().into_iter().map(|name| top.join(name));
-        let folder = [top.into()].into_iter().chain(inner).find(|it| is_chart(&tree, it));
+        let folder =
+            [top.into()].into_iter().chain(inner).find(|candidate| is_chart(&tree, candidate));
         let folder = folder.ok_or_else(|| Error::input(format!("{name} holds no chart")))?;
         let mut chart = Self::in_tree(scope, &tree, &folder)?;
         let address = spec.and_then(|spec| text(spec, &["url"]).rsplit_once('/'));
@@ -74,7 +85,8 @@ impl Chart {
         let source =
             spec.get("sourceRef").ok_or_else(|| Error::input("the chart has no `sourceRef`"))?;
         let (source, name) = (Name::referred(source, "", namespace), text(spec, &["chart"]));
-        let wanted = Some(text(spec, &["version"])).filter(|it| !it.is_empty()).unwrap_or("*");
+        let wanted =
+            Some(text(spec, &["version"])).filter(|version| !version.is_empty()).unwrap_or("*");
         let is_repository = source.kind == "HelmRepository";
         let (mut chart, tree) = if is_repository && !scope.trees.is_mapped(scope.cluster, &source) {
             let object =
@@ -269,8 +281,9 @@ fn is_chart(tree: &Tree, folder: &Path) -> bool {
 /// In a folder that stands for a Helm repository: `NAME/`, the folder itself, or `NAME-VERSION.tgz`.
 fn in_folder(tree: &Tree, name: &str, wanted: &str) -> Result<PathBuf> {
     let top = Path::new(ROOT);
-    if let Some(folder) =
-        [top.join(relative(name)), top.into()].into_iter().find(|it| is_chart(tree, it))
+    if let Some(folder) = [top.join(relative(name)), top.into()]
+        .into_iter()
+        .find(|candidate| is_chart(tree, candidate))
     {
         return Ok(folder);
     }
@@ -279,7 +292,7 @@ fn in_folder(tree: &Tree, name: &str, wanted: &str) -> Result<PathBuf> {
         file.strip_prefix(name)?.strip_prefix('-')?.strip_suffix(".tgz")?.parse().ok()
     };
     let versions = || files.iter().filter_map(version);
-    let exact = versions().find(|it: &Version| it.as_str() == wanted);
+    let exact = versions().find(|found: &Version| found.as_str() == wanted);
     let found = exact.or_else(|| best(versions(), &wanted.parse().ok()?));
     let missing = || {
         Error::environment(format!("the folder has neither `{name}/` nor `{name}-{wanted}.tgz`"))

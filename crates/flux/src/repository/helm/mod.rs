@@ -1,4 +1,8 @@
 //! What helm-controller installs for a HelmRelease.
+//!
+//! The chart is rendered with the merged values and the cluster's custom APIs, and then goes
+//! through the post-renderers. That render is an install. A chart that can tell an upgrade from one
+//! also gets an upgrader, with which a diff renders it again over the old side's objects.
 
 mod chart;
 mod values;
@@ -18,9 +22,9 @@ use unitsmith_yaml::Node;
 
 use super::builds::Built;
 use super::reconciler::Reconciler;
-use super::scope::{Doubt, Notes, Scope};
+use super::scope::{Diagnostics, Scope, Uncertainty};
 use crate::apply::{add_patches_and_images, blank_kustomization, build_over};
-use crate::protection::Against;
+use crate::protection::Pruner;
 use crate::spec::text;
 use crate::{install, settings};
 pub(super) use chart::Chart;
@@ -46,12 +50,12 @@ struct Job {
 
 pub(super) fn render(
     scope: &Scope,
-    it: &Reconciler,
-    notes: &mut Notes,
+    reconciler: &Reconciler,
+    notes: &mut Diagnostics,
 ) -> Result<(Arc<Built>, Inputs)> {
-    let values = Values::of(scope, it, notes)?;
-    let chart = Chart::of(scope, it)?;
-    let mut settings = settings::helm_release(&it.object, &it.name.namespace);
+    let values = Values::of(scope, reconciler, notes)?;
+    let chart = Chart::of(scope, reconciler)?;
+    let mut settings = settings::helm_release(&reconciler.object, &reconciler.name.namespace);
     settings.chart = Some(chart.name.clone());
     let api_versions = chart.api_versions(scope.cluster);
 
@@ -61,7 +65,8 @@ pub(super) fn render(
     request.set_cluster_apis(&api_versions);
     request.hides_retired_apis = true;
     let kubernetes = scope.options.kubernetes.as_ref();
-    request.kube_version = Some(kubernetes.map_or(DEFAULT_KUBERNETES, |it| it.as_str()).into());
+    request.kube_version =
+        Some(kubernetes.map_or(DEFAULT_KUBERNETES, |version| version.as_str()).into());
     request.values = vec![ValuesFile::of_tree(&values.node)?];
     request.secrets = notes.secrets.clone();
     let assumed = &scope.options.assumed;
@@ -70,10 +75,16 @@ pub(super) fn render(
     }
 
     let (digest, stands_for) = (request.digest().hex(), chart.stands_for.as_deref());
-    let key = [it.object.yaml(), &digest, &it.name.namespace, stands_for.unwrap_or_default()];
+    let key = [
+        reconciler.object.yaml(),
+        &digest,
+        &reconciler.name.namespace,
+        stands_for.unwrap_or_default(),
+    ];
     let key = Digest::of_parts(key.into_iter().chain(assumed.iter().map(Object::yaml)));
     let (tools, sources) = (scope.builds.tools.clone(), scope.builds.sources.clone());
-    let job = Job { request, reconciler: it.clone(), settings: settings.clone(), tools, sources };
+    let job =
+        Job { request, reconciler: reconciler.clone(), settings: settings.clone(), tools, sources };
     let built = scope.builds.reuse(key, &MemoryFs::default(), || {
         let mut built = job.build(&job.request, &mut notes.secrets)?;
         // The version that is asked for may well read them.
@@ -87,8 +98,8 @@ pub(super) fn render(
         notes.secrets.extend(values.likely_secrets());
         let lacks_values = || !notes.missing_values.is_empty() || job.fails_on_placeholder(&values);
         notes.doubt = match &chart.stands_for {
-            Some(wanted) => Some(Doubt::OtherVersion(wanted.clone())),
-            None => lacks_values().then_some(Doubt::UnknownValues),
+            Some(wanted) => Some(Uncertainty::OtherVersion(wanted.clone())),
+            None => lacks_values().then_some(Uncertainty::UnknownValues),
         };
         match values.are_whole {
             true => error,
@@ -185,7 +196,7 @@ fn installed(
         spec.items_at(&["postRenderers"]).iter().filter_map(|entry| entry.get("kustomize"))
     {
         let mut patches = renderer.items_at(&["patches"]).to_vec();
-        Against::Helm.drop_idle(&mut patches, &templates)?;
+        Pruner::Helm.drop_idle(&mut patches, &templates)?;
         let (mut kustomization, mut needed) = (blank_kustomization(), renderer.clone());
         needed.set("patches", Node::seq(patches));
         add_patches_and_images(&mut kustomization, &needed);

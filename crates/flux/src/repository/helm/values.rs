@@ -1,4 +1,8 @@
 //! A HelmRelease's `valuesFrom` and `values`, as one tree.
+//!
+//! A reference that only the cluster or SOPS can answer does not fail the render. Its value becomes
+//! a placeholder or is left out, and the tree is marked as not whole, so that a chart which then
+//! fails is not blamed.
 
 use unitsmith_model::fields::merge;
 use unitsmith_model::secrecy::looks_generated;
@@ -8,7 +12,7 @@ use unitsmith_yaml::{Node, Origin, Pos};
 
 use crate::repository::cluster::{data, is_encrypted};
 use crate::repository::reconciler::Reconciler;
-use crate::repository::scope::{Notes, Scope, absent};
+use crate::repository::scope::{Diagnostics, Scope, absent};
 use crate::spec::{is_set, text};
 
 /// Helm's own limit for an index in a path.
@@ -22,11 +26,15 @@ pub(in crate::repository) struct Values {
 
 impl Values {
     /// The references apply in order, and `values` last; but a `targetPath` outranks `values`.
-    pub(super) fn of(scope: &Scope, it: &Reconciler, notes: &mut Notes) -> Result<Self> {
+    pub(super) fn of(
+        scope: &Scope,
+        reconciler: &Reconciler,
+        notes: &mut Diagnostics,
+    ) -> Result<Self> {
         let mut all = Self { node: Node::empty_map(), are_whole: true };
         let mut at_paths = Vec::new();
-        for reference in it.spec.items_at(&["valuesFrom"]) {
-            let (name, path) = (it.refers(reference), text(reference, &["targetPath"]));
+        for reference in reconciler.spec.items_at(&["valuesFrom"]) {
+            let (name, path) = (reconciler.refers(reference), text(reference, &["targetPath"]));
             let key = reference.str_at(&["valuesKey"]).unwrap_or("values.yaml");
             let is_optional = is_set(reference, &["optional"]);
             let effect = match path {
@@ -42,7 +50,8 @@ impl Values {
                 Some(Some(Some(value))) => Ok(value),
                 Some(Some(None)) => Err(encrypted(&effect)),
                 Some(None) | None
-                    if is_optional && scope.cluster.near(&name).is_none_or(|it| *it == name) =>
+                    if is_optional
+                        && scope.cluster.near(&name).is_none_or(|near| *near == name) =>
                 {
                     continue;
                 }
@@ -81,16 +90,16 @@ impl Values {
                 path => at_paths.push((path, value.placed(reference.pos()), reference.pos())),
             }
         }
-        let mut inline = it.spec.get("values").cloned().unwrap_or_default();
+        let mut inline = reconciler.spec.get("values").cloned().unwrap_or_default();
         all.are_whole &= !mark_encrypted(&mut inline, "");
-        if !it.secrets.is_empty() {
+        if !reconciler.secrets.is_empty() {
             let mut texts = Vec::new();
             strings(&inline, &mut texts);
             // A short secret would be found in any text by chance.
             let is_in = |text: &String, secret: &String| {
                 text == secret || secret.len() >= 8 && text.contains(secret)
             };
-            texts.retain(|text| it.secrets.iter().any(|secret| is_in(text, secret)));
+            texts.retain(|text| reconciler.secrets.iter().any(|secret| is_in(text, secret)));
             notes.secrets.extend(texts);
         }
         if inline.is_map() {
@@ -162,8 +171,8 @@ fn parse(text: &str, what: &str) -> Result<Node> {
 
 /// As `helm --set` reads a value; in quotes, as `--set-string` does.
 fn typed(text: &str) -> Result<Node> {
-    let is_quoted =
-        text.len() > 1 && ['"', '\''].iter().any(|&it| text.starts_with(it) && text.ends_with(it));
+    let is_quoted = text.len() > 1
+        && ['"', '\''].iter().any(|&quote| text.starts_with(quote) && text.ends_with(quote));
     let text = if is_quoted { text.trim_matches(['"', '\'']) } else { text };
     let scalar = |text: &String| match text.to_ascii_lowercase().as_str() {
         _ if is_quoted => text.as_str().into(),
@@ -207,7 +216,8 @@ fn field<'a>(mut node: &'a mut Node, path: &str) -> Option<&'a mut Node> {
         let mut parts = step.split('[');
         node = node.entry(parts.next().filter(|key| !key.is_empty())?);
         for index in parts {
-            let index = index.strip_suffix(']')?.parse().ok().filter(|it| *it <= MAX_INDEX)?;
+            let index =
+                index.strip_suffix(']')?.parse().ok().filter(|index| *index <= MAX_INDEX)?;
             if !node.is_seq() {
                 *node = Node::seq([]);
             }
@@ -219,7 +229,8 @@ fn field<'a>(mut node: &'a mut Node, path: &str) -> Option<&'a mut Node> {
 }
 
 fn placeholder(path: &str) -> Node {
-    let name = path.trim_start_matches('.').replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+    let name =
+        path.trim_start_matches('.').replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
     format!("${{{}}}", name.to_ascii_uppercase()).into()
 }
 
@@ -238,9 +249,12 @@ fn mark_encrypted(node: &mut Node, path: &str) -> bool {
 
 fn strings(node: &Node, found: &mut Vec<String>) {
     let is_value = node.as_bool().is_none() && !node.is_null();
-    found.extend(node.text().filter(|it| is_value && !it.starts_with("${")).map(String::from));
+    found.extend(node.text().filter(|text| is_value && !text.starts_with("${")).map(String::from));
     found.extend(
         node.entries().map(|(key, _)| key).filter(|key| looks_generated(key)).map(String::from),
     );
-    node.items().iter().chain(node.entries().map(|it| it.1)).for_each(|it| strings(it, found));
+    node.items()
+        .iter()
+        .chain(node.entries().map(|entry| entry.1))
+        .for_each(|inner| strings(inner, found));
 }

@@ -1,4 +1,8 @@
 //! A HelmRelease as a unit.
+//!
+//! The unit has the chart at the version that it resolves to now, with the merged values and the
+//! post-renderers' patches. What the move changes, such as the namespace of the source's Secrets,
+//! is listed as a caveat.
 
 use std::path::Path;
 
@@ -7,7 +11,7 @@ use unitsmith_yaml::Node;
 
 use super::draft::{Files, common_metadata, literal};
 use crate::apply::add_patches_and_images;
-use crate::repository::found::Found;
+use crate::repository::found::WalkedUnit;
 use crate::repository::helm::Inputs;
 use crate::spec::is_set;
 
@@ -30,7 +34,7 @@ const ACCESS: [&str; 6] =
 
 /// Fills in `unit`, adds the files that it needs, and returns the objects that it must build.
 pub(super) fn draft(
-    each: &Found,
+    each: &WalkedUnit,
     inputs: &Inputs,
     home: &Path,
     unit: &mut Node,
@@ -62,8 +66,10 @@ pub(super) fn draft(
     chart.set("releaseName", inputs.settings.name.as_str());
     chart.set("namespace", inputs.settings.namespace.as_str());
     if !inputs.api_versions.is_empty() {
-        chart
-            .set("apiVersions", Node::seq(inputs.api_versions.iter().map(|it| it.as_str().into())));
+        chart.set(
+            "apiVersions",
+            Node::seq(inputs.api_versions.iter().map(|api| api.as_str().into())),
+        );
     }
     if !inputs.values.node.pairs().is_empty() {
         // In a file, `{{ … }}` is Helm's to read.
@@ -74,7 +80,8 @@ pub(super) fn draft(
     unit.set("chart", chart);
 
     let mut kustomize = Node::empty_map();
-    let renderers = spec.items_at(&["postRenderers"]).iter().filter_map(|it| it.get("kustomize"));
+    let renderers =
+        spec.items_at(&["postRenderers"]).iter().filter_map(|renderer| renderer.get("kustomize"));
     renderers.for_each(|renderer| add_patches_and_images(&mut kustomize, &literal(renderer)));
     common_metadata(spec, &mut kustomize);
     if !kustomize.pairs().is_empty() {
@@ -85,12 +92,12 @@ pub(super) fn draft(
 
 /// The fields with which source-controller reaches the chart.
 fn access(inputs: &Inputs) -> impl Iterator<Item = (&str, &Node)> {
-    let spec = inputs.chart.source.iter().filter_map(|it| it.node().get("spec"));
+    let spec = inputs.chart.source.iter().filter_map(|source| source.node().get("spec"));
     spec.flat_map(Node::entries).filter(|(key, _)| ACCESS.contains(key))
 }
 
 /// `home` is the namespace that its HelmRelease and its source move to.
-pub(super) fn caveats(each: &Found, inputs: &Inputs, home: &str) -> Vec<String> {
+pub(super) fn caveats(each: &WalkedUnit, inputs: &Inputs, home: &str) -> Vec<String> {
     let mut all = Vec::new();
     if inputs.chart.published.is_none() {
         all.push(
@@ -99,13 +106,11 @@ pub(super) fn caveats(each: &Found, inputs: &Inputs, home: &str) -> Vec<String> 
         if is_set(&each.reconciler.spec, &["install", "createNamespace"]) {
             all.push(format!("no longer creates the namespace `{}`", inputs.settings.namespace));
         }
-    } else if inputs.chart.source.as_ref().is_some_and(|it| it.id().namespace != home) {
-        let secrets = access(inputs).filter_map(|(_, it)| it.str_at(&["name"]));
-        all.extend(
-            secrets.map(|it| {
-                format!("its source moves to `{home}`, which must then have Secret/{it}")
-            }),
-        );
+    } else if inputs.chart.source.as_ref().is_some_and(|source| source.id().namespace != home) {
+        let secrets = access(inputs).filter_map(|(_, reference)| reference.str_at(&["name"]));
+        all.extend(secrets.map(|secret| {
+            format!("its source moves to `{home}`, which must then have Secret/{secret}")
+        }));
     }
     all
 }

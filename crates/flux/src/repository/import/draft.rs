@@ -1,4 +1,8 @@
 //! The workspace's files, for the form that each unit has at the moment.
+//!
+//! Each unit starts in the best form that it can have. When the workspace does not build the same
+//! objects as the repository, the unit is demoted to a plainer form, and the files are drafted
+//! again.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -7,13 +11,13 @@ use unitsmith_model::{Code, Error, Finding, Object, Release, Result};
 use unitsmith_yaml::Node;
 
 use super::{Form, LeftOut, chart, kustomization};
-use crate::repository::found::{Found, Inputs};
+use crate::repository::found::{Inputs, WalkedUnit};
 use crate::repository::options::FluxOptions;
 use crate::spec::Name;
 
 pub(super) type Files = BTreeMap<PathBuf, Vec<u8>>;
 
-pub(super) struct Drafted {
+pub(super) struct DraftUnit {
     /// Its place among all that were found.
     pub(super) at: usize,
     pub(super) name: String,
@@ -21,7 +25,7 @@ pub(super) struct Drafted {
 }
 
 pub(super) struct Draft<'a> {
-    pub(super) found: &'a [Found],
+    pub(super) found: &'a [WalkedUnit],
     pub(super) original: &'a Release,
     pub(super) overlay: String,
     /// Where the workspace's Kustomizations go.
@@ -34,9 +38,13 @@ pub(super) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub(super) fn new(found: &'a [Found], original: &'a Release, options: &FluxOptions) -> Self {
+    pub(super) fn new(
+        found: &'a [WalkedUnit],
+        original: &'a Release,
+        options: &FluxOptions,
+    ) -> Self {
         let overlay =
-            plain(options.entry.rsplit('/').find(|it| !plain(it).is_empty()).unwrap_or("main"));
+            plain(options.entry.rsplit('/').find(|part| !plain(part).is_empty()).unwrap_or("main"));
         let (forms, reasons, waivers) = Default::default();
         let mut draft = Self {
             found,
@@ -50,9 +58,11 @@ impl<'a> Draft<'a> {
         };
         for (at, each) in found.iter().enumerate() {
             let obstacle = draft.obstacle(each);
-            draft.forms.push(match each.rendered.as_ref().map(|it| &it.inputs) {
+            draft.forms.push(match each.rendered.as_ref().map(|rendered| &rendered.inputs) {
                 _ if obstacle.is_some() => Form::Kept,
-                Some(Inputs::Kustomization(it)) if !it.variables.are_plain() => Form::LeftToFlux,
+                Some(Inputs::Kustomization(inputs)) if !inputs.variables.are_plain() => {
+                    Form::LeftToFlux
+                }
                 _ => Form::Sources,
             });
             draft.reasons.extend(obstacle.map(|why| (at, why)));
@@ -61,30 +71,34 @@ impl<'a> Draft<'a> {
     }
 
     /// Why it cannot be a unit at all.
-    fn obstacle(&self, each: &Found) -> Option<String> {
-        let it = &each.reconciler;
+    fn obstacle(&self, each: &WalkedUnit) -> Option<String> {
+        let reconciler = &each.reconciler;
         let Some(rendered) = &each.rendered else {
             return Some(
-                each.notes.findings.last().map(|it| it.message.clone()).unwrap_or_default(),
+                each.notes
+                    .findings
+                    .last()
+                    .map(|finding| finding.message.clone())
+                    .unwrap_or_default(),
             );
         };
-        let parent = &self.found[it.parent?];
+        let parent = &self.found[reconciler.parent?];
         let above = parent.rendered.as_ref()?;
-        let has_unknowns = matches!(&above.inputs, Inputs::Kustomization(it) if !it.variables.are_plain())
+        let has_unknowns = matches!(&above.inputs, Inputs::Kustomization(inputs) if !inputs.variables.are_plain())
             && above.built.raw.iter().zip(&above.built.objects).any(|(raw, object)| {
-                object.id() == it.object.id() && raw.yaml().replace("$$", "").contains("${")
+                object.id() == reconciler.object.id() && raw.yaml().replace("$$", "").contains("${")
             });
         Some(String::from(match &rendered.inputs {
-            _ if self.forms[it.parent?] == Form::Kept => "what applies it is no unit",
+            _ if self.forms[reconciler.parent?] == Form::Kept => "what applies it is no unit",
             _ if parent.reconciler.is_helm() => "a chart applies it",
-            _ if it.is_remote() => "it is for another cluster",
-            _ if it.spec.get("serviceAccountName").is_some()
-                && it.name.namespace != self.namespace =>
+            _ if reconciler.is_remote() => "it is for another cluster",
+            _ if reconciler.spec.get("serviceAccountName").is_some()
+                && reconciler.name.namespace != self.namespace =>
             {
                 "it runs as a service account of its own namespace"
             }
             _ if has_unknowns => "its spec has variables that Flux fills in",
-            Inputs::Helm(it) if !it.values.are_whole || !each.notes.secrets.is_empty() => {
+            Inputs::Helm(inputs) if !inputs.values.are_whole || !each.notes.secrets.is_empty() => {
                 "some of its values come from a Secret or from the cluster"
             }
             _ => return None,
@@ -92,18 +106,18 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn demote(&mut self, at: usize, why: String) -> Result<()> {
-        let it = &self.found[at].reconciler;
+        let reconciler = &self.found[at].reconciler;
         self.forms[at] = match self.forms[at] {
-            _ if it.is_helm() => Form::Kept,
-            Form::Sources if it.spec.get("postBuild").is_some() => Form::LeftToFlux,
+            _ if reconciler.is_helm() => Form::Kept,
+            Form::Sources if reconciler.spec.get("postBuild").is_some() => Form::LeftToFlux,
             Form::Sources | Form::LeftToFlux => Form::Frozen,
-            _ if it.parent.is_some() => Form::Kept,
+            _ if reconciler.parent.is_some() => Form::Kept,
             _ => return Err(Error::input(format!("the entry point cannot be imported: {why}"))),
         };
         self.reasons.insert(at, why);
         for (at, each) in self.found.iter().enumerate() {
             if self.forms[at] != Form::Kept
-                && each.reconciler.parent.is_some_and(|it| self.forms[it] == Form::Kept)
+                && each.reconciler.parent.is_some_and(|parent| self.forms[parent] == Form::Kept)
             {
                 self.forms[at] = Form::Kept;
                 self.reasons.insert(at, "what applies it is no unit".into());
@@ -112,11 +126,15 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    pub(super) fn waive(&mut self, findings: &[Finding], units: &[Drafted]) {
-        for finding in findings.iter().filter(|it| it.blocks(false) && it.code != Code::BuildFailed)
+    pub(super) fn waive(&mut self, findings: &[Finding], units: &[DraftUnit]) {
+        for finding in findings
+            .iter()
+            .filter(|finding| finding.blocks(false) && finding.code != Code::BuildFailed)
         {
-            let at =
-                units.iter().find(|it| finding.unit.as_ref() == Some(&it.name)).map(|it| it.at);
+            let at = units
+                .iter()
+                .find(|unit| finding.unit.as_ref() == Some(&unit.name))
+                .map(|unit| unit.at);
             let is_same = |(_, other): &(_, Finding)| {
                 (other.code, &other.unit, &other.object)
                     == (finding.code, &finding.unit, &finding.object)
@@ -130,7 +148,7 @@ impl<'a> Draft<'a> {
     /// The object defines something that the workspace takes the place of.
     pub(super) fn is_replaced(&self, object: &Object, owner: usize) -> bool {
         let name = Name::of(object, &self.found[owner].reconciler.name.namespace);
-        let is_it = |each: &Found| {
+        let is_defined_by = |each: &WalkedUnit| {
             each.reconciler.name == name && each.reconciler.object.id().group == object.id().group
         };
         object.id().group.ends_with("fluxcd.io")
@@ -138,16 +156,16 @@ impl<'a> Draft<'a> {
                 .found
                 .iter()
                 .zip(&self.forms)
-                .any(|(each, form)| *form != Form::Kept && is_it(each))
+                .any(|(each, form)| *form != Form::Kept && is_defined_by(each))
     }
 
     /// One that has nothing left but its place in the order is no unit.
     fn is_unit(&self, at: usize) -> bool {
         self.forms[at] != Form::Kept
-            && self.found[at].objects().iter().any(|it| !self.is_replaced(it, at))
+            && self.found[at].objects().iter().any(|object| !self.is_replaced(object, at))
     }
 
-    pub(super) fn write(&self) -> Result<(Files, Vec<Drafted>)> {
+    pub(super) fn write(&self) -> Result<(Files, Vec<DraftUnit>)> {
         let (mut files, mut units) = (Files::new(), Vec::new());
         let is_unit: Vec<_> = (0..self.found.len()).map(|at| self.is_unit(at)).collect();
         for (at, each) in self.found.iter().enumerate().filter(|(at, _)| is_unit[*at]) {
@@ -171,7 +189,7 @@ impl<'a> Draft<'a> {
                 unit.set_at(&["flux", "dependsOn"], Node::seq(others));
             }
             files.insert(home.join("unit.yaml"), unitsmith_yaml::emit_in_order(&unit)?.into());
-            units.push(Drafted { at, name, expected });
+            units.push(DraftUnit { at, name, expected });
         }
         if units.is_empty() {
             return Err(Error::input("there is nothing that can become a unit"));
@@ -185,13 +203,13 @@ impl<'a> Draft<'a> {
         Ok((files, units))
     }
 
-    fn overlay(&self, units: &[Drafted]) -> Node {
+    fn overlay(&self, units: &[DraftUnit]) -> Node {
         let mut overlay = Node::empty_map();
         if let Some(version) = &self.original.kubernetes {
             overlay.set("kubernetes", version.as_str());
         }
         overlay.set_at(&["flux", "namespace"], self.namespace);
-        let names = BTreeSet::from_iter(units.iter().map(|it| it.name.as_str()));
+        let names = BTreeSet::from_iter(units.iter().map(|unit| unit.name.as_str()));
         overlay.set("units", Node::map(names.into_iter().map(|name| (name, Node::empty_map()))));
         let waiver = |(_, finding): &(_, Finding)| {
             let mut waiver = Node::map([("finding", finding.code.as_str().into())]);
@@ -215,17 +233,20 @@ impl<'a> Draft<'a> {
                 .original
                 .unit(&self.found[from].unit)
                 .into_iter()
-                .flat_map(|it| &it.depends_on);
+                .flat_map(|unit| &unit.depends_on);
             let direct =
-                direct.filter_map(|name| self.found.iter().position(|it| it.unit == *name));
+                direct.filter_map(|name| self.found.iter().position(|other| other.unit == *name));
             for other in direct.filter(|other| seen.insert(*other)) {
-                let it = &self.found[other].reconciler;
+                let reconciler = &self.found[other].reconciler;
                 if is_unit[other] {
                     names.insert(self.names[other].as_str());
                     continue;
-                } else if self.forms[other] == Form::Kept && !it.is_helm() {
-                    let fields = [("name", &it.name.name), ("namespace", &it.name.namespace)];
-                    others.push(Node::map(fields.map(|(key, it)| (key, it.as_str().into()))));
+                } else if self.forms[other] == Form::Kept && !reconciler.is_helm() {
+                    let fields = [
+                        ("name", &reconciler.name.name),
+                        ("namespace", &reconciler.name.namespace),
+                    ];
+                    others.push(Node::map(fields.map(|(key, field)| (key, field.as_str().into()))));
                 }
                 pending.push(other);
             }
@@ -252,12 +273,12 @@ impl<'a> Draft<'a> {
                 Form::Sources => {}
             }
             let is_carried = self.is_unit(at);
-            match each.rendered.as_ref().map(|it| &it.inputs).filter(|_| is_carried) {
-                Some(Inputs::Kustomization(it)) => {
-                    kustomization::caveats(self, at, it).into_iter().for_each(&mut add)
+            match each.rendered.as_ref().map(|rendered| &rendered.inputs).filter(|_| is_carried) {
+                Some(Inputs::Kustomization(inputs)) => {
+                    kustomization::caveats(self, at, inputs).into_iter().for_each(&mut add)
                 }
-                Some(Inputs::Helm(it)) => {
-                    chart::caveats(each, it, self.namespace).into_iter().for_each(&mut add)
+                Some(Inputs::Helm(inputs)) => {
+                    chart::caveats(each, inputs, self.namespace).into_iter().for_each(&mut add)
                 }
                 Some(Inputs::Operator) | None => {}
             }
@@ -270,24 +291,32 @@ impl<'a> Draft<'a> {
 }
 
 /// A name that a unit can have. Kustomizations choose first, so that Flux keeps their inventories.
-fn names(found: &[Found]) -> Vec<String> {
+fn names(found: &[WalkedUnit]) -> Vec<String> {
     let (mut names, mut taken) = (vec![String::new(); found.len()], BTreeSet::new());
-    let mut order: Vec<_> = found.iter().map(|it| &it.reconciler).enumerate().collect();
-    order.sort_by_key(|(_, it)| (it.is_helm(), it.name.name.starts_with('.')));
-    for (at, it) in order {
-        let name =
-            if it.name.name.starts_with('.') { "cluster".into() } else { plain(&it.name.name) };
-        let second = if it.is_helm() { format!("{name}-release") } else { plain(&found[at].unit) };
+    let mut order: Vec<_> = found.iter().map(|each| &each.reconciler).enumerate().collect();
+    order.sort_by_key(|(_, reconciler)| {
+        (reconciler.is_helm(), reconciler.name.name.starts_with('.'))
+    });
+    for (at, reconciler) in order {
+        let name = if reconciler.name.name.starts_with('.') {
+            "cluster".into()
+        } else {
+            plain(&reconciler.name.name)
+        };
+        let second =
+            if reconciler.is_helm() { format!("{name}-release") } else { plain(&found[at].unit) };
         let numbered = (2..).map(|number| format!("{name}-{number}"));
         let mut candidates = [name.clone(), second].into_iter().chain(numbered);
-        names[at] =
-            candidates.find(|it| !it.is_empty() && taken.insert(it.clone())).unwrap_or_default();
+        names[at] = candidates
+            .find(|candidate| !candidate.is_empty() && taken.insert(candidate.clone()))
+            .unwrap_or_default();
     }
     names
 }
 
 pub(super) fn plain(name: &str) -> String {
-    let name = name.to_ascii_lowercase().replace(|it: char| !it.is_ascii_alphanumeric(), "-");
+    let name =
+        name.to_ascii_lowercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
     name[..name.len().min(54)].trim_matches('-').into()
 }
 
@@ -306,7 +335,8 @@ pub(super) fn literal(node: &Node) -> Node {
 
 /// `commonMetadata`, as a kustomization does the same.
 pub(super) fn common_metadata(spec: &Node, kustomize: &mut Node) {
-    let map = |field| spec.at(&["commonMetadata", field]).filter(|it| !it.pairs().is_empty());
+    let map =
+        |field| spec.at(&["commonMetadata", field]).filter(|entries| !entries.pairs().is_empty());
     if let Some(labels) = map("labels") {
         kustomize.set("labels", Node::seq([Node::map([("pairs", literal(labels))])]));
     }

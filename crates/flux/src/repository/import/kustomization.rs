@@ -1,4 +1,7 @@
 //! A Flux Kustomization as a unit.
+//!
+//! The unit builds from a copy of the files that the Kustomization read, or from its git URL, with
+//! the spec's patches and variables as its own. In its plainest form it is the rendered manifests.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +12,7 @@ use unitsmith_yaml::Node;
 use super::Form;
 use super::draft::{Draft, Files, common_metadata, literal, plain};
 use crate::apply::{add_common_metadata, add_spec};
-use crate::repository::found::{self, Found};
+use crate::repository::found::{self, WalkedUnit};
 use crate::repository::kustomization::{Inputs, listing};
 use crate::repository::source::{Provenance, ROOT};
 use crate::spec::{is_set, text};
@@ -43,9 +46,9 @@ pub(super) fn draft(
     let (spec, built) = (&each.reconciler.spec, &rendered.built);
     let is_left = form == Form::LeftToFlux || !inputs.variables.are_plain();
     let pairs = built.raw.iter().zip(&built.objects);
-    let (replaced, own): (Vec<_>, Vec<_>) = pairs.partition(|it| draft.is_replaced(it.1, at));
+    let (replaced, own): (Vec<_>, Vec<_>) = pairs.partition(|pair| draft.is_replaced(pair.1, at));
     let mut expected: Vec<_> =
-        own.iter().map(|it| if is_left { it.0 } else { it.1 }.clone()).collect();
+        own.iter().map(|pair| if is_left { pair.0 } else { pair.1 }.clone()).collect();
     add_common_metadata(spec, &mut expected)?;
 
     if form == Form::Frozen {
@@ -53,7 +56,9 @@ pub(super) fn draft(
     } else {
         let base = base(each, inputs, unit, files)?;
         let mut kustomize = Node::empty_map();
-        add_spec(&mut kustomize, spec, |it| inputs.tree.kind(&inputs.folder.join(it)).is_some());
+        add_spec(&mut kustomize, spec, |component| {
+            inputs.tree.kind(&inputs.folder.join(component)).is_some()
+        });
         let mut kustomize = literal(&kustomize);
         for component in kustomize.get_mut("components").map(Node::items_mut).unwrap_or_default() {
             *component =
@@ -69,11 +74,13 @@ pub(super) fn draft(
         kustomize.edit_pairs(|pairs| pairs.sort_by_key(|(key, _)| key.text() != Some("resources")));
         unit.set("kustomize", kustomize);
         if !is_left && !inputs.variables.values.is_empty() {
-            let is_used = |name: &str| built.raw.iter().any(|it| it.yaml().contains(name));
+            let is_used = |name: &str| built.raw.iter().any(|raw| raw.yaml().contains(name));
             let used = inputs.variables.values.iter().filter(|(name, _)| is_used(name));
             unit.set(
                 "substitute",
-                literal(&Node::map(used.map(|(name, it)| (name.as_str(), it.as_str().into())))),
+                literal(&Node::map(
+                    used.map(|(name, value)| (name.as_str(), value.as_str().into())),
+                )),
             );
         }
     }
@@ -91,7 +98,7 @@ pub(super) fn draft(
                 .found
                 .iter()
                 .zip(&draft.forms)
-                .any(|it| it.0.reconciler.name == name && *it.1 != Form::Kept)
+                .any(|pair| pair.0.reconciler.name == name && *pair.1 != Form::Kept)
         };
         checks.edit_items(|checks| checks.retain(|check| !is_replaced(check)));
     }
@@ -100,7 +107,7 @@ pub(super) fn draft(
 
 /// How the unit names a folder of its source. A tagged repository stays where it is, and of any
 /// other source the files that were read are copied.
-fn base(each: &Found, inputs: &Inputs, unit: &mut Node, files: &mut Files) -> Result<Namer> {
+fn base(each: &WalkedUnit, inputs: &Inputs, unit: &mut Node, files: &mut Files) -> Result<Namer> {
     let inside = |path: &Path| path.strip_prefix(ROOT).unwrap_or(path).to_path_buf();
     let (tree, has_own) =
         (&inputs.tree, kustomization_file(&*inputs.tree, &inputs.folder)?.is_some());
@@ -108,12 +115,12 @@ fn base(each: &Found, inputs: &Inputs, unit: &mut Node, files: &mut Files) -> Re
         let url = url.to_string();
         unit.set("version", reference.as_str());
         unit.set_at(&["track", "git"], url.as_str());
-        return Ok(Box::new(move |it| {
-            format!("{url}//{}?ref={{{{ version }}}}", inside(it).display()).into()
+        return Ok(Box::new(move |path| {
+            format!("{url}//{}?ref={{{{ version }}}}", inside(path).display()).into()
         }));
     }
     let top = PathBuf::from("sources").join(plain(&tree.name));
-    for path in each.rendered.iter().flat_map(|it| it.built.reads.files()) {
+    for path in each.rendered.iter().flat_map(|rendered| rendered.built.reads.files()) {
         let bytes = tree.read(path).map_err(|cause| Error::environment(cause.to_string()))?;
         files.insert(top.join(inside(path)), bytes);
     }
@@ -121,8 +128,8 @@ fn base(each: &Found, inputs: &Inputs, unit: &mut Node, files: &mut Files) -> Re
         let text = unitsmith_yaml::emit(&listing(&**tree, &inputs.folder)?)?;
         files.insert(top.join(inside(&inputs.folder)).join("kustomization.yaml"), text.into());
     }
-    Ok(Box::new(move |it| {
-        format!("../../{}", top.join(inside(it)).display()).trim_end_matches('/').into()
+    Ok(Box::new(move |path| {
+        format!("../../{}", top.join(inside(path)).display()).trim_end_matches('/').into()
     }))
 }
 
@@ -136,8 +143,8 @@ fn deletion(object: &Object) -> Node {
     ];
     let target = fields
         .into_iter()
-        .filter(|(_, it)| !it.is_empty())
-        .map(|(key, it)| (key, it.as_str().into()));
+        .filter(|(_, value)| !value.is_empty())
+        .map(|(key, value)| (key, value.as_str().into()));
     let patch = format!("{{kind: {}, metadata: {{name: any}}, $patch: delete}}", id.kind);
     Node::map([("target", Node::map(target)), ("patch", patch.into())])
 }
@@ -145,15 +152,20 @@ fn deletion(object: &Object) -> Node {
 pub(super) fn caveats(draft: &Draft, at: usize, inputs: &Inputs) -> Vec<String> {
     let each = &draft.found[at];
     let is_linked = matches!(inputs.tree.provenance, Provenance::Git { .. })
-        && kustomization_file(&*inputs.tree, &inputs.folder).is_ok_and(|it| it.is_some());
+        && kustomization_file(&*inputs.tree, &inputs.folder).is_ok_and(|file| file.is_some());
     let copied = (!inputs.tree.is_local() && !is_linked).then(|| {
         format!("is a copy of the source `{}`, and no longer follows it", inputs.tree.name)
     });
     let from = each.reconciler.spec.items_at(&["postBuild", "substituteFrom"]);
     let is_left = draft.forms[at] == Form::LeftToFlux || !inputs.variables.are_plain();
     let key = each.reconciler.spec.at(&["decryption", "secretRef"]);
-    let named =
-        |it: &Node| format!("{}/{}", it.str_at(&["kind"]).unwrap_or("Secret"), text(it, &["name"]));
+    let named = |reference: &Node| {
+        format!(
+            "{}/{}",
+            reference.str_at(&["kind"]).unwrap_or("Secret"),
+            text(reference, &["name"])
+        )
+    };
     let needed: Vec<_> = from.iter().filter(|_| is_left).chain(key).map(named).collect();
     let moved =
         (each.reconciler.name.namespace != draft.namespace && !needed.is_empty()).then(|| {

@@ -14,10 +14,10 @@ use unitsmith_model::{Code, Error, Finding, Graph, Object, Release, Result, Unit
 use unitsmith_source::{LOCK_FILE, Lock};
 use unitsmith_yaml::Node;
 
-use super::found::Found;
+use super::found::WalkedUnit;
 use super::options::FluxOptions;
 use super::order;
-use draft::{Draft, Drafted};
+use draft::{Draft, DraftUnit};
 
 /// Builds and checks the drafts of a workspace, which this crate cannot do itself.
 pub trait Proof {
@@ -30,22 +30,23 @@ pub trait Proof {
 
 /// A workspace that was made from a Flux repository.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Imported {
     /// The workspace's files, by their path from its root.
     pub files: BTreeMap<PathBuf, Vec<u8>>,
+    /// The name of its one overlay, which comes from the entry point's folder.
     pub overlay: String,
     /// What the workspace builds.
     pub release: Release,
+    /// What was not carried over as it was, for the user to look at.
     pub left_out: Vec<LeftOut>,
 }
 
 /// Something that the workspace does not have as the repository had it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct LeftOut {
     /// Its name in the repository.
     pub unit: String,
+    /// A sentence that says what differs.
     pub what: String,
 }
 
@@ -63,16 +64,18 @@ enum Form {
 }
 
 pub(super) fn import(
-    found: &[Found],
+    found: &[WalkedUnit],
     options: &FluxOptions,
     proof: &dyn Proof,
 ) -> Result<Imported> {
     let original = order::release(found, options)?;
-    let fatal = |it: &&Finding| {
-        it.code == Code::DependencyCycle
-            || found[0].rendered.is_none() && it.unit.as_ref() == Some(&found[0].unit)
+    let fatal = |finding: &&Finding| {
+        finding.code == Code::DependencyCycle
+            || found[0].rendered.is_none() && finding.unit.as_ref() == Some(&found[0].unit)
     };
-    if let Some(finding) = original.findings.iter().filter(fatal).find(|it| it.blocks(false)) {
+    if let Some(finding) =
+        original.findings.iter().filter(fatal).find(|finding| finding.blocks(false))
+    {
         return Err(finding.clone().into());
     }
     let mut draft = Draft::new(found, &original, options);
@@ -90,7 +93,7 @@ pub(super) fn import(
     }
     let (mut files, _) = draft.write()?;
     let (release, lock) = proof.build(&files, &draft.overlay)?;
-    if let Some(finding) = proof.check(&release).into_iter().find(|it| it.blocks(false)) {
+    if let Some(finding) = proof.check(&release).into_iter().find(|finding| finding.blocks(false)) {
         return Err(Error::from(finding).context("the workspace would not build"));
     }
     files.insert(LOCK_FILE.into(), lock.to_yaml().into());
@@ -98,12 +101,13 @@ pub(super) fn import(
 }
 
 /// Why the workspace does not build the unit as the repository does.
-fn fault(drafted: &Drafted, release: &Release) -> Option<String> {
-    let mut own = release.findings.iter().filter(|it| it.unit.as_ref() == Some(&drafted.name));
-    let failure = own.find(|it| it.code == Code::BuildFailed);
-    let Some(unit) = release.unit(&drafted.name).filter(|it| !it.failed && failure.is_none())
+fn fault(drafted: &DraftUnit, release: &Release) -> Option<String> {
+    let mut own =
+        release.findings.iter().filter(|finding| finding.unit.as_ref() == Some(&drafted.name));
+    let failure = own.find(|finding| finding.code == Code::BuildFailed);
+    let Some(unit) = release.unit(&drafted.name).filter(|unit| !unit.failed && failure.is_none())
     else {
-        return Some(failure.map_or("it does not build".into(), |it| it.message.clone()));
+        return Some(failure.map_or("it does not build".into(), |finding| finding.message.clone()));
     };
     let (expected, built) = (comparable(&drafted.expected, unit), comparable(&unit.objects, unit));
     let differs = |id: &&String| expected.get(*id) != built.get(*id);
@@ -115,10 +119,12 @@ fn comparable(objects: &[Object], unit: &Unit) -> BTreeMap<String, Option<Node>>
     let entry = |object: &Object| {
         let built = unit.objects.iter().find(|built| built.id() == object.id());
         let paths = built.map_or(&[][..], |built| &built.marks().varying);
-        let mut node = object.steadied(paths, |_| "").ok().map(|it| it.node().clone());
+        let mut node = object.steadied(paths, |_| "").ok().map(|steady| steady.node().clone());
         if object.annotation("helm.sh/hook").is_some() {
-            let annotations = node.as_mut().and_then(|it| it.at_mut(&["metadata", "annotations"]));
-            annotations.and_then(|it| it.remove("kustomize.toolkit.fluxcd.io/force"));
+            let annotations =
+                node.as_mut().and_then(|node| node.at_mut(&["metadata", "annotations"]));
+            annotations
+                .and_then(|annotations| annotations.remove("kustomize.toolkit.fluxcd.io/force"));
         }
         (object.id().to_string(), node)
     };
@@ -132,12 +138,13 @@ fn comparable(objects: &[Object], unit: &Unit) -> BTreeMap<String, Option<Node>>
 }
 
 /// Each unit waits, directly or not, for the very units that it waited for.
-fn prove_order(units: &[Drafted], draft: &Draft, release: &Release) -> Result<()> {
+fn prove_order(units: &[DraftUnit], draft: &Draft, release: &Release) -> Result<()> {
     let (old, new) = (Graph::from(draft.original), Graph::from(release));
-    let old_name = |unit: &Drafted| draft.found[unit.at].unit.as_str();
+    let old_name = |unit: &DraftUnit| draft.found[unit.at].unit.as_str();
     for unit in units {
         let (was, now) = (ancestors(&old, old_name(unit)), ancestors(&new, &unit.name));
-        let differs = |it: &&Drafted| was.contains(old_name(it)) != now.contains(it.name.as_str());
+        let differs =
+            |other: &&DraftUnit| was.contains(old_name(other)) != now.contains(other.name.as_str());
         if let Some(other) = units.iter().find(differs) {
             let message = format!("the order of `{}` and `{}` would change", unit.name, other.name);
             return Err(Error::input(message));

@@ -10,7 +10,7 @@ use unitsmith_yaml::Node;
 
 use crate::repository::cluster::PROVIDER;
 use crate::repository::reconciler::Reconciler;
-use crate::repository::scope::{Notes, Scope, absent};
+use crate::repository::scope::{Diagnostics, Scope, absent};
 use crate::spec::{Name, OPERATOR_GROUP, is_set, text};
 
 /// The operator refuses more.
@@ -24,7 +24,7 @@ pub(super) struct Inputs {
 }
 
 /// Those that are known. `notes` gets the providers whose inputs are not.
-pub(super) fn of(scope: &Scope, set: &Reconciler, notes: &mut Notes) -> Result<Inputs> {
+pub(super) fn of(scope: &Scope, set: &Reconciler, notes: &mut Diagnostics) -> Result<Inputs> {
     let mut inputs = Inputs::default();
     let mut lists = vec![(set.name.clone(), set.spec.items_at(&["inputs"]).to_vec())];
     for (name, provider) in providers(scope, set)? {

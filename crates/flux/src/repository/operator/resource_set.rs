@@ -1,4 +1,8 @@
 //! Runs a ResourceSet's templates over its inputs, in the operator's order.
+//!
+//! Each step is expanded by itself: every template once for each set of inputs. An object that
+//! comes out twice counts once within a step, and is an error across steps. The results are placed
+//! at the lines of their template, so that findings point at a file that the user can edit.
 
 use std::collections::HashSet;
 
@@ -10,14 +14,18 @@ use super::inputs;
 use crate::apply::add_common_metadata;
 use crate::post_build::restore_places;
 use crate::repository::reconciler::Reconciler;
-use crate::repository::scope::{Notes, Scope};
+use crate::repository::scope::{Diagnostics, Scope};
 use crate::spec::text;
 
 /// What `blame` calls this step.
 const STEP: &str = "ResourceSet";
 
 /// It fails with a note if no input is known, and some may exist.
-pub(super) fn objects(scope: &Scope, set: &Reconciler, notes: &mut Notes) -> Result<Vec<Object>> {
+pub(super) fn objects(
+    scope: &Scope,
+    set: &Reconciler,
+    notes: &mut Diagnostics,
+) -> Result<Vec<Object>> {
     let steps = steps(set)?;
     let inputs = inputs::of(scope, set, notes)?;
     if inputs.sets.is_empty() && !set.spec.items_at(&["inputsFrom"]).is_empty() {

@@ -21,7 +21,7 @@ enum File {
 }
 
 #[derive(Default)]
-pub(super) struct Composed {
+pub(super) struct ComposedArtifact {
     files: BTreeMap<PathBuf, File>,
     /// The same paths, with no content.
     outline: MemoryFs,
@@ -31,7 +31,7 @@ fn rooted(path: &Path) -> PathBuf {
     normalize(&Path::new("/").join(path))
 }
 
-impl Composed {
+impl ComposedArtifact {
     pub(super) fn into_fs(mut self) -> Arc<dyn Fs> {
         self.outline = self.files.keys().map(|path| (path, "")).collect();
         Arc::new(self)
@@ -76,11 +76,14 @@ impl Composed {
         let to = to.ok_or_else(|| Error::input("`to` must start with `@artifact/`"))?;
         let fixed = fixed_part(from);
         let pattern = is_pattern(from).then(|| glob(from)).transpose()?;
-        let excluded = operation.items_at(&["exclude"]).iter().map(|it| glob(text(it, &[])));
+        let excluded =
+            operation.items_at(&["exclude"]).iter().map(|excluded| glob(text(excluded, &[])));
         let excluded = excluded.collect::<Result<Vec<_>>>()?;
         let mut files = files_below(tree, &fixed)?;
         let is_match = |file: &PathBuf| {
-            pattern.as_ref().is_none_or(|pattern| file.ancestors().any(|it| pattern.is_match(it)))
+            pattern
+                .as_ref()
+                .is_none_or(|pattern| file.ancestors().any(|ancestor| pattern.is_match(ancestor)))
         };
         files.retain(is_match);
         if files.is_empty() {
@@ -97,7 +100,7 @@ impl Composed {
             let is_renamed = is_one_file && !to.is_empty() && !to.ends_with('/');
             let target = if is_renamed { to.into() } else { Path::new(to).join(below) };
             let is_archive =
-                [".tgz", ".tar.gz"].iter().any(|it| file.to_string_lossy().ends_with(it));
+                [".tgz", ".tar.gz"].iter().any(|suffix| file.to_string_lossy().ends_with(suffix));
             match text(operation, &["strategy"]) {
                 "Merge" => self.merge(tree, file, &target)?,
                 "Extract" if is_archive => {
@@ -190,7 +193,7 @@ pub(super) fn artifact(spec: &Node, name: &str, sources: &[Result<Arc<Tree>>]) -
             pattern::filled(text(own, &["name"]), captures).eq_ignore_ascii_case(name)
         })
         .ok_or_else(|| Error::input(format!("no folder that fits `pathPattern` gives `{name}`")))?;
-    let (mut composed, mut is_local) = (Composed::default(), true);
+    let (mut composed, mut is_local) = (ComposedArtifact::default(), true);
     for written in artifact.items_at(&["copy"]) {
         let mut operate = || {
             let [from, to] =
@@ -201,7 +204,7 @@ pub(super) fn artifact(spec: &Node, name: &str, sources: &[Result<Arc<Tree>>]) -
         };
         operate().map_err(|error| error.at(written.pos()))?;
     }
-    Ok(Tree::whole(composed.into_fs(), "/".into(), Provenance::Composed { is_local }))
+    Ok(Tree::whole(composed.into_fs(), "/".into(), Provenance::ComposedArtifact { is_local }))
 }
 
 /// `own` with the trees of its `include` copied into it.
@@ -209,7 +212,7 @@ pub(super) fn include(own: Tree, spec: &Node, included: &[Result<Arc<Tree>>]) ->
     if included.is_empty() {
         return Ok(own);
     }
-    let (own, mut composed) = (Arc::new(own), Composed::default());
+    let (own, mut composed) = (Arc::new(own), ComposedArtifact::default());
     let mut is_local = own.is_local();
     files_below(&own, Path::new(""))?.iter().for_each(|file| composed.copy(&own, file, file));
     for (entry, tree) in spec.items_at(&["include"]).iter().zip(included) {
@@ -224,10 +227,10 @@ pub(super) fn include(own: Tree, spec: &Node, included: &[Result<Arc<Tree>>]) ->
             );
         }
     }
-    Ok(Tree::whole(composed.into_fs(), "/".into(), Provenance::Composed { is_local }))
+    Ok(Tree::whole(composed.into_fs(), "/".into(), Provenance::ComposedArtifact { is_local }))
 }
 
-impl Fs for Composed {
+impl Fs for ComposedArtifact {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         match self.files.get(&rooted(path)).ok_or(io::ErrorKind::NotFound)? {
             File::Copy(tree, path) => tree.read(path),

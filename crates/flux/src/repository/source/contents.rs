@@ -1,4 +1,7 @@
 //! A digest of all that a chart or a kustomization could read, found without rendering it.
+//!
+//! A diff compares these to learn whether a change reaches a unit. The digest errs toward too many
+//! files: one too many costs a render, and one too few would hide a change.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

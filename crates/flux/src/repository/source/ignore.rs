@@ -38,7 +38,7 @@ fn patterns(text: &str) -> Patterns {
     lines.map(|line| compile([line])).filter(|pattern| !pattern.is_empty()).collect()
 }
 
-pub(super) struct Ignores {
+pub(super) struct IgnoreRules {
     fs: Arc<dyn Fs>,
     top: PathBuf,
     of_spec: Patterns,
@@ -47,10 +47,10 @@ pub(super) struct Ignores {
     of_folders: Memo<PathBuf, Patterns>,
 }
 
-impl Ignores {
+impl IgnoreRules {
     pub(super) fn new(fs: Arc<dyn Fs>, top: &Path, spec: &Node) -> Self {
         let only = spec.items_at(&["sparseCheckout"]).iter();
-        let only = only.map(|it| crate::spec::relative(text(it, &[])).into()).collect();
+        let only = only.map(|folder| crate::spec::relative(text(folder, &[])).into()).collect();
         let of_spec = patterns(text(spec, &["ignore"]));
         Self { fs, top: top.into(), of_spec, only, of_folders: Memo::default() }
     }
@@ -59,7 +59,7 @@ impl Ignores {
     pub(super) fn cover(&self, path: &Path, kind: EntryKind) -> bool {
         let is_folder = kind == EntryKind::Folder;
         let is_checked_out = |only: &PathBuf| path.starts_with(only) || only.starts_with(path);
-        if path.iter().any(|name| ALWAYS.iter().any(|it| name == *it))
+        if path.iter().any(|name| ALWAYS.iter().any(|always| name == *always))
             || !self.only.is_empty() && !self.only.iter().any(is_checked_out)
         {
             return true;
@@ -68,8 +68,10 @@ impl Ignores {
             let bytes = self.fs.read(&self.top.join(folder).join(".sourceignore"));
             patterns(&String::from_utf8_lossy(&bytes.unwrap_or_default()))
         };
-        let files =
-            path.ancestors().skip(1).map(|it| (it, self.of_folders.get(it.into(), || read(it))));
+        let files = path
+            .ancestors()
+            .skip(1)
+            .map(|folder| (folder, self.of_folders.get(folder.into(), || read(folder))));
         let mut lists: Vec<_> =
             [(Path::new(""), self.of_spec.clone())].into_iter().chain(files).collect();
         lists.retain(|(_, list)| !list.is_empty());

@@ -18,7 +18,7 @@ use unitsmith_source::{DiskFs, Memo, Sources, Url};
 use unitsmith_yaml::Node;
 
 use super::cluster::Cluster;
-use super::options::{FluxOptions, FluxRepository, KINDS, Mapped, SourceMapping};
+use super::options::{FluxOptions, FluxRepository, KINDS, MappedSource, SourceMapping};
 use crate::spec::{FLUX_SYSTEM, Name, SOURCE_GROUP, relative, spec_of, text};
 pub(super) use remote::best;
 pub(super) use tree::{Provenance, ROOT, Tree};
@@ -76,11 +76,11 @@ impl<'a> Trees<'a> {
 
     fn mapping(&self, cluster: &Cluster, name: &Name) -> Option<&SourceMapping> {
         self.mappings.iter().rfind(|mapping| match &mapping.source {
-            Mapped::Named { kind, namespace, name: own } => {
+            MappedSource::Named { kind, namespace, name: own } => {
                 (*kind, own) == (&name.kind, &name.name)
                     && namespace.as_ref().is_none_or(|namespace| *namespace == name.namespace)
             }
-            Mapped::At(url) => cluster.get(name).is_some_and(|source| {
+            MappedSource::At(url) => cluster.get(name).is_some_and(|source| {
                 let own = text(source.node(), &["spec", "url"]).parse();
                 own.is_ok_and(|own| address(&own) == address(url))
             }),
@@ -93,7 +93,8 @@ impl<'a> Trees<'a> {
 
     /// It is in the cluster, or needs no definition.
     pub(super) fn is_known(&self, cluster: &Cluster, name: &Name) -> bool {
-        let is_named = |mapping: &SourceMapping| matches!(mapping.source, Mapped::Named { .. });
+        let is_named =
+            |mapping: &SourceMapping| matches!(mapping.source, MappedSource::Named { .. });
         cluster.peek(name).is_some()
             || self.is_bootstrap(name)
             || self.mappings.iter().any(is_named) && self.is_mapped(cluster, name)

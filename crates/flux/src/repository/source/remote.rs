@@ -1,4 +1,8 @@
 //! GitRepositories and OCIRepositories that have to be fetched.
+//!
+//! A `ref` is resolved as source-controller resolves it, with its defaults: `master` for git and
+//! `latest` for OCI. A range takes the newest tag that the server has now, so its result can change
+//! without a commit.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -8,13 +12,13 @@ use unitsmith_model::{Error, Result, Version, VersionRange};
 use unitsmith_source::{GitRequest, Reference, Sources, Url};
 use unitsmith_yaml::{Node, Origin};
 
-use super::compose::Composed;
+use super::compose::ComposedArtifact;
 use super::{Provenance, Tree};
 use crate::spec::{is_set, text};
 
 /// Of the fields of `ref` that are set, the first here counts.
 pub(super) fn git(sources: &Sources, url: Url, spec: &Node) -> Result<Tree> {
-    let field = |key| Some(text(spec, &["ref", key])).filter(|it| !it.is_empty());
+    let field = |key| Some(text(spec, &["ref", key])).filter(|value| !value.is_empty());
     let short =
         |name: &str| name.trim_start_matches("refs/heads/").trim_start_matches("refs/tags/").into();
     let reference = match (field("commit").or(field("name")), field("semver")) {
@@ -40,7 +44,7 @@ pub(super) fn oci(sources: &Sources, url: Url, spec: &Node) -> Result<Tree> {
     };
     let mut reference: Reference = format!("{url}:{}", tag.replace('+', "_")).parse()?;
     reference.digest =
-        Some(field("digest")).filter(|it| !it.is_empty()).map(str::parse).transpose()?;
+        Some(field("digest")).filter(|digest| !digest.is_empty()).map(str::parse).transpose()?;
     let registry = sources.fetcher().registry(&reference)?;
     let manifest = registry.manifest(&reference)?;
     let manifest = manifest.ok_or_else(|| Error::input(format!("there is no {reference}")))?;
@@ -48,7 +52,7 @@ pub(super) fn oci(sources: &Sources, url: Url, spec: &Node) -> Result<Tree> {
     let layer = manifest.layer(|media_type| wanted.is_empty() || media_type == wanted);
     let layer =
         layer.ok_or_else(|| Error::input(format!("{reference} has no layer `{wanted}`")))?;
-    let mut files = Composed::default();
+    let mut files = ComposedArtifact::default();
     let origin = |path: &str| Origin::upstream(format!("{reference}//{path}"));
     files.extract(&registry.blob(&layer)?, Path::new(""), origin)?;
     Ok(Tree::new(files.into_fs(), "/".into(), spec, Provenance::Oci).at_version(&tag))
@@ -71,6 +75,8 @@ pub(in crate::repository) fn best(
     range: &VersionRange,
 ) -> Option<Version> {
     all.filter(Version::is_semver_to_flux)
-        .filter(|it| range.matches(it) && (range.names_prerelease() || !it.is_prerelease()))
+        .filter(|version| {
+            range.matches(version) && (range.names_prerelease() || !version.is_prerelease())
+        })
         .reduce(|best, next| if next > best { next } else { best })
 }

@@ -1,4 +1,8 @@
 //! A source's files as its artifact has them: with no link, and without what is ignored.
+//!
+//! kustomize-controller and helm-controller never see the repository, only the archive that
+//! source-controller makes of it. A build that reads an ignored file or a link works on a laptop
+//! and fails in the cluster, so it has to fail here too.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -8,7 +12,7 @@ use unitsmith_model::{Entry, EntryKind, Error, Fs, Version, normalize};
 use unitsmith_source::{Checkout, Url};
 use unitsmith_yaml::{Node, Origin};
 
-use super::ignore::Ignores;
+use super::ignore::IgnoreRules;
 
 /// Where every tree has its top, so that reads of two can be compared, and `..` cannot leave one.
 pub(in crate::repository) const ROOT: &str = "/source";
@@ -22,7 +26,7 @@ pub(in crate::repository) enum Provenance {
     },
     Oci,
     /// Copied from other sources.
-    Composed {
+    ComposedArtifact {
         is_local: bool,
     },
 }
@@ -30,7 +34,7 @@ pub(in crate::repository) enum Provenance {
 pub(in crate::repository) struct Tree {
     fs: Arc<dyn Fs>,
     top: PathBuf,
-    ignores: Option<Ignores>,
+    ignores: Option<IgnoreRules>,
     pub(in crate::repository) name: String,
     pub(in crate::repository) provenance: Provenance,
     pub(in crate::repository) version: Option<Version>,
@@ -39,7 +43,7 @@ pub(in crate::repository) struct Tree {
 impl Tree {
     /// `spec` is that of the source.
     pub(super) fn new(fs: Arc<dyn Fs>, top: PathBuf, spec: &Node, from: Provenance) -> Self {
-        let ignores = Ignores::new(fs.clone(), &top, spec);
+        let ignores = IgnoreRules::new(fs.clone(), &top, spec);
         Self { ignores: Some(ignores), ..Self::whole(fs, top, from) }
     }
 
@@ -58,7 +62,10 @@ impl Tree {
     }
 
     pub(in crate::repository) fn is_local(&self) -> bool {
-        matches!(self.provenance, Provenance::Local | Provenance::Composed { is_local: true })
+        matches!(
+            self.provenance,
+            Provenance::Local | Provenance::ComposedArtifact { is_local: true }
+        )
     }
 
     /// Why a file that the source has could not be read.
@@ -75,7 +82,7 @@ impl Tree {
         let found = self.fs.resolve(&inner)?;
         if found.path != inner {
             Err(absent("it is reached through a link, which Flux leaves out of an artifact"))
-        } else if self.ignores.as_ref().is_some_and(|it| it.cover(inside, found.kind)) {
+        } else if self.ignores.as_ref().is_some_and(|ignores| ignores.cover(inside, found.kind)) {
             Err(absent("the source's ignore rules leave it out"))
         } else {
             Ok((found.path, found.kind))

@@ -154,8 +154,7 @@ fn three_ways(sandbox: &Sandbox, context: &Context, side: &str) -> [Release; 3] 
     for (path, text) in artifact.files().iter().filter(|(path, _)| *path != "release.json") {
         sandbox.write(&format!("{side}/repository/{path}"), text);
     }
-    let mut options = FluxOptions::default();
-    options.entry = "flux".into();
+    let options = FluxOptions { entry: "flux".into(), ..FluxOptions::default() };
     let loader = loader.with_flux(options, unitsmith_ops::Clusters::Named);
     let repository = loader.load(&loader.side("repository").unwrap(), None).unwrap();
     [workspace, artifact.release("artifact").unwrap(), repository]

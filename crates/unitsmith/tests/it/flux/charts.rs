@@ -1,3 +1,5 @@
+//! HelmReleases: where their charts and values come from, and what they install.
+
 use unitsmith_testkit::Registry;
 
 use super::{BUILD, chart, config, kustomization, object, repository};

@@ -1,3 +1,5 @@
+//! `flux import`: the workspace that it writes builds what the repository did.
+
 use std::collections::BTreeSet;
 
 use insta::assert_snapshot;
@@ -11,9 +13,10 @@ use crate::sandbox::{Sandbox, mirror};
 /// Without the Kustomizations and HelmReleases, which units take the place of.
 fn objects(text: &str) -> BTreeSet<String> {
     let all = documents(text).into_iter();
-    let others =
-        all.filter(|it| !matches!(it.str_at(&["kind"]), Some("Kustomization" | "HelmRelease")));
-    others.map(|it| emit(&it).unwrap()).collect()
+    let others = all.filter(|document| {
+        !matches!(document.str_at(&["kind"]), Some("Kustomization" | "HelmRelease"))
+    });
+    others.map(|document| emit(&document).unwrap()).collect()
 }
 
 #[track_caller]
@@ -175,7 +178,7 @@ fn a_published_chart_stays_with_helm_at_its_locked_version() {
 fn real_repositories() {
     let (Some(trees), Some(mirror)) = (shared("data/trees"), mirror(true)) else { return };
     let sandbox = Sandbox::new([]).env("UNITSMITH_MIRROR", mirror);
-    ["flux-example", "sylva-after"].iter().for_each(|it| sandbox.copy(&trees.join(it), it));
+    ["flux-example", "sylva-after"].iter().for_each(|tree| sandbox.copy(&trees.join(tree), tree));
     let example = "flux-example --flux clusters/staging --offline";
     sandbox.run(&format!("flux import {example} --out ../out")).ok().says("builds 4 units");
     assert_same_objects(&sandbox, example);
@@ -200,7 +203,7 @@ fn what_a_unit_needs_from_its_own_namespace_is_listed_or_left() {
     let sandbox = repository([("cluster/all.yaml", all)]);
     ["base", "tenant", "media"]
         .iter()
-        .for_each(|it| sandbox.write(&format!("{it}/a.yaml"), config(it, "")));
+        .for_each(|folder| sandbox.write(&format!("{folder}/a.yaml"), config(folder, "")));
     let run = sandbox.run("flux import . --flux cluster --out ../out").ok();
     run.says("it runs as a service account")
         .says("moves to `flux-system`, which must then have Secret/vars");

@@ -1,3 +1,5 @@
+//! Kustomizations: how they are found, built and put in order.
+
 use insta::assert_snapshot;
 
 use super::{BUILD, config, kustomization, object, repository};
@@ -151,7 +153,7 @@ fn an_order_that_cannot_hold_is_reported() {
     let sandbox = repository([("cluster/all.yaml", all.concat())]);
     ["alpha", "beta", "gamma"]
         .iter()
-        .for_each(|it| sandbox.write(&format!("{it}/a.yaml"), config(it, "")));
+        .for_each(|folder| sandbox.write(&format!("{folder}/a.yaml"), config(folder, "")));
     let expected = ["error missing-dependency gamma", "error dependency-cycle alpha"];
     assert_eq!(sandbox.run(CHECK).exits(1).findings(), expected);
 }
@@ -186,9 +188,9 @@ fn entry_points_are_suggested() {
         .run("flux build . --flux clusters/egde")
         .exits(1)
         .says("are: clusters/edge, clusters/lab");
-    ["edge", "lab"]
-        .iter()
-        .for_each(|it| sandbox.write(&format!("clusters/{it}/flux-system/gotk-sync.yaml"), ""));
+    ["edge", "lab"].iter().for_each(|cluster| {
+        sandbox.write(&format!("clusters/{cluster}/flux-system/gotk-sync.yaml"), "")
+    });
     sandbox.run("flux build").exits(2).says("has `--flux clusters/edge`, `--flux clusters/lab`\n");
 }
 

@@ -109,13 +109,13 @@ impl Run {
     /// The ConfigMap with this name among those that were printed.
     #[track_caller]
     fn config(&self, name: &str) -> Node {
-        let is_it = |it: &Node| {
-            it.str_at(&["kind"]) == Some("ConfigMap")
-                && it.str_at(&["metadata", "name"]) == Some(name)
+        let is_wanted = |document: &Node| {
+            document.str_at(&["kind"]) == Some("ConfigMap")
+                && document.str_at(&["metadata", "name"]) == Some(name)
         };
         documents(&self.stdout)
             .into_iter()
-            .find(is_it)
+            .find(is_wanted)
             .unwrap_or_else(|| panic!("no {name} in {self}"))
     }
 
@@ -147,10 +147,10 @@ impl Run {
     /// Each finding of a JSON report, as `severity code unit`.
     fn findings(&self) -> Vec<String> {
         let json = self.json();
-        let line = |it: &serde_json::Value| {
-            let waived = it.get("waived").map(|_| "waived");
-            let severity = waived.or(it["severity"].as_str());
-            [severity, it["code"].as_str(), it["unit"].as_str()]
+        let line = |finding: &serde_json::Value| {
+            let waived = finding.get("waived").map(|_| "waived");
+            let severity = waived.or(finding["severity"].as_str());
+            [severity, finding["code"].as_str(), finding["unit"].as_str()]
                 .map(Option::unwrap_or_default)
                 .join(" ")
         };

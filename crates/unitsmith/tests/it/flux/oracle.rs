@@ -22,7 +22,7 @@ fn comparable(text: &str) -> BTreeMap<String, String> {
         }
         let is_secret = node.str_at(&["kind"]) == Some("Secret");
         let data = node.get_mut("data").filter(|_| is_secret).map(Node::pairs_mut);
-        for (_, value) in data.unwrap_or_default().iter_mut().filter(|(_, it)| it.is_null()) {
+        for (_, value) in data.unwrap_or_default().iter_mut().filter(|(_, value)| value.is_null()) {
             *value = "".into();
         }
         let id = [&["kind"][..], &["metadata", "namespace"], &["metadata", "name"]];
@@ -59,7 +59,10 @@ fn differences(
 }
 
 fn kustomizations(text: &str) -> Vec<Node> {
-    documents(text).into_iter().filter(|it| it.str_at(&["kind"]) == Some("Kustomization")).collect()
+    documents(text)
+        .into_iter()
+        .filter(|document| document.str_at(&["kind"]) == Some("Kustomization"))
+        .collect()
 }
 
 #[test]
@@ -105,8 +108,9 @@ fn the_specs_fields_do_what_they_do_in_flux() {
     let Some(sandbox) = sandbox.with_tool("flux") else { return };
     let ours =
         sandbox.run(super::BUILD).says("which Flux ignores").says("`${UNSET}` has no value").stdout;
-    let differs =
-        |it: &Node| differences(&sandbox, &ours, it, ".", it.str_at(&["spec", "path"]).unwrap());
+    let differs = |object: &Node| {
+        differences(&sandbox, &ours, object, ".", object.str_at(&["spec", "path"]).unwrap())
+    };
     let found: Vec<_> = kustomizations(&all).par_iter().filter_map(differs).collect();
     assert!(found.is_empty(), "{}", found.join("\n"));
 }
@@ -121,12 +125,12 @@ fn fluxs_own_example() {
         let ours = sandbox.run(&format!("flux build . --flux clusters/{cluster} --offline"));
         let ours = ours.says("not rendered, 3 of 7 units").stdout;
         let all = ["apps", "infrastructure"]
-            .map(|it| sandbox.read(&format!("clusters/{cluster}/{it}.yaml")));
+            .map(|file| sandbox.read(&format!("clusters/{cluster}/{file}.yaml")));
         let all = kustomizations(&all.concat());
         assert_eq!(all.len(), 3);
         for object in all {
             let [tree, path] = [&["spec", "sourceRef", "name"][..], &["spec", "path"]]
-                .map(|it| object.str_at(it).unwrap());
+                .map(|field| object.str_at(field).unwrap());
             assert_eq!(differences(&sandbox, &ours, &object, tree, path), None);
         }
     }
@@ -143,13 +147,17 @@ fn sylvas_units() {
     sandbox.copy(&tree, "sylva");
     // The oracle ignores `substituteFrom`, and cannot build `cluster`.
     let mut all = documents(&sandbox.read("sylva/flux/units.yaml"));
-    all.retain(|it| it.str_at(&["metadata", "name"]) != Some("cluster"));
+    all.retain(|object| object.str_at(&["metadata", "name"]) != Some("cluster"));
     for object in &mut all {
-        object.at_mut(&["spec", "postBuild"]).and_then(|it| it.remove("substituteFrom"));
+        object
+            .at_mut(&["spec", "postBuild"])
+            .and_then(|post_build| post_build.remove("substituteFrom"));
         let variables = object.at_mut(&["spec", "postBuild", "substitute"]);
-        variables.and_then(|it| it.edit_pairs(|pairs| pairs.retain(|(_, value)| !value.is_null())));
+        variables.and_then(|variables| {
+            variables.edit_pairs(|pairs| pairs.retain(|(_, value)| !value.is_null()))
+        });
     }
-    let text = all.iter().map(|it| emit(it).unwrap()).collect::<Vec<_>>().join("---\n");
+    let text = all.iter().map(|object| emit(object).unwrap()).collect::<Vec<_>>().join("---\n");
     sandbox.write("sylva/flux/units.yaml", &text);
     let build = "flux build sylva --flux flux --source GitRepository/sylva-core=.";
     let (ours, report) =
@@ -158,8 +166,8 @@ fn sylvas_units() {
     let failed = |unit: &str| {
         let mut findings = report["findings"].as_array().unwrap().iter();
         findings
-            .find(|it| it["unit"] == unit && it["code"] == "build-failed")
-            .map(|it| it["message"].to_string())
+            .find(|finding| finding["unit"] == unit && finding["code"] == "build-failed")
+            .map(|finding| finding["message"].to_string())
     };
     let (mut served, mut unserved) = (Vec::new(), Vec::new());
     for object in kustomizations(&text) {
@@ -174,13 +182,13 @@ fn sylvas_units() {
     insta::assert_snapshot!(format!("{} served, and not {}", served.len(), names.join(", ")), @r"43 served, and not flux-system, kube-storage-version-migrator, sylva-units-operator, vault, workload-cluster-operator");
 
     let remote = ["capi", "cabpr", "capd", "common-kustomize-components"];
-    remote.iter().for_each(|it| {
-        sandbox.copy(&tree.join("kustomize-units").join(it), &format!("remote/{it}"))
+    remote.iter().for_each(|folder| {
+        sandbox.copy(&tree.join("kustomize-units").join(folder), &format!("remote/{folder}"))
     });
     sandbox.run("flatten remote --out flat").ok();
     sandbox.copy(&sandbox.path("flat"), "sylva/kustomize-units");
-    let differs = |it: &Node| {
-        differences(&sandbox, &ours, it, "sylva", it.str_at(&["spec", "path"]).unwrap())
+    let differs = |object: &Node| {
+        differences(&sandbox, &ours, object, "sylva", object.str_at(&["spec", "path"]).unwrap())
     };
     let found: Vec<_> = served.par_iter().filter_map(differs).collect();
     assert!(found.is_empty(), "{}", found.join("\n"));

@@ -1,3 +1,5 @@
+//! The findings, waivers and baselines of `check` and `diff` in a Flux repository.
+
 use unitsmith_testkit::{commit, shared};
 
 use super::charts::{CRD, LOCAL, release};
@@ -125,7 +127,9 @@ fn a_value_from_a_secret_reaches_no_report() {
     ] {
         let run = sandbox.run(&format!("{command} --flux cluster")).ok();
         assert!(
-            ["hunter", "HUNTER", "aHVudGVy"].iter().all(|it| !run.to_string().contains(it)),
+            ["hunter", "HUNTER", "aHVudGVy"]
+                .iter()
+                .all(|spelling| !run.to_string().contains(spelling)),
             "{run}"
         );
     }
@@ -183,10 +187,11 @@ fn a_baseline_waives_the_past_and_nothing_new() {
 fn sylvas_merge_request() {
     let (Some(trees), Some(mirror)) = (shared("data/trees"), mirror(true)) else { return };
     let sandbox = Sandbox::new([]).env("UNITSMITH_MIRROR", mirror);
-    ["sylva-before", "sylva-after"].iter().for_each(|it| sandbox.copy(&trees.join(it), it));
+    ["sylva-before", "sylva-after"].iter().for_each(|tree| sandbox.copy(&trees.join(tree), tree));
     let run = sandbox.run("diff sylva-before sylva-after --flux flux --source GitRepository/sylva-core=. --format markdown");
-    let has_line =
-        |words: &[&str]| run.stdout.lines().any(|line| words.iter().all(|it| line.contains(it)));
+    let has_line = |words: &[&str]| {
+        run.stdout.lines().any(|line| words.iter().all(|word| line.contains(word)))
+    };
     for words in [
         &["capi", "v1.7.4", "v1.8.3"][..],
         &["capd", "v1.7.4", "v1.8.3"],
@@ -200,7 +205,7 @@ fn sylvas_merge_request() {
     assert!(!run.stdout.contains("destructive-prune"));
     let check = "check sylva-after --flux flux --source GitRepository/sylva-core=. --format json";
     let mut errors = sandbox.run(check).findings();
-    errors.retain(|it| it.starts_with("error") && !it.contains("build-failed"));
+    errors.retain(|finding| finding.starts_with("error") && !finding.contains("build-failed"));
     // Nothing gives its `KIND_POD_SUBNET` and `KIND_SVC_SUBNET`.
     assert_eq!(errors, ["error unresolved-variable capd"; 2]);
 }
@@ -226,10 +231,14 @@ fn helm_claim(annotation: &str) -> Sandbox {
 #[test]
 fn a_charts_claim_goes_with_its_release_unless_helm_is_told_to_keep_it() {
     let changes: [fn(&Sandbox); 4] = [
-        |it| it.write("apps/web.yaml", ""),
-        |it| it.replace("apps/web.yaml", "values:", "storageNamespace: elsewhere, values:"),
-        |it| it.replace("apps/web.yaml", "values:", "releaseName: renamed, values:"),
-        |it| std::fs::rename(it.path("apps/web.yaml"), it.path("other/web.yaml")).unwrap(),
+        |sandbox| sandbox.write("apps/web.yaml", ""),
+        |sandbox| {
+            sandbox.replace("apps/web.yaml", "values:", "storageNamespace: elsewhere, values:")
+        },
+        |sandbox| sandbox.replace("apps/web.yaml", "values:", "releaseName: renamed, values:"),
+        |sandbox| {
+            std::fs::rename(sandbox.path("apps/web.yaml"), sandbox.path("other/web.yaml")).unwrap()
+        },
     ];
     for change in changes {
         let ignored = helm_claim("kustomize.toolkit.fluxcd.io/prune: disabled");

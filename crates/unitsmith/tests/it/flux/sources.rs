@@ -1,12 +1,15 @@
+//! Which files each kind of source gives to its units.
+
 use unitsmith_testkit::{Registry, commit, git};
 
 use super::{BUILD, config, documents, kustomization, object, repository};
 use crate::sandbox::Run;
 
 fn names(run: &Run) -> Vec<String> {
-    let configs =
-        documents(&run.stdout).into_iter().filter(|it| it.str_at(&["kind"]) == Some("ConfigMap"));
-    configs.map(|it| it.str_at(&["metadata", "name"]).unwrap().into()).collect()
+    let configs = documents(&run.stdout)
+        .into_iter()
+        .filter(|document| document.str_at(&["kind"]) == Some("ConfigMap"));
+    configs.map(|config| config.str_at(&["metadata", "name"]).unwrap().into()).collect()
 }
 
 #[test]

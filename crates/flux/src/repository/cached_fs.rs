@@ -14,14 +14,14 @@ use unitsmith_yaml::Origin;
 /// An `io::Error` cannot be cloned, so its kind and its text are kept.
 type Answers<T> = Memo<PathBuf, Result<T, (io::ErrorKind, String)>>;
 
-pub(super) struct Remembered {
+pub(super) struct CachedFs {
     fs: Arc<dyn Fs>,
     files: Answers<Vec<u8>>,
     entries: Answers<Entry>,
     folders: Answers<Vec<String>>,
 }
 
-impl Remembered {
+impl CachedFs {
     pub(super) fn new(fs: Arc<dyn Fs>) -> Self {
         let (files, entries, folders) = Default::default();
         Self { fs, files, entries, folders }
@@ -37,7 +37,7 @@ fn recall<T: Clone>(
     answer.map_err(|(kind, text)| io::Error::new(kind, text))
 }
 
-impl Fs for Remembered {
+impl Fs for CachedFs {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         recall(&self.files, path, || self.fs.read(path))
     }
