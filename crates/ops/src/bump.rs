@@ -39,12 +39,23 @@ pub(crate) fn review(sources: &Sources, before: Release, after: Release) -> Revi
     let (before, mut after) = crate::upgrades::render((before, after), &[]);
     crate::notes::attach(sources, &before, &mut after);
     let mut review = Review::between(&before, &after).titled(&after.name);
-    let olds = installed(&before);
-    let standing =
-        olds.iter().flat_map(|component| olds.iter().flat_map(|other| component.breaches(other)));
-    // A cluster that is far behind has to pass through such states to catch up.
-    let standing: BTreeSet<_> =
-        standing.map(|breach| (breach.finding.code, breach.finding.unit)).collect();
+    let [olds, news] = [&before, &after].map(|side| {
+        let all = installed(side);
+        let breaches =
+            all.iter().flat_map(|component| all.iter().flat_map(|other| component.breaches(other)));
+        BTreeSet::from_iter(
+            breaches.map(|breach| (breach.finding.code, breach.finding.unit, breach.ahead)),
+        )
+    });
+    // A cluster that is far behind has to pass through such states to catch up, but only by moving
+    // the component that lags.
+    let worsened: BTreeSet<_> =
+        news.difference(&olds).map(|(code, unit, _)| (*code, unit.clone())).collect();
+    let standing: BTreeSet<_> = olds
+        .into_iter()
+        .map(|(code, unit, _)| (code, unit))
+        .filter(|breach| !worsened.contains(breach))
+        .collect();
     for finding in &mut review.findings {
         if matches!(finding.code, Code::VersionSkew | Code::ProviderContract)
             && !standing.contains(&(finding.code, finding.unit.clone()))
@@ -131,8 +142,8 @@ impl Project {
         Ok((planned, Some((new, bump.overlays))))
     }
 
-    /// Each component that has to leave its minor from the newest patch, and does not. Only a list
-    /// of upstream's versions tells, which no review has.
+    /// Each component that has to leave its minor from the newest patch, and does not, or that skips
+    /// minors on its way to the next major. Only a list of upstream's versions tells, which no review has.
     fn skipped_patches(&self, before: &Release, after: &Release) -> Result<Vec<Finding>> {
         let (plan, news) = (self.workspace.plan(&before.name, None)?, installed(after));
         let skipped = |old: Installed| {
@@ -154,7 +165,22 @@ impl Project {
             let finding = Finding::error(Code::VersionSkipped, message).about("patch");
             Some(finding.in_unit(&old.unit).at(&new.pos).hint("`unitsmith plan` finds the steps"))
         };
-        Ok(installed(before).into_iter().filter_map(skipped).collect())
+        let across_majors = |old: Installed| {
+            let new = news.iter().find(|new| {
+                new.identity() == old.identity() && new.version.major() > old.version.major()
+            })?;
+            let listed = self.versions(plan.unit(&old.unit)?.track.as_ref()?).ok()?;
+            let minors = listed
+                .iter()
+                .filter(|version| version.is_ordered() && !version.is_prerelease())
+                .map(Version::series);
+            let between: BTreeSet<_> = minors
+                .filter(|minor| old.version.series() < *minor && *minor < new.version.series())
+                .collect();
+            Some(old.skips(new, between.len()).filter(|_| old.jump(new).is_none())?.finding)
+        };
+        let olds = installed(before).into_iter();
+        Ok(olds.clone().filter_map(skipped).chain(olds.filter_map(across_majors)).collect())
     }
 
     /// Plans and renders `overlay` as an install.

@@ -25,6 +25,7 @@ pub struct BumpCommit {
     tree: WorkingTree,
     /// By their real paths. No text means that the file goes.
     files: Vec<(PathBuf, Option<String>)>,
+    moves: Vec<Move>,
     message: String,
 }
 
@@ -51,11 +52,26 @@ impl Project {
             Ok((self.real(&path).map_err(unusable)?, text))
         };
         let files = bump.files.into_iter().map(real).collect::<Result<_>>()?;
-        Ok(BumpCommit { tree, files, message: message(&bump.moves) })
+        Ok(BumpCommit { tree, files, message: message(&bump.moves), moves: bump.moves })
     }
 }
 
 impl BumpCommit {
+    /// Fails if `HEAD` is further behind than the working tree from which `reviewed` were worked out.
+    /// The commit would then make a longer move than the one that was reviewed.
+    pub fn reviewed_as(self, reviewed: &[Move]) -> Result<Self> {
+        let is_longer = |own: &&Move| {
+            reviewed.iter().any(|step| step.unit == own.unit && step.from != own.from)
+        };
+        match self.moves.iter().find(is_longer) {
+            Some(longer) => Err(cannot_commit_alone(format!(
+                "an earlier move of `{}` is not committed",
+                longer.unit
+            ))),
+            None => Ok(self),
+        }
+    }
+
     /// Replaces the first line of its message.
     pub fn titled(self, subject: &str) -> Self {
         let body = self.message.split_once('\n').unwrap_or_default().1;

@@ -3,9 +3,11 @@
 //! Every state on the way is rendered, so that the route rests on what those versions really
 //! declare. A step is then made by [`Project::bump`], which reviews it in the same way.
 
+use std::collections::HashSet;
+
 use rayon::prelude::*;
-use unitsmith_model::{Fault, Finding, Release, Result, Version};
-use unitsmith_review::Review;
+use unitsmith_model::{Fault, Finding, Release, Result, Secrets, Version};
+use unitsmith_review::{Review, sorted};
 use unitsmith_source::LockMode;
 use unitsmith_workspace::{Bumper, Move, Plan, Previous, Router, Step, Track};
 
@@ -106,13 +108,44 @@ impl Project {
             let learned = both.filter(|(step, described)| {
                 router.learn_from_review(step, &described.review.findings)
             });
-            if learned.count() == 0 || !may_retry {
+            let is_final = learned.count() == 0 || !may_retry;
+            let route = preview.with_descendants(overlay, &steps, route)?;
+            if is_final {
                 return Ok(route);
             }
             reviewed.get_or_insert(route);
             found = router.solve()?;
         }
         unreachable!("the last round returns")
+    }
+
+    /// An overlay that extends the planned one takes each step too, and what stops it stops the step.
+    fn with_descendants(&self, overlay: &str, steps: &[Step], mut route: Route) -> Result<Route> {
+        let renderer = self.renderer()?;
+        for descendant in self.workspace.descendants(overlay) {
+            let states =
+                [&self.workspace].into_iter().chain(steps.iter().map(|step| &step.workspace));
+            let plans =
+                states.map(|state| state.plan(descendant, None)).collect::<Result<Vec<_>>>()?;
+            for (step, [old, new]) in
+                route.steps.iter_mut().zip(renderer.releases(&plans).array_windows())
+            {
+                let known: HashSet<_> =
+                    step.review.findings.iter().map(|finding| finding.message.clone()).collect();
+                let theirs = review(renderer.sources(), old.clone(), new.clone());
+                for mut finding in theirs
+                    .findings
+                    .into_iter()
+                    .filter(|finding| finding.blocks(true) && !known.contains(&finding.message))
+                {
+                    finding.message = format!("in the overlay `{descendant}`, {}", finding.message);
+                    step.review.findings.push(finding);
+                }
+                step.review.secrets = Secrets::union([&step.review.secrets, &theirs.secrets]);
+                step.review.findings = sorted(std::mem::take(&mut step.review.findings));
+            }
+        }
+        Ok(route)
     }
 
     fn describe(

@@ -4,13 +4,14 @@
 //! back, which `rollback` makes.
 
 use unitsmith_model::kube::quantity;
-use unitsmith_model::{Code, Migration, Release, Severity};
+use unitsmith_model::{Code, Migration, Release, Severity, Version};
 use unitsmith_upstream::KUBERNETES;
 
 use crate::components;
 use crate::diff::{Action, CrdChange, ImageChange, UnitChange};
 use crate::kube::{at, text};
 use crate::loss::loss;
+use crate::rollout;
 use crate::schema::crd_version;
 use crate::stores::DataChange;
 use crate::text::list;
@@ -77,6 +78,15 @@ fn obstacles(upgrade: &Upgrade, crds: &[CrdChange]) -> Vec<String> {
     let deleted = list(deleted.map(|old| old.placed.id()), 1);
     obstacles.extend(
         (!deleted.is_empty()).then(|| format!("what is lost with {deleted} does not come back")),
+    );
+    let upgraded = upgrade.updated().filter(|pair| {
+        let version = rollout::of(upgrade, pair).and_then(|machines| machines.version);
+        version.is_some_and(|(_, was, now)| matches!([was, now].map(|text| text.parse::<Version>()), [Ok(was), Ok(now)] if was.series() < now.series()))
+    });
+    let upgraded = list(upgraded.map(|pair| pair.new.id()), 1);
+    obstacles.extend(
+        (!upgraded.is_empty())
+            .then(|| format!("the Kubernetes of {upgraded} cannot go down a minor")),
     );
     let grown = upgrade.updated().filter(|pair| {
         let [was, now] = [&pair.was, pair.new.node()]

@@ -30,9 +30,10 @@ const UNCOMPARED: [&str; 5] = [
     "initConfiguration.timeouts",
 ];
 
-/// Between API versions fields move. These keep their place and their form.
+/// Between API versions fields move. These keep their place, and after [`with_argument_maps`] their form.
 const STABLE: &str = "files preKubeadmCommands postKubeadmCommands preRKE2Commands postRKE2Commands \
-    serverConfig agentConfig users ntp failureDomain imageRepository variables";
+    serverConfig agentConfig users ntp failureDomain imageRepository variables extraArgs kubeletExtraArgs \
+    certSANs extraVolumes extraEnvs diskSetup mounts";
 
 /// Each reference to a template, with its spellings.
 const REFERENCES: [&[&str]; 3] = [
@@ -116,7 +117,9 @@ fn fields(part: MachineRole, was: &Node, now: &Node) -> Vec<String> {
             && !(is_group || is_reference || is_in_place(path) || path.ends_with(".apiVersion"))
     };
     // A map that is new as a whole is judged by its fields.
-    let [was, now] = [filled(was, now), filled(now, was)];
+    let [was, now] =
+        [was, now].map(|side| if is_converted { with_argument_maps(side) } else { side.clone() });
+    let [was, now] = [filled(&was, &now), filled(&now, &was)];
     let mut found: Vec<_> = changed_paths(&was, &now).into_iter().filter(rolls).collect();
     for spellings in REFERENCES.iter().filter(|_| part != MachineRole::Cluster) {
         for field in ["name", "kind"] {
@@ -133,10 +136,33 @@ fn fields(part: MachineRole, was: &Node, now: &Node) -> Vec<String> {
     found
 }
 
+/// v1beta2 lists a component's arguments as names and values, where v1beta1 has a map of them.
+fn with_argument_maps(node: &Node) -> Node {
+    let field = |(key, value): (&str, &Node)| {
+        let arguments = value
+            .items()
+            .iter()
+            .map(|argument| (text(argument, "name"), text(argument, "value").into()));
+        let is_listed = value.is_seq() && among("extraArgs kubeletExtraArgs", key);
+        (key.to_string(), if is_listed { Node::map(arguments) } else { with_argument_maps(value) })
+    };
+    if node.is_map() { Node::map(node.entries().map(field)) } else { node.clone() }
+}
+
 /// `node`, with an empty map wherever only `other` has a map.
 fn filled(node: &Node, other: &Node) -> Node {
     let mut own = node.clone();
-    for (key, theirs) in other.entries().filter(|(_, theirs)| theirs.is_map() && node.is_map()) {
+    for entry in own.items_mut() {
+        let twin = other
+            .items()
+            .iter()
+            .find(|theirs| theirs.get("name").is_some() && theirs.get("name") == entry.get("name"));
+        twin.into_iter().for_each(|twin| *entry = filled(entry, twin));
+    }
+    let is_nested = |(key, theirs): &(&str, &Node)| {
+        theirs.is_map() || theirs.is_seq() && node.get(key).is_some_and(Node::is_seq)
+    };
+    for (key, theirs) in other.entries().filter(|_| node.is_map()).filter(is_nested) {
         let inner = node.get(key).filter(|inner| !inner.is_null()).cloned();
         own.set(key, filled(&inner.unwrap_or_else(Node::empty_map), theirs));
     }

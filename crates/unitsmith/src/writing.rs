@@ -4,6 +4,7 @@
 use unitsmith_model::{Code, Error, Finding, Release, Result, Version};
 use unitsmith_ops::{Adoption, BumpCommit, PlannedBump, Project};
 use unitsmith_review::Review;
+use unitsmith_upstream::KUBERNETES;
 use unitsmith_workspace::Move;
 
 use crate::app::App;
@@ -118,7 +119,7 @@ impl Writing {
             Err(error) => return self.report(app, Err(error)),
         };
         self.conclude(app, &bump, &requests, |project| {
-            Ok(project.bump_commit(&requests, &scope)?.titled(subject))
+            Ok(project.bump_commit(&requests, &scope)?.reviewed_as(&bump.moves)?.titled(subject))
         })
     }
 }
@@ -132,9 +133,20 @@ fn plan_command(requests: &[(String, Option<Version>)], bump: &PlannedBump) -> O
     let review = bump.reviews.iter().find(|review| review.findings.iter().any(is_rule));
     let unnamed = || bump.failures.iter().any(is_rule).then_some("OVERLAY");
     let overlay = review.map(|review| review.title.as_str()).or_else(unnamed)?;
-    let target = |(unit, version): &(String, Option<Version>)| match version {
-        Some(version) => format!(" {unit}@{version}"),
-        None => format!(" {unit}"),
+    let target = |(unit, version): &(String, Option<Version>)| {
+        // An overlay knows a definition only by the units that are made `from` it.
+        let units = || {
+            review.into_iter().flat_map(|review| &review.changes).flat_map(|changes| &changes.units)
+        };
+        let is_foreign =
+            unit != KUBERNETES && review.is_some() && units().all(|change| change.name != *unit);
+        let moved = units()
+            .filter(|change| is_foreign && change.before != change.after)
+            .map(|change| &change.name);
+        let version = version.as_ref().map(|version| format!("@{version}")).unwrap_or_default();
+        String::from_iter(
+            moved.chain((!is_foreign).then_some(unit)).map(|name| format!(" {name}{version}")),
+        )
     };
     Some(format!("unitsmith plan {overlay}{}", requests.iter().map(target).collect::<String>()))
 }

@@ -16,6 +16,9 @@ pub struct Breach {
     pub rule: String,
     /// The rule with what breaks it, for a review.
     pub finding: Finding,
+    /// If a range is broken: the minor of the one component that is too new for the other. The
+    /// breach gets worse when that rises, and better when the other does.
+    pub ahead: Option<(u64, u64)>,
 }
 
 const PLAN: &str = "`unitsmith plan` finds the steps";
@@ -24,7 +27,7 @@ impl Installed {
     fn breach(&self, (code, severity): (Code, Severity), rule: String, fact: &str) -> Breach {
         let mut finding = Finding::new(code, severity, fact).in_unit(&self.unit).at(&self.pos);
         finding.object = self.object.clone();
-        Breach { rule, finding }
+        Breach { rule, finding, ahead: None }
     }
 
     fn with_source(&self, hint: &str) -> String {
@@ -88,7 +91,15 @@ impl Installed {
         let rule = format!("{} {verb} {what} {}", self.label(), need.version);
         let fact = format!("{rule}, but {state} is at {}{because}", other.version);
         let code = if need.of == CORE { Code::ProviderContract } else { Code::VersionSkew };
-        Some(self.breach((code, need.severity), rule + &because, &fact))
+        let (major, minor) = other.version.series();
+        let mut earlier =
+            (0..minor.min(1000)).filter_map(|minor| format!("{major}.{minor}.999").parse().ok());
+        let ahead =
+            if earlier.any(|version| need.version.matches(&version)) { other } else { self };
+        Some(Breach {
+            ahead: Some(ahead.version.series()),
+            ..self.breach((code, need.severity), rule + &because, &fact)
+        })
     }
 
     /// clusterctl goes by `metadata.yaml`, and the running core by the labels of each CRD.
@@ -187,6 +198,23 @@ impl Installed {
             _ => PLAN,
         };
         breach.finding = breach.finding.about(&rules.name).hint(new.with_source(hint));
+        Some(breach)
+    }
+
+    /// The rule that a move across a major version breaks, given the `minors` that upstream has
+    /// released between the two. [`jump`](Self::jump) cannot know how many those are.
+    pub fn skips(&self, new: &Self, minors: usize) -> Option<Breach> {
+        let step = new.component.step.as_ref().filter(|step| {
+            minors as u64 >= step.minors && new.version.major() > self.version.major()
+        })?;
+        let rule = format!(
+            "{} may skip no more than {} minors",
+            new.name(),
+            step.minors.saturating_sub(1)
+        );
+        let fact = format!("{rule}, and {} to {} skips {minors}", self.version, new.version);
+        let mut breach = new.breach((Code::VersionSkipped, step.severity), rule, &fact);
+        breach.finding = breach.finding.about(&new.component.name).hint(PLAN);
         Some(breach)
     }
 

@@ -58,6 +58,15 @@ pub(crate) struct Choice {
 }
 
 impl Workspace {
+    /// The overlays that can be built and that extend `overlay`, directly or not.
+    pub fn descendants(&self, overlay: &str) -> Vec<&str> {
+        let extends = |name: &&str| {
+            Overlay::load(self, name)
+                .is_ok_and(|loaded| loaded.ancestors.iter().any(|ancestor| ancestor == overlay))
+        };
+        self.overlays().into_iter().filter(extends).collect()
+    }
+
     /// The overlays that can be built: all but those that exist only to be extended.
     pub fn overlays(&self) -> Vec<&str> {
         let loaded: Vec<_> = self

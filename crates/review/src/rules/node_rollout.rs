@@ -108,6 +108,48 @@ mod tests {
     }
 
     #[test]
+    fn an_argument_is_compared_across_its_two_spellings() {
+        let side = |api: &str, arguments: &str| {
+            let spec = format!(
+                "spec: {{replicas: 3, kubeadmConfigSpec: {{clusterConfiguration: {{apiServer: {{extraArgs: {arguments}}}}}}}}}"
+            );
+            object(
+                &format!("controlplane.cluster.x-k8s.io/{api}"),
+                "KubeadmControlPlane",
+                "c",
+                &spec,
+            )
+        };
+        let old = side("v1beta1", "{a: b}");
+        expect(RULE.between_yaml(&old, &side("v1beta2", "[{name: a, value: b}]")), &[]);
+        expect(
+            RULE.between_yaml(&old, &side("v1beta2", "[{name: a, value: c}]")),
+            &["warning: extraArgs.a"],
+        );
+    }
+
+    #[test]
+    fn a_pools_new_strategy_replaces_nothing() {
+        let side = |more: &str| {
+            let spec = format!(
+                "spec: {{topology: {{workers: {{machineDeployments: [{{name: a, replicas: 4, {more}}}]}}}}}}"
+            );
+            object("cluster.x-k8s.io/v1beta2", "Cluster", "c", &spec)
+        };
+        expect(
+            RULE.between_yaml(
+                &side(""),
+                &side("rollout: {strategy: {rollingUpdate: {maxSurge: 2}}}"),
+            ),
+            &[],
+        );
+        expect(
+            RULE.between_yaml(&side(""), &side("rollout: {after: '2030-01-01T00:00:00Z'}")),
+            &["warning: 4 machines"],
+        );
+    }
+
+    #[test]
     fn a_taint_changes_in_place_unless_kubeadm_sets_it() {
         let taints = "taints: [{key: a, effect: NoSchedule}]";
         expect(

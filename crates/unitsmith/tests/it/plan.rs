@@ -203,3 +203,49 @@ fn a_unit_that_a_version_enables_is_judged_by_that_steps_review() {
         .exits(1)
         .says("`late` 1.0.0 needs `core` >=1.9");
 }
+
+#[test]
+fn a_step_is_not_committed_on_top_of_one_that_is_only_applied() {
+    let sandbox = workspace();
+    sandbox.run("bump core@1.3.10").ok();
+    commit(&sandbox.path("."));
+    sandbox.run("plan prod kubernetes@v1.32 --apply").ok();
+    sandbox
+        .run("plan prod kubernetes@v1.32 --commit")
+        .exits(2)
+        .says("earlier move of `kubernetes` is not committed");
+}
+
+#[test]
+fn a_whole_version_of_kubernetes_keeps_its_distribution() {
+    assert_eq!(steps(&workspace(), "kubernetes@v1.30.9"), ["kubernetes@v1.30.9+rke2r1"]);
+}
+
+#[test]
+fn a_new_major_is_no_way_around_the_limit_of_a_step() {
+    let sandbox = workspace();
+    sandbox.replace(
+        "units/addon/unit.yaml",
+        "version: 1.0.0",
+        "version: 1.0.0\nupstream: {step: {minors: 1}}",
+    );
+    charts(
+        &sandbox,
+        &[
+            ("core", "1.1.0", "kubeVersion: <1.31.0-0"),
+            ("addon", "1.0.0", ""),
+            ("addon", "1.1.0", ""),
+            ("addon", "2.0.0", ""),
+        ],
+    );
+    sandbox.run("lock").ok();
+    assert_eq!(steps(&sandbox, "addon@2.0.0"), ["addon@1.1.0", "addon@2.0.0"]);
+    sandbox.run("bump addon@2.0.0").exits(1).says("skips 1");
+}
+
+#[test]
+fn a_step_that_breaks_an_overlay_which_extends_the_planned_one_is_blocked() {
+    let sandbox = workspace();
+    sandbox.write("overlays/child/overlay.yaml", "extends: prod\nunits: {core: {version: 1.1.0}}");
+    sandbox.run("plan prod kubernetes@v1.31").says("in the overlay `child`").says("blocked");
+}

@@ -3,6 +3,8 @@
 //! Each version that is worth considering is planned for real, on a draft of the files, so that
 //! derived versions and `requires` mean here just what they mean in a build.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 use unitsmith_model::{ChartMetadata, Code, Error, Finding, Result, Severity, Version, Waiver};
 use unitsmith_upstream::Installed;
@@ -75,9 +77,10 @@ impl Setting {
     }
 
     /// The rule that one step from here to `next` breaks.
-    fn leaving_for(&self, next: &Self) -> Option<Broken> {
+    fn leaving_for(&self, next: &Self, minors_between: usize) -> Option<Broken> {
         let jump = |new: &Installed| {
-            self.installed.iter().find(|old| old.identity() == new.identity())?.jump(new)
+            let old = self.installed.iter().find(|old| old.identity() == new.identity())?;
+            old.jump(new).or_else(|| old.skips(new, minors_between))
         };
         let mut breaches = next.installed.iter().filter_map(jump);
         let holds = |finding: &Finding| finding.blocks(false) && !next.is_waived(finding);
@@ -98,7 +101,11 @@ impl Dial {
     /// The rule that one step between two of its settings breaks.
     pub(super) fn step(&self, from: usize, to: usize) -> Option<Broken> {
         let (setting, series) = (&self.settings[from], self.version(from).series());
-        setting.leaving_for(&self.settings[to]).or_else(|| {
+        let between = (from..to).map(|at| self.version(at).series());
+        let between = BTreeSet::from_iter(
+            between.filter(|minor| ![series, self.version(to).series()].contains(minor)),
+        );
+        setting.leaving_for(&self.settings[to], between.len()).or_else(|| {
             let mut installed = setting.installed.iter();
             installed.find(|own| own.component.leaves_from_newest_patch())?;
             let has_patch = self.version(from + 1).series() == series;

@@ -75,12 +75,33 @@ impl Bumper<'_> {
         if !wanted.is_ordered() {
             return Err(Error::environment("`kubernetes` must be a version such as v1.29.8"));
         } else if !wanted.stands_for(wanted) {
-            return Ok(wanted.clone());
+            return self.in_own_distribution(wanted, &current);
         }
         match self.listed_kubernetes()?.into_iter().rfind(|tag| wanted.stands_for(tag)) {
             Some(newest) if newest > current || !wanted.stands_for(&current) => Ok(newest),
             _ if wanted.stands_for(&current) => Ok(current),
             _ => first_release(&current, wanted.series()),
+        }
+    }
+
+    /// A whole version without a suffix means the overlay's distribution, at its newest build.
+    fn in_own_distribution(&self, wanted: &Version, current: &Version) -> Result<Version> {
+        let (first, _) = distribution(current);
+        if first.is_empty() || wanted.as_str().contains('+') {
+            return Ok(wanted.clone());
+        }
+        let listed = self.listed_kubernetes()?;
+        match listed
+            .iter()
+            .chain([current])
+            .filter(|tag| tag.plain() == *wanted)
+            .reduce(|best, tag| if tag > best { tag } else { best })
+        {
+            Some(build) => Ok(build.clone()),
+            None if listed.is_empty() => format!("{wanted}{first}").parse(),
+            None => Err(Error::input(format!(
+                "the overlay's distribution has no release of Kubernetes {wanted}"
+            ))),
         }
     }
 }
