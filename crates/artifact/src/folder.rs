@@ -10,6 +10,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use unitsmith_model::{Error, Release, Result};
+use walkdir::WalkDir;
 
 use crate::Artifact;
 use crate::manifest::{MANIFEST, Manifest};
@@ -74,7 +75,7 @@ impl Shelf {
     pub fn put(&self, name: &str, artifact: &Artifact) -> Result<()> {
         let folder = self.folder.join(name);
         check_destination(&folder)?;
-        if count_same(&folder, "", artifact) == Some(artifact.files().len()) {
+        if count_same(&folder, artifact) == Some(artifact.files().len()) {
             return remove(&beside(&folder, "new")).map_err(|cause| unwritable(&folder, cause));
         }
         self.replace(name.as_ref(), |staging| {
@@ -101,20 +102,22 @@ impl Shelf {
     }
 }
 
-/// How many files `folder` has, if each is the one that `artifact` has under `prefix`.
-fn count_same(folder: &Path, prefix: &str, artifact: &Artifact) -> Option<usize> {
-    folder.symlink_metadata().ok().filter(|metadata| metadata.is_dir())?;
-    let count = |entry: io::Result<fs::DirEntry>| {
+/// How many files `folder` has, if each is the one that `artifact` has, and it holds no link and no
+/// empty folder.
+fn count_same(folder: &Path, artifact: &Artifact) -> Option<usize> {
+    let (mut count, mut last_depth) = (0, 0);
+    // A folder comes right after its contents, so the entry before one that has any is deeper.
+    for entry in WalkDir::new(folder).follow_root_links(false).contents_first(true) {
         let entry = entry.ok()?;
-        let name = format!("{prefix}{}", entry.file_name().to_str()?);
-        if entry.file_type().ok()?.is_file() {
-            let wanted = artifact.files().get(&name)?;
-            (fs::read(entry.path()).ok()? == wanted.as_bytes()).then_some(1)
-        } else {
-            count_same(&entry.path(), &(name + "/"), artifact).filter(|files| *files > 0)
+        if entry.file_type().is_file() {
+            let wanted = artifact.files().get(entry.path().strip_prefix(folder).ok()?.to_str()?)?;
+            count += (fs::read(entry.path()).ok()? == wanted.as_bytes()).then_some(1)?;
+        } else if !entry.file_type().is_dir() || last_depth <= entry.depth() {
+            return None;
         }
-    };
-    fs::read_dir(folder).ok()?.map(count).sum()
+        last_depth = entry.depth();
+    }
+    Some(count)
 }
 
 fn unwritable(folder: &Path, cause: io::Error) -> Error {

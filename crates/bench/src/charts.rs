@@ -1,10 +1,11 @@
 //! `unitsmith helm template` beside `helm template` on published charts, and a Flux repository of
 //! HelmReleases beside helm run for each. Every run is a new process with an empty cache.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use unitsmith_testkit::{TempDir, shared, tool, write};
+use walkdir::WalkDir;
 
 use crate::measure::{Cost, Table, Target, median, once, two_at_a_time};
 
@@ -61,11 +62,14 @@ pub(crate) fn run(unitsmith: &Path, table: &mut Table) -> Option<()> {
 }
 
 fn copy(from: &Path, to: &Path) {
-    if from.is_file() {
-        return write(to, std::fs::read(from).unwrap());
-    }
-    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
-        copy(&entry.path(), &to.join(entry.file_name()));
+    for entry in WalkDir::new(from).follow_links(true).into_iter().map(Result::unwrap) {
+        if entry.file_type().is_file() {
+            let inside = entry.path().components().skip(from.components().count());
+            write(
+                to.components().chain(inside).collect::<PathBuf>(),
+                std::fs::read(entry.path()).unwrap(),
+            );
+        }
     }
 }
 

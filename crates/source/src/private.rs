@@ -7,6 +7,7 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 
 use tempfile::{NamedTempFile, TempDir};
+use walkdir::WalkDir;
 
 const FOLDER: u32 = 0o700;
 const OTHERS: u32 = 0o077;
@@ -41,8 +42,6 @@ pub(crate) fn close(path: &Path) -> bool {
 
 /// [`close`], for `path` and all below it. What is closed already is not entered.
 pub(crate) fn close_all(path: &Path) {
-    if close(path) {
-        let entries = fs::read_dir(path).into_iter().flatten().flatten();
-        entries.for_each(|entry| close_all(&entry.path()));
-    }
+    let entries = WalkDir::new(path).follow_root_links(false).into_iter();
+    entries.filter_entry(|entry| close(entry.path())).for_each(drop);
 }

@@ -6,24 +6,23 @@ use std::{fs, thread};
 
 use unitsmith_helm::{Chart, Error, Ignore, Layer, Options, Rendered, Selection, SetKind, Trace};
 use unitsmith_yaml::{Origin, Pos};
+use walkdir::{DirEntry, WalkDir};
 
 /// The chart in a folder.
 pub(crate) fn load(folder: &Path) -> Result<Chart, Error> {
-    fn walk(root: &Path, prefix: &str, ignore: &Ignore, files: &mut Vec<(String, Vec<u8>)>) {
-        let entries = fs::read_dir(root.join(prefix)).unwrap();
-        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name()).collect();
-        names.sort();
-        for name in names.iter().map(|name| format!("{prefix}{}", name.display())) {
-            match root.join(&name).is_dir() {
-                is_folder if ignore.ignores(&name, is_folder) => {}
-                true => walk(root, &format!("{name}/"), ignore, files),
-                false => files.push((name.clone(), fs::read(root.join(name)).unwrap())),
-            }
-        }
-    }
     let rules = fs::read(folder.join(".helmignore")).unwrap_or_default();
-    let mut files = Vec::new();
-    walk(folder, "", &Ignore::parse(&rules, &Origin::local(".helmignore"))?, &mut files);
+    let ignore = Ignore::parse(&rules, &Origin::local(".helmignore"))?;
+    let name = |entry: &DirEntry| entry.path().strip_prefix(folder).unwrap().display().to_string();
+    let files: Vec<_> = WalkDir::new(folder)
+        .min_depth(1)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| !ignore.ignores(&name(entry), entry.file_type().is_dir()))
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_type().is_file())
+        .map(|entry| (name(&entry), fs::read(entry.path()).unwrap()))
+        .collect();
     Chart::load(files, &|name| Origin::local(name))
 }
 

@@ -5,14 +5,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use unitsmith_testkit::write;
+use walkdir::WalkDir;
 
 use crate::git::upstream;
 use crate::{read, settings, update};
 
 fn all_in(path: &Path) -> Vec<PathBuf> {
-    let below =
-        fs::read_dir(path).into_iter().flatten().flat_map(|entry| all_in(&entry.unwrap().path()));
-    below.chain([path.into()]).collect()
+    WalkDir::new(path).into_iter().map(|entry| entry.unwrap().into_path()).collect()
 }
 
 fn mode(path: &Path) -> u32 {

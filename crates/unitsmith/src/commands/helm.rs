@@ -11,13 +11,14 @@ use unitsmith_helm::{
 };
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::{Origin, Pos};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::app::App;
 use crate::environment;
 use crate::exit::Exit;
 use crate::output::print;
 
-/// Links can make a folder hold itself.
+/// The deepest nesting of a chart's folders that is read.
 const DEEPEST_FOLDER: usize = 64;
 
 /// Render Helm charts without helm
@@ -245,43 +246,42 @@ fn load(path: &Path) -> Result<Chart> {
     }
     let rules = fs::read(path.join(".helmignore")).unwrap_or_default();
     let ignore = Ignore::parse(&rules, &namer(".helmignore")).map_err(chart_error)?;
-    let mut files = Vec::new();
-    walk(path, "", &ignore, &mut files)?;
-    Chart::load(files, &namer).map_err(chart_error)
+    Chart::load(read_files(path, &ignore)?, &namer).map_err(chart_error)
 }
 
-/// Adds the files under `prefix` in the order of their names, and follows links, as helm does.
-fn walk(
-    root: &Path,
-    prefix: &str,
-    ignore: &Ignore,
-    files: &mut Vec<(String, Vec<u8>)>,
-) -> Result<()> {
-    let folder = root.join(prefix);
-    if prefix.matches('/').count() > DEEPEST_FOLDER {
-        return Err(Error::input(format!(
-            "{} nests deeper than {DEEPEST_FOLDER} folders",
-            root.display()
-        )));
-    }
-    let entries = fs::read_dir(&folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
-    let mut entries = entries.map_err(unreadable(&folder))?;
-    entries.sort_by_cached_key(fs::DirEntry::file_name);
-    for entry in entries {
-        let (name, path) = (format!("{prefix}{}", entry.file_name().display()), entry.path());
-        let mut kind = entry.file_type().map_err(unreadable(&path))?;
-        if kind.is_symlink() {
-            kind = fs::metadata(&path).map_err(unreadable(&path))?.file_type();
-        }
-        if ignore.ignores(&name, kind.is_dir()) {
-            continue;
-        } else if kind.is_dir() {
-            walk(root, &format!("{name}/"), ignore, files)?;
-        } else if kind.is_file() {
-            files.push((name, fs::read(&path).map_err(unreadable(&path))?));
-        } else {
+/// The files under `root` in the order of their names. It follows links, as helm does.
+fn read_files(root: &Path, ignore: &Ignore) -> Result<Vec<(String, Vec<u8>)>> {
+    let name_of = |path: &Path| path.strip_prefix(root).unwrap_or(path).display().to_string();
+    let entries = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name();
+    let is_kept =
+        |entry: &DirEntry| !ignore.ignores(&name_of(entry.path()), entry.file_type().is_dir());
+    let mut files = Vec::new();
+    for entry in entries.into_iter().filter_entry(is_kept) {
+        let entry = match entry {
+            Ok(entry) => entry,
+            Err(cause) => {
+                let path = cause.path().unwrap_or(root).to_owned();
+                match cause.into_io_error() {
+                    Some(cause) => return Err(unreadable(&path)(cause)),
+                    None if ignore.ignores(&name_of(&path), true) => continue,
+                    None => {
+                        return Err(Error::input(format!(
+                            "{} links to a folder that holds it",
+                            path.display()
+                        )));
+                    }
+                }
+            }
+        };
+        let path = entry.path();
+        if entry.file_type().is_file() {
+            files.push((name_of(path), fs::read(path).map_err(unreadable(path))?));
+        } else if !entry.file_type().is_dir() {
             return Err(Error::input(format!("{} is no regular file", path.display())));
+        } else if entry.depth() > DEEPEST_FOLDER {
+            let message = format!("{} nests deeper than {DEEPEST_FOLDER} folders", root.display());
+            return Err(Error::input(message));
         }
     }
-    Ok(())
+    Ok(files)
 }

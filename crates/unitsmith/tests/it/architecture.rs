@@ -6,6 +6,7 @@ use std::path::Path;
 
 use regex::Regex;
 use unitsmith_testkit::repository;
+use walkdir::WalkDir;
 
 /// The crates that must stay low in the stack, each with all that it may use.
 const LAYERS: [(&str, &str); 8] = [
@@ -33,12 +34,12 @@ fn each_crate_uses_only_those_below_it() {
 
 /// The code of a file, or of all files in a folder, without tests and comments.
 fn code(path: &Path) -> String {
-    if path.is_dir() {
-        return fs::read_dir(path).unwrap().map(|entry| code(&entry.unwrap().path())).collect();
-    } else if path.extension().is_none_or(|extension| extension != "rs") {
-        return String::new();
-    }
-    let text = fs::read_to_string(path).unwrap();
+    let paths = WalkDir::new(path).into_iter().map(|entry| entry.unwrap().into_path());
+    let sources = paths.filter(|path| path.extension().is_some_and(|extension| extension == "rs"));
+    sources.map(|path| without_tests_and_comments(&fs::read_to_string(path).unwrap())).collect()
+}
+
+fn without_tests_and_comments(text: &str) -> String {
     let lines = text.split("#[cfg(test)]\nmod tests").next().unwrap().lines();
     lines
         .filter(|line| !line.trim_start().starts_with("//"))

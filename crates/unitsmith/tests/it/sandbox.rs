@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use std::{fmt, fs};
 
 use unitsmith_testkit::{TempDir, repository, shared, tool, write};
+use walkdir::{DirEntry, WalkDir};
 
 /// Commands run in `ROOT/work`. Beside it are `home`, `cache`, and `bin`, which is all of `PATH`.
 pub(crate) struct Sandbox {
@@ -190,15 +191,11 @@ impl fmt::Display for Run {
 }
 
 fn files(root: &Path) -> BTreeMap<String, Vec<u8>> {
-    let (mut found, mut pending) = (BTreeMap::new(), vec![root.to_path_buf()]);
-    while let Some(path) = pending.pop() {
-        if path.is_dir() {
-            pending.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
-        } else if let Ok(bytes) = fs::read(&path) {
-            found.insert(path.strip_prefix(root).unwrap().to_str().unwrap().into(), bytes);
-        }
-    }
-    found
+    let read = |entry: DirEntry| {
+        let bytes = fs::read(entry.path()).ok()?;
+        Some((entry.path().strip_prefix(root).unwrap().to_str().unwrap().into(), bytes))
+    };
+    WalkDir::new(root).follow_links(true).into_iter().flatten().filter_map(read).collect()
 }
 
 /// A value for `UNITSMITH_MIRROR` that serves the outside test data under its real URLs. The
