@@ -1,5 +1,7 @@
 //! Faults and limits. What is read and written is held against kustomize in that crate's tests.
 
+mod differential;
+
 use unitsmith_yaml::{MAX_DEPTH, Node, Origin, emit, parse};
 
 fn read(bytes: impl AsRef<[u8]>) -> Result<Vec<Node>, String> {
