@@ -8,6 +8,7 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::Node;
@@ -30,9 +31,29 @@ pub(crate) struct User {
 /// A kubeconfig's `exec`, the folder of that file, and the cluster that it is for.
 #[derive(Clone)]
 pub(crate) struct Plugin {
-    pub exec: Node,
+    pub exec: Exec,
     pub folder: PathBuf,
     pub cluster: Node,
+}
+
+/// How to run a credential plugin.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", expecting = "`exec`")]
+pub(crate) struct Exec {
+    api_version: Option<String>,
+    command: Option<String>,
+    args: Vec<String>,
+    env: Vec<Variable>,
+    install_hint: Option<String>,
+    interactive_mode: Option<String>,
+    provide_cluster_info: bool,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(expecting = "an entry of `env`")]
+struct Variable {
+    name: String,
+    value: Option<String>,
 }
 
 pub(crate) struct Credentials {
@@ -55,26 +76,28 @@ impl User {
 
 impl Plugin {
     fn run(&self) -> Result<Credentials> {
-        let (exec, name) = (&self.exec, self.exec.string("command"));
+        let (exec, name) = (&self.exec, self.exec.command.as_deref().unwrap_or_default());
         let failed =
             |why: &str| Error::environment(format!("the credential plugin `{name}` {why}"));
-        let interactive = exec.string("interactiveMode") != "Never" && io::stdin().is_terminal();
+        let interactive =
+            exec.interactive_mode.as_deref() != Some("Never") && io::stdin().is_terminal();
         let mut spec = json!({"interactive": interactive});
-        if exec.is_true("provideClusterInfo") {
+        if exec.provide_cluster_info {
             spec["cluster"] = json!(self.cluster);
             let mut extensions = self.cluster.list("extensions").iter();
             let own = extensions
                 .find(|extension| extension.string("name") == "client.authentication.k8s.io/exec");
             spec["cluster"]["config"] = json!(own.and_then(|extension| extension.get("extension")));
         }
-        let request = json!({"apiVersion": exec.string("apiVersion"), "kind": "ExecCredential", "spec": spec});
+        let version = exec.api_version.as_deref().unwrap_or_default();
+        let request = json!({"apiVersion": version, "kind": "ExecCredential", "spec": spec});
         let output =
             Command::new(if name.contains('/') { self.folder.join(name) } else { name.into() })
-                .args(exec.list("args").iter().filter_map(Node::text))
+                .args(&exec.args)
                 .envs(
-                    exec.list("env")
-                        .iter()
-                        .map(|variable| (variable.string("name"), variable.string("value"))),
+                    exec.env.iter().map(|Variable { name, value }| {
+                        (name, value.as_deref().unwrap_or_default())
+                    }),
                 )
                 .env("KUBERNETES_EXEC_INFO", request.to_string())
                 .stdin(if interactive { Stdio::inherit() } else { Stdio::null() })
@@ -82,7 +105,7 @@ impl Plugin {
                 .stderr(Stdio::inherit())
                 .output()
                 .map_err(|cause| {
-                    let hint = exec.field("installHint").and_then(Node::text);
+                    let hint = exec.install_hint.as_deref();
                     hint.into_iter().fold(failed(&format!("cannot be run: {cause}")), Error::hint)
                 })?;
         if !output.status.success() {

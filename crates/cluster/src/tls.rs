@@ -49,7 +49,9 @@ pub(crate) fn agent(
         .timeout_connect(Some(CONNECT));
     let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
     if let Some(url) = &access.proxy {
-        config = config.proxy(Some(Proxy::new(url).map_err(|_| wrong("proxy-url"))?));
+        // As in Go, the proxy resolves the server's name, which may be known only on its side.
+        let url = url.replacen("socks5://", "socks5h://", 1);
+        config = config.proxy(Some(Proxy::new(&url).map_err(|_| wrong("proxy-url"))?));
     } else if host == "localhost" || address.is_ok_and(|address| address.is_loopback()) {
         config = config.proxy(None);
     }

@@ -6,7 +6,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use unitsmith_model::fields::Fields;
+use unitsmith_model::fields::check_keys;
 use unitsmith_model::{Code, Error, Finding, Object, Result, nearest};
 use unitsmith_yaml::{Node, Origin, parse};
 
@@ -54,7 +54,7 @@ pub fn check_unit_fields(given: &Node) -> Result<()> {
         return Ok(());
     }
     let shape = TYPES.get("Kustomization").expect("the file has it");
-    Fields::new(given, "`flux`", &kustomization_fields())?;
+    check_keys(given, "`flux`", &kustomization_fields())?;
     known_fields("flux", given, shape)?;
     let unreachable =
         |key: &str, why: &str| match given.get(key).filter(|list| !list.items().is_empty()) {
@@ -194,7 +194,7 @@ fn value(path: &str, node: &Node, shape: &Node) -> Result<()> {
 
 /// Checks the fields that the map `node` has. The API server drops a null.
 fn known_fields(path: &str, node: &Node, shape: &Node) -> Result<()> {
-    Fields::new(node, &format!("`{path}`"), &field_names(shape))?;
+    check_keys(node, &format!("`{path}`"), &field_names(shape))?;
     for (key, inner) in shape.entries() {
         let key = key.trim_end_matches('!');
         if let Some(field) = node.get(key).filter(|field| !field.is_null()) {

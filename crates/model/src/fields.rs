@@ -1,4 +1,5 @@
-//! Strict readers for our own files: an unknown key or a wrong type is an error with a place.
+//! Strict readers for single values of our own files: an unknown key or a wrong type is an error
+//! with a place. [`typed`](crate::typed) reads whole sections with them.
 //!
 //! Kubernetes objects are read leniently, by the `kube` module. In a file that only unitsmith
 //! reads, a misspelt key would be ignored by everything, so here it fails with a suggestion.
@@ -9,84 +10,26 @@ use std::str::FromStr;
 
 use unitsmith_yaml::{Node, Pos};
 
-use crate::{Error, Fs, Result, nearest};
+use crate::{Error, Fs, Result};
 
-/// A map with known keys. A key set to null counts as absent, and so does a null map.
-#[derive(Clone, Copy)]
-pub struct Fields<'a> {
-    node: &'a Node,
-    what: &'a str,
+/// Fails unless `node` is null, or a map with only `known` keys. `what` names it in errors.
+pub fn check_keys(node: &Node, what: &str, known: &[&str]) -> Result<()> {
+    if !node.is_map() && !node.is_null() {
+        return Err(mistyped(node, what, "a map"));
+    }
+    for (key, _) in node.pairs() {
+        let name = key.text().unwrap_or_default();
+        if !known.contains(&name) {
+            return Err(Error::input(format!("unknown key `{name}` in {what}"))
+                .at(key.pos())
+                .hint(format!("the keys are: {}", known.join(", ")))
+                .suggest(name, known.iter().copied()));
+        }
+    }
+    Ok(())
 }
 
-impl<'a> Fields<'a> {
-    /// Fails unless `node` is null, or a map with only `known` keys. `what` names it in errors.
-    pub fn new(node: &'a Node, what: &'a str, known: &[&str]) -> Result<Self> {
-        if !node.is_map() && !node.is_null() {
-            return Err(mistyped(node, what, "a map"));
-        }
-        for (key, _) in node.pairs() {
-            let name = key.text().unwrap_or_default();
-            if !known.contains(&name) {
-                let hint = match nearest(name, known.iter().copied()) {
-                    Some(near) => format!("did you mean `{near}`?"),
-                    None => format!("the keys are: {}", known.join(", ")),
-                };
-                return Err(Error::input(format!("unknown key `{name}` in {what}"))
-                    .at(key.pos())
-                    .hint(hint));
-            }
-        }
-        Ok(Self { node, what })
-    }
-
-    /// The value under `key`, unless it is absent or null.
-    pub fn get(&self, key: &str) -> Option<&'a Node> {
-        self.node.get(key).filter(|value| !value.is_null())
-    }
-
-    /// The value under `key`. Fails if it is absent, null or blank.
-    pub fn required(&self, key: &str) -> Result<&'a Node> {
-        let value =
-            self.get(key).filter(|value| value.text().is_none_or(|text| !text.trim().is_empty()));
-        value
-            .ok_or_else(|| Error::input(format!("{} needs `{key}`", self.what)).at(self.node.pos()))
-    }
-
-    /// The scalar under `key` as text, if there is one. Fails for a map or a list.
-    pub fn text(&self, key: &str) -> Result<Option<String>> {
-        self.get(key).map(|value| text(value, key)).transpose()
-    }
-
-    /// The scalar under `key` as text. Fails if it is absent, blank or no scalar.
-    pub fn required_text(&self, key: &str) -> Result<String> {
-        text(self.required(key)?, key)
-    }
-
-    /// The text under `key`, parsed, if there is one. An error points at the value.
-    pub fn parsed<T: FromStr<Err = Error>>(&self, key: &str) -> Result<Option<T>> {
-        self.get(key).map(|value| parsed(value, key)).transpose()
-    }
-
-    /// The items under `key`, or none if it is absent. Fails if it is no list.
-    pub fn list(&self, key: &str) -> Result<&'a [Node]> {
-        self.get(key).map_or(Ok(&[]), |value| list(value, key))
-    }
-
-    /// The items under `key` as text. Fails unless each is a scalar.
-    pub fn texts(&self, key: &str) -> Result<Vec<String>> {
-        self.list(key)?.iter().map(|item| text(item, key)).collect()
-    }
-
-    /// The map under `key`, if there is one. Fails for a value of another type.
-    pub fn map(&self, key: &str) -> Result<Option<&'a Node>> {
-        match self.get(key) {
-            Some(value) if !value.is_map() => Err(mistyped(value, &format!("`{key}`"), "a map")),
-            value => Ok(value),
-        }
-    }
-}
-
-fn mistyped(node: &Node, what: &str, wanted: &str) -> Error {
+pub(crate) fn mistyped(node: &Node, what: &str, wanted: &str) -> Error {
     Error::input(format!("{what} must be {wanted}, not {}", node.type_name())).at(node.pos())
 }
 
@@ -97,7 +40,7 @@ pub fn text(node: &Node, key: &str) -> Result<String> {
 }
 
 /// The items of a list, or none for null. Fails for anything else; `key` names it in the error.
-pub fn list<'a>(node: &'a Node, key: &str) -> Result<&'a [Node]> {
+pub(crate) fn list<'a>(node: &'a Node, key: &str) -> Result<&'a [Node]> {
     match node.is_seq() || node.is_null() {
         true => Ok(node.items()),
         false => Err(mistyped(node, &format!("`{key}`"), "a list")),

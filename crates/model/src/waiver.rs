@@ -6,9 +6,12 @@
 
 use std::path::Path;
 
+use schemars::JsonSchema;
+use serde::Deserialize;
 use unitsmith_yaml::{Node, Pos};
 
-use crate::fields::{Fields, list, parsed};
+use crate::fields::list;
+use crate::typed::{self, OneOrMany, Raw, Spanned};
 use crate::{Code, Error, FieldPath, Finding, Fs, Obstacle, Result, Version};
 
 /// In format 1, a waiver of these may name its field by the end of the path, such as `image`.
@@ -78,6 +81,45 @@ impl Waiver {
     }
 }
 
+/// A finding that a person has looked at and accepts.
+// This is a `Waiver` as it is written. Its doc comments are what an editor shows.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a waiver")]
+pub struct WaiverEntry {
+    /// The finding's code.
+    #[schemars(extend("enum" = waivable_codes()))]
+    finding: Spanned<String>,
+    /// Why it is accepted.
+    because: String,
+    /// Kind/name or Kind/namespace/name, or a list of them. An upgrade finding needs it.
+    #[schemars(with = "OneOrMany", default)]
+    object: Option<String>,
+    /// Only this field, or one below it.
+    field: Option<String>,
+    /// Only the finding about this, as the waiver that a report offers spells it.
+    about: Option<String>,
+    /// Only while the unit is at this version.
+    to_version: Option<Spanned<String>>,
+    /// Only this unit.
+    unit: Option<String>,
+}
+
+fn is_waivable(code: Code) -> bool {
+    !matches!(code, Code::BuildFailed | Code::DependencyCycle)
+}
+
+fn waivable_codes() -> Vec<&'static str> {
+    Code::ALL.iter().copied().filter(|code| is_waivable(*code)).map(Code::as_str).collect()
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "this file")]
+struct AllowFile {
+    format: Raw,
+    allow: Raw,
+    entry_points: Raw,
+}
+
 /// Reads an `allow` list. One that belongs to a `unit` is confined to it.
 pub fn read_waivers(allow: &Node, unit: Option<&str>) -> Result<Vec<Waiver>> {
     let entries = list(allow, "allow")?.iter().flat_map(one_for_each_object);
@@ -99,22 +141,15 @@ pub fn read_allow_file(
         return Ok(Vec::new());
     }
     let Some(file) = fs.read_yaml(&path)?.pop() else { return Ok(Vec::new()) };
-    let keys = ["format", "allow", "entryPoints"];
     if let Some(repeated) = file.duplicate_keys().pop() {
         return Err(repeated.into());
-    } else if let Some((key, _)) =
-        file.pairs().iter().find(|(key, _)| !keys.contains(&key.text().unwrap_or_default()))
-    {
-        let name = key.text().unwrap_or_default();
-        return Err(Error::input(format!("unknown key `{name}`"))
-            .suggest(name, keys)
-            .at(key.pos()));
-    } else if file.get("format").and_then(Node::text) != Some("1") {
+    }
+    let AllowFile { format, allow, entry_points } = typed::read(&file, ALLOW_FILE)?;
+    if format.0.text() != Some("1") {
         return Err(Error::input("this file needs `format: 1`").at(file.pos()));
     }
-    let each = file.get("entryPoints").into_iter().flat_map(Node::entries);
-    let own = each.filter(|(entry, _)| is_own(entry)).map(|(_, list)| list);
-    let lists = file.get("allow").into_iter().chain(own);
+    let own = entry_points.0.entries().filter(|(entry, _)| is_own(entry)).map(|(_, list)| list);
+    let lists = [&allow.0].into_iter().chain(own);
     Ok(lists.map(|list| read_waivers(list, None)).collect::<Result<Vec<_>>>()?.concat())
 }
 
@@ -132,17 +167,19 @@ fn one_for_each_object(entry: &Node) -> Vec<Node> {
 }
 
 fn read(node: &Node, unit: Option<&str>) -> Result<Waiver> {
-    let keys = ["finding", "because", "object", "field", "about", "toVersion", "unit"];
-    // A unit's own waiver cannot name a unit, so it loses the last key.
-    let fields = Fields::new(node, "a waiver", &keys[..keys.len() - usize::from(unit.is_some())])?;
-    let code: Code = parsed(fields.required("finding")?, "finding")?;
-    let mut waiver = Waiver::new(code, fields.required_text("because")?.trim(), node.pos());
-    waiver.unit = unit.map(String::from).or(fields.text("unit")?);
-    waiver.object = fields.text("object")?;
-    waiver.field = fields.text("field")?;
-    waiver.about = fields.text("about")?;
-    waiver.to_version = fields.parsed("toVersion")?;
-    if matches!(code, Code::BuildFailed | Code::DependencyCycle) {
+    // A unit's own waiver cannot name a unit.
+    let excluded = if unit.is_some() { &["unit"][..] } else { &[] };
+    let entry: WaiverEntry = typed::read_without(node, "allow", excluded)?;
+    let code: Code = entry.finding.parse()?;
+    let waiver = Waiver {
+        unit: unit.map(String::from).or(entry.unit),
+        object: entry.object,
+        field: entry.field,
+        about: entry.about,
+        to_version: entry.to_version.map(|version| version.parse()).transpose()?,
+        ..Waiver::new(code, entry.because.trim(), node.pos())
+    };
+    if !is_waivable(code) {
         return Err(Error::input(format!("`{code}` cannot be waived")).at(node.pos()));
     } else if (code.is_upgrade() || code.needs_server()) && waiver.object.is_none() {
         let hint = "name the object as `Kind/name`, so that the waiver cannot hide the next hazard";

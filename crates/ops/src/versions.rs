@@ -71,7 +71,6 @@ impl Project {
             Track::Git(url) | Track::Oci(url) => {
                 Ok(fetcher.tags(&url.parse()?)?.iter().filter_map(|tag| tag.parse().ok()).collect())
             }
-            _ => Err(Error::input("the versions of this kind of upstream cannot be listed")),
         }
     }
 }

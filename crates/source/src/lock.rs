@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
+use unitsmith_model::typed::{self, Spanned};
 use unitsmith_model::{Digest, Error, Fs, Obstacle, Result, SourceKind, UnitSource};
 use unitsmith_yaml::Node;
 
@@ -121,7 +122,7 @@ impl Lock {
                 _ => return Err(Error::input("the lock needs `format: 1`").at(format.pos())),
             }
             for node in document.items_at(&["sources"]) {
-                lock.insert(read_entry(node).map_err(|error| error.at(node.pos()))?);
+                lock.insert(read_entry(node)?);
             }
         }
         Ok(lock)
@@ -174,18 +175,27 @@ impl Lock {
     }
 }
 
+/// An entry as it is written. Keys that this version does not know are passed over.
+#[derive(serde::Deserialize)]
+#[serde(expecting = "this entry of the lock")]
+struct WrittenEntry {
+    kind: SourceKind,
+    url: String,
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+    path: Option<String>,
+    commit: Option<String>,
+    manifest: Option<Spanned<String>>,
+    digest: Spanned<String>,
+}
+
 fn read_entry(node: &Node) -> Result<LockEntry> {
-    let text = |key: &str| node.get(key).and_then(Node::text).map(String::from);
-    let required = |key| {
-        text(key).ok_or_else(|| Error::input(format!("this entry of the lock has no `{key}`")))
-    };
-    let kind = serde_json::from_value(required("kind")?.into())
-        .map_err(|cause| Error::input(format!("the `kind` of this entry: {cause}")))?;
-    let key = Key { url: required("url")?, reference: text("ref"), path: text("path"), kind };
-    let manifest = text("manifest").map(|digest| digest.parse()).transpose()?;
+    let WrittenEntry { kind, url, reference, path, commit, manifest, digest } =
+        typed::read(node, "sources")?;
+    let manifest = manifest.map(|digest| digest.parse()).transpose()?;
     Ok(LockEntry {
-        source: key.with(required("digest")?.parse()?),
-        commit: text("commit"),
+        source: Key { url, reference, path, kind }.with(digest.parse()?),
+        commit,
         manifest,
     })
 }

@@ -1,12 +1,16 @@
 //! The rules of one component, from the built-in table and from a unit's `upstream`.
 //!
-//! Both are read by one strict reader, so a user's mistake has a file and a line.
+//! Both are written as [`Rules`]. A unit's are read from its tree, so that a user's mistake has a
+//! file and a line.
 
 use std::sync::{Arc, LazyLock};
 
-use unitsmith_model::fields::{Fields, flag, parsed, text};
+use indexmap::IndexMap;
+use unitsmith_model::typed::{self, Numbered, Spanned};
 use unitsmith_model::{Error, Result, Severity, Version, VersionRange};
-use unitsmith_yaml::{Node, Origin, parse};
+use unitsmith_yaml::Node;
+
+use crate::rules::{ContractEntry, NeedEntry, Rules, StepSection, StopEntry, TABLE_ONLY};
 
 /// The name of the cluster's own Kubernetes, in rules and as a target.
 pub const KUBERNETES: &str = "kubernetes";
@@ -16,36 +20,12 @@ pub const WORKLOAD: &str = "workload-cluster";
 pub(crate) const CORE: &str = "cluster-api";
 pub(crate) const RANCHER: &str = "rancher";
 
-/// A unit may set all but the last three, by which the table recognises a component.
-const KEYS: [&str; 16] = [
-    "component",
-    "source",
-    "repository",
-    "notes",
-    "checkedFrom",
-    "checkedTo",
-    "step",
-    "downgrades",
-    "stops",
-    "needs",
-    "sameMinorAs",
-    "contracts",
-    "accepts",
-    "images",
-    "charts",
-    "providers",
-];
-
+/// In the order of the file, since the first component that a sign fits is taken.
 static TABLE: LazyLock<Vec<Arc<Component>>> = LazyLock::new(|| {
-    let read = || -> Result<_> {
-        let table = parse(include_bytes!("rules.yaml"), &Origin::upstream("rules.yaml"))?.remove(0);
-        let entry = |(name, node)| {
-            let fields = Fields::new(node, "a component", &KEYS[1..])?;
-            Component::named(name).with(&fields).map(Arc::new)
-        };
-        table.entries().map(entry).collect()
-    };
-    read().expect("a test reads the table")
+    let table: IndexMap<&str, Rules> =
+        serde_yaml::from_str(include_str!("rules.yaml")).expect("a test reads the table");
+    let entry = |(name, rules)| Component::named(name).with(rules).map(Arc::new);
+    table.into_iter().map(entry).collect::<Result<_>>().expect("a test reads the table")
 });
 
 /// A piece of software that has rules on its versions.
@@ -104,8 +84,8 @@ pub(crate) struct VersionSpan {
 }
 
 impl VersionSpan {
-    fn read(fields: &Fields) -> Result<Self> {
-        Ok(Self { since: numbered(fields, "since")?, until: numbered(fields, "until")? })
+    fn new(since: Option<Numbered>, until: Option<Numbered>) -> Self {
+        Self { since: since.map(|since| since.0), until: until.map(|until| until.0) }
     }
 
     /// A pre-release has the rules of the release that it leads to.
@@ -132,17 +112,17 @@ impl Component {
     /// Fails if `rules` is not what a unit's `upstream` must be. `is_unit` knows the names that a
     /// rule may use besides those of the table.
     pub fn validate(rules: &Node, is_unit: &dyn Fn(&str) -> bool) -> Result<()> {
-        let own = Self::default().under(rules)?;
+        let mut written = read_rules(rules)?;
+        let component = written.component.take();
+        let own = Self::default().with(written)?;
         let unknown = |name: &str, node: &Node| {
             let names = || TABLE.iter().map(|component| component.name.as_str());
             let listed = format!("the components are: {}", Vec::from_iter(names()).join(", "));
             let error = Error::input(format!("there is no component `{name}`")).at(node.pos());
             Err(error.hint(listed).suggest(name, names()))
         };
-        if let Some(node) = rules.get("component").filter(|node| !node.is_null())
-            && Self::known(&text(node, "component")?).is_none()
-        {
-            return unknown(&text(node, "component")?, node);
+        if let Some(name) = component.filter(|name| Self::known(&name.value).is_none()) {
+            return unknown(&name.value, &name.node);
         }
         let mut others = own.needs.iter().flatten().map(|need| &need.of).chain(&own.same_minor_as);
         match others.find(|name| Self::known(name).is_none() && !is_unit(name)) {
@@ -153,34 +133,30 @@ impl Component {
 
     /// These rules under a unit's `upstream`.
     pub(crate) fn under(&self, rules: &Node) -> Result<Self> {
-        self.clone().with(&Fields::new(rules, "`upstream`", &KEYS[..KEYS.len() - 3])?)
+        self.clone().with(read_rules(rules)?)
     }
 
-    fn with(mut self, fields: &Fields) -> Result<Self> {
-        self.source = fields.text("source")?.or(self.source);
-        self.repository = fields.text("repository")?.or(self.repository);
-        self.notes = fields.text("notes")?.or(self.notes);
-        self.same_minor_as = fields.text("sameMinorAs")?.or(self.same_minor_as);
-        for (bound, key) in self.checked.iter_mut().zip(["checkedFrom", "checkedTo"]) {
-            *bound = numbered(fields, key)?.or(bound.take());
+    fn with(mut self, rules: Rules) -> Result<Self> {
+        self.source = rules.source.or(self.source);
+        self.repository = rules.repository.or(self.repository);
+        self.notes = rules.notes.or(self.notes);
+        self.same_minor_as = rules.same_minor_as.or(self.same_minor_as);
+        for (bound, given) in self.checked.iter_mut().zip([rules.checked_from, rules.checked_to]) {
+            *bound = given.map(|version| version.0).or(bound.take());
         }
-        self.step = fields.get("step").map(read_step).transpose()?.or(self.step);
-        if let Some(node) = fields.get("downgrades") {
-            self.never_goes_down = !flag(node, "downgrades")?;
+        self.step = rules.step.map(read_step).transpose()?.or(self.step);
+        self.never_goes_down = rules.downgrades.map_or(self.never_goes_down, |allowed| !allowed);
+        if let Some(stops) = rules.stops {
+            self.stops = stops.into_iter().map(read_stop).collect::<Result<_>>()?;
         }
-        if fields.get("stops").is_some() {
-            self.stops = fields.list("stops")?.iter().map(read_stop).collect::<Result<_>>()?;
-        }
-        let needs = fields.list("needs")?.iter().map(read_needs).collect::<Result<Vec<_>>>()?;
+        let needs = rules.needs.into_iter().map(read_needs).collect::<Result<Vec<_>>>()?;
         self.needs.push(needs.concat());
         // The first entry that has a version decides its contract, so the unit's go in front.
-        for (list, key) in [(&mut self.contracts, "contracts"), (&mut self.accepts, "accepts")] {
-            let own = fields.list(key)?.iter().map(read_contract).collect::<Result<Vec<_>>>()?;
-            list.splice(..0, own);
-        }
-        self.images.extend(fields.texts("images")?);
-        self.charts.extend(fields.texts("charts")?);
-        self.providers.extend(fields.texts("providers")?);
+        self.contracts.splice(..0, rules.contracts.into_iter().map(read_contract));
+        self.accepts.splice(..0, rules.accepts.into_iter().map(read_contract));
+        self.images.extend(rules.images);
+        self.charts.extend(rules.charts);
+        self.providers.extend(rules.providers);
         Ok(self)
     }
 
@@ -201,69 +177,47 @@ impl Component {
     }
 }
 
-fn numbered(fields: &Fields, key: &str) -> Result<Option<Version>> {
-    let Some(node) = fields.get(key) else { return Ok(None) };
-    let version = Some(parsed(node, key)?).filter(Version::is_ordered);
-    let wrong = || Error::input(format!("`{key}` must be a numbered version")).at(node.pos());
-    version.map(Some).ok_or_else(wrong)
+fn read_rules(upstream: &Node) -> Result<Rules> {
+    typed::read_without(upstream, "upstream", &TABLE_ONLY)
 }
 
-fn level(fields: &Fields) -> Result<Severity> {
-    let Some(node) = fields.get("level") else { return Ok(Severity::Error) };
-    match text(node, "level")?.as_str() {
-        "error" => Ok(Severity::Error),
-        "warning" => Ok(Severity::Warning),
-        _ => Err(Error::input("`level` must be `error` or `warning`").at(node.pos())),
+fn read_step(StepSection { minors, from_newest_patch, level }: StepSection) -> Result<StepLimit> {
+    if minors.value < 1 {
+        return Err(Error::input("`minors` must be a number from 1").at(minors.pos()));
     }
+    Ok(StepLimit { minors: minors.value.unsigned_abs(), from_newest_patch, severity: level.into() })
 }
 
-fn read_step(node: &Node) -> Result<StepLimit> {
-    let fields = Fields::new(node, "`step`", &["minors", "fromNewestPatch", "level"])?;
-    let minors = fields.required("minors")?;
-    let wrong = || Error::input("`minors` must be a number from 1").at(minors.pos());
-    let from_newest_patch = fields.get("fromNewestPatch").map(|node| flag(node, "fromNewestPatch"));
-    Ok(StepLimit {
-        minors: minors.as_i64().filter(|number| *number > 0).ok_or_else(wrong)?.unsigned_abs(),
-        from_newest_patch: from_newest_patch.unwrap_or(Ok(false))?,
-        severity: level(&fields)?,
-    })
-}
-
-fn read_stop(node: &Node) -> Result<(VersionSpan, Option<String>)> {
-    let fields = Fields::new(node, "a stop", &["since", "until", "because"])?;
-    let span = VersionSpan::read(&fields)?;
+fn read_stop(stop: Spanned<StopEntry>) -> Result<(VersionSpan, Option<String>)> {
+    let span = VersionSpan::new(stop.value.since, stop.value.until);
     if !span.since.as_ref().zip(span.until.as_ref()).is_some_and(|(since, until)| since < until) {
-        return Err(Error::input("a stop needs `since`, and a later `until`").at(node.pos()));
+        return Err(Error::input("a stop needs `since`, and a later `until`").at(stop.node.pos()));
     }
-    Ok((span, fields.text("because")?))
+    Ok((span, stop.value.because))
 }
 
-fn read_needs(node: &Node) -> Result<Vec<Requirement>> {
-    let keys = ["of", "version", "since", "until", "level", "because"];
-    let fields = Fields::new(node, "an entry of `needs`", &keys)?;
-    let others = match fields.required("of")?.is_seq() {
-        true => fields.texts("of")?,
-        false => vec![fields.required_text("of")?],
+/// One requirement for each component that the entry names.
+fn read_needs(entry: NeedEntry) -> Result<Vec<Requirement>> {
+    let version: VersionRange = entry.version.parse()?;
+    let span = VersionSpan::new(entry.since, entry.until);
+    let requirement = |of| Requirement {
+        of,
+        version: version.clone(),
+        span: span.clone(),
+        severity: entry.level.into(),
+        because: entry.because.clone(),
     };
-    let need = |of| {
-        Ok(Requirement {
-            of,
-            version: parsed(fields.required("version")?, "version")?,
-            span: VersionSpan::read(&fields)?,
-            severity: level(&fields)?,
-            because: fields.text("because")?,
-        })
-    };
-    others.into_iter().map(need).collect()
+    Ok(entry.of.0.into_iter().map(requirement).collect())
 }
 
-fn read_contract(node: &Node) -> Result<(VersionSpan, String)> {
-    let fields = Fields::new(node, "a contract", &["contract", "since", "until"])?;
-    Ok((VersionSpan::read(&fields)?, fields.required_text("contract")?))
+fn read_contract(entry: ContractEntry) -> (VersionSpan, String) {
+    (VersionSpan::new(entry.since, entry.until), entry.contract)
 }
 
 #[cfg(test)]
 mod tests {
+    use unitsmith_yaml::{Origin, parse};
+
     use super::*;
 
     fn rules(yaml: &str) -> Node {

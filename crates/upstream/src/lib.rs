@@ -20,6 +20,7 @@ mod files;
 mod installed;
 mod notes;
 mod recognise;
+mod rules;
 mod signs;
 
 pub use breach::Breach;
@@ -28,3 +29,4 @@ pub use files::{Wanted, read_contract, read_offers, wanted};
 pub use installed::Installed;
 pub use notes::{breaking_by_release, breaking_in_changes, breaking_in_notes};
 pub use recognise::installed;
+pub use rules::Rules;

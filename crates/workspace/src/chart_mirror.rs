@@ -1,8 +1,9 @@
 //! An overlay's `chartMirror`: where its clusters pull the charts that Flux installs.
 
-use unitsmith_model::fields::Fields;
-use unitsmith_model::{Error, Result};
+use unitsmith_model::{Error, Result, typed};
 use unitsmith_yaml::Node;
+
+use crate::files::ChartMirrorSection;
 
 /// A folder that `vendor` has filled, as a web server gives it to a cluster.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -20,8 +21,7 @@ impl ChartMirror {
         if node.is_null() {
             return Ok(None);
         }
-        let fields = Fields::new(node, "`chartMirror`", &["url", "secret", "certSecret"])?;
-        let url = fields.required_text("url")?;
+        let ChartMirrorSection { url, secret, cert_secret } = typed::read(node, "chartMirror")?;
         let host = ["https://", "http://"]
             .iter()
             .find_map(|scheme| url.strip_prefix(scheme)?.split('/').next());
@@ -34,8 +34,8 @@ impl ChartMirror {
         }
         Ok(Some(Self {
             url: url.trim_end_matches('/').into(),
-            secret: fields.text("secret")?,
-            certificate_secret: fields.text("certSecret")?,
+            secret,
+            certificate_secret: cert_secret,
         }))
     }
 }

@@ -5,10 +5,11 @@
 
 use std::sync::Arc;
 
-use unitsmith_model::fields::{Fields, flag};
-use unitsmith_model::{Finding, Result};
+use unitsmith_model::fields::flag;
+use unitsmith_model::{Finding, Result, typed};
 use unitsmith_yaml::Node;
 
+use crate::files::ConditionalPath;
 use crate::scope::Scope;
 
 /// Each list, with whether its entries are plain paths to kustomize.
@@ -39,8 +40,7 @@ fn choose(mut kustomization: Node, mut value: impl FnMut(&Node) -> Result<Node>)
             let mut bare = entry.clone();
             bare.remove("when");
             if has_paths {
-                let fields = Fields::new(entry, "an entry with `when`", &["path", "when"])?;
-                bare = fields.required("path")?.clone();
+                bare = typed::read::<ConditionalPath>(entry, key)?.path.node;
             }
             kept.extend(flag(&value(when)?, "when")?.then_some(bare));
         }

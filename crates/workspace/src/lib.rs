@@ -21,6 +21,7 @@
 mod bump;
 mod chart_mirror;
 mod conditions;
+mod files;
 mod migrations;
 mod overlay;
 mod plan;

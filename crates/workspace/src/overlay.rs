@@ -1,29 +1,19 @@
-//! An overlay merged with those that it extends. Its templates are not yet rendered.
+//! An overlay merged with those that it extends.
+//!
+//! Parents apply first, in the order of `extends`, and one that is reached twice applies once. Maps
+//! merge key by key, while waivers and patches add up. Templates are rendered only afterwards, so a
+//! parent's template sees the values of its child.
 
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use unitsmith_model::{Error, Result};
+use unitsmith_model::fields::{merge, text};
+use unitsmith_model::{Error, Result, typed};
 use unitsmith_yaml::{Node, Pos};
 
+use crate::files::{OverlayFile, OverlayUnit};
 use crate::{Layer, Workspace};
-use unitsmith_model::fields::{Fields, flag, merge, text};
 
-const KEYS: &[&str] = &[
-    "description",
-    "extends",
-    "abstract",
-    "kubernetes",
-    "upgradesFrom",
-    "flux",
-    "values",
-    "registries",
-    "chartMirror",
-    "units",
-    "allow",
-];
-const UNIT_KEYS: &[&str] =
-    &["from", "enabled", "version", "values", "patches", "images", "flux", "allow"];
 const MAX_EXTENDS: usize = 64;
 
 #[derive(Default)]
@@ -93,8 +83,11 @@ impl Overlay {
         let mut overlay = Self::default();
         overlay.add(workspace, name, &mut Vec::new())?;
         overlay.ancestors.pop();
-        overlay.kubernetes =
-            workspace.kubernetes.as_ref().map(|it| it.as_str().into()).or(overlay.kubernetes);
+        overlay.kubernetes = workspace
+            .kubernetes
+            .as_ref()
+            .map(|version| version.as_str().into())
+            .or(overlay.kubernetes);
         Ok(overlay)
     }
 
@@ -110,11 +103,11 @@ impl Overlay {
             return Ok(());
         }
         let document = workspace.overlay_document(name)?;
-        let fields = Fields::new(&document, "an overlay", KEYS)?;
+        let file: OverlayFile = typed::read(&document, "overlay")?;
         children.push(name.into());
-        let parents = match fields.get("extends") {
-            Some(one) if !one.is_seq() => std::slice::from_ref(one),
-            _ => fields.list("extends")?,
+        let parents = match &file.extends.0 {
+            many if many.is_seq() || many.is_null() => many.items(),
+            one => std::slice::from_ref(one),
         };
         for parent in parents {
             self.add(workspace, &text(parent, "extends")?, children)
@@ -124,16 +117,15 @@ impl Overlay {
 
         self.ancestors.push(name.into());
         self.pos = document.pos().clone();
-        self.is_abstract =
-            fields.get("abstract").map_or(Ok(false), |node| flag(node, "abstract"))?;
-        self.kubernetes = fields.get("kubernetes").cloned().or(self.kubernetes.take());
-        lay(&mut self.upgrades_from, fields.get("upgradesFrom"));
-        lay(&mut self.flux, fields.map("flux")?);
-        lay(&mut self.registries, fields.map("registries")?);
-        lay(&mut self.chart_mirror, fields.map("chartMirror")?);
-        lay(&mut self.values, fields.map("values")?);
-        self.allow.extend_from_slice(fields.list("allow")?);
-        for (key, node) in fields.map("units")?.map_or(&[][..], Node::pairs) {
+        self.is_abstract = file.is_abstract;
+        self.kubernetes = file.kubernetes.map(|version| version.0).or(self.kubernetes.take());
+        merge_over(&mut self.upgrades_from, &file.upgrades_from.0);
+        merge_over(&mut self.flux, &file.flux.0);
+        merge_over(&mut self.registries, &file.registries.0);
+        merge_over(&mut self.chart_mirror, &file.chart_mirror.0);
+        merge_over(&mut self.values, &file.values.0);
+        self.allow.extend(file.allow.into_iter().map(|waiver| waiver.0));
+        for (key, node) in file.units.0.pairs() {
             let choice = self.units.entry(text(key, "units")?).or_default();
             choice.pos = key.pos().clone();
             choice.add(workspace, name, node)?;
@@ -148,22 +140,18 @@ impl Overlay {
 
 impl Choice {
     fn add(&mut self, workspace: &Workspace, overlay: &str, node: &Node) -> Result<()> {
-        let fields = Fields::new(node, "an overlay's unit", UNIT_KEYS)?;
-        if let Some(node) = fields.get("from") {
-            let definition = text(node, "from")?;
-            if !workspace.has_unit(&definition) {
-                return Err(workspace.unknown_unit(&definition).at(node.pos()));
+        let unit: OverlayUnit = typed::read(node, "units")?;
+        if let Some(definition) = unit.from {
+            if !workspace.has_unit(&definition.value) {
+                return Err(workspace.unknown_unit(&definition.value).at(definition.pos()));
             }
-            self.from = Some(definition);
+            self.from = Some(definition.value);
         }
-        self.enabled = fields.get("enabled").cloned().or(self.enabled.take());
-        self.version = fields
-            .get("version")
-            .map(|node| (node.clone(), overlay.into()))
-            .or(self.version.take());
-        lay(&mut self.values, fields.map("values")?);
-        lay(&mut self.flux, fields.get("flux"));
-        self.allow.extend_from_slice(fields.list("allow")?);
+        self.enabled = unit.enabled.map(|enabled| enabled.0).or(self.enabled.take());
+        self.version = unit.version.map(|pin| (pin.0, overlay.into())).or(self.version.take());
+        merge_over(&mut self.values, &unit.values.0);
+        merge_over(&mut self.flux, &unit.flux.0);
+        self.allow.extend(unit.allow.into_iter().map(|waiver| waiver.0));
 
         let mut kustomization = node.clone();
         let is_edit = |key: &Node, value: &Node| {
@@ -179,8 +167,9 @@ impl Choice {
     }
 }
 
-pub(crate) fn lay(base: &mut Node, over: Option<&Node>) {
-    if let Some(over) = over.filter(|over| !over.is_null()) {
+/// Merges `over` into `base`, unless it is null, which stands for a key that is left out.
+pub(crate) fn merge_over(base: &mut Node, over: &Node) {
+    if !over.is_null() {
         merge(base, over);
     }
 }

@@ -1,28 +1,37 @@
+//! Resolves an overlay into a [`Plan`].
+//!
+//! Each enabled unit is resolved on its own, so that one run reports every broken unit. Then the
+//! units are linked by their dependencies and migrations, held against each other's requirements, and
+//! sorted into waves.
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use unitsmith_model::typed::{self, Spanned};
 use unitsmith_model::{
-    Code, Error, Finding, FluxSettings, Migration, Release, Result, Unit, Version, Waiver,
+    Code, Dependency, Error, Finding, FluxSettings, Graph, Migration, Reason, Release, Result,
+    Unit, Version, Waiver, read_waivers,
 };
 use unitsmith_yaml::{Node, Pos};
 
 use crate::chart_mirror::ChartMirror;
+use crate::files::{FluxSection, SOURCE_KINDS};
 use crate::overlay::Overlay;
 use crate::recipe::read_registries;
 use crate::scope::Scope;
 use crate::unit::{Remarks, Shared, is_flux_name};
 use crate::{PlannedUnit, Previous, Workspace, migrations};
-use unitsmith_model::fields::{Fields, flag, list, text};
-use unitsmith_model::{Dependency, Graph, Reason, read_waivers};
 
 /// The units of one overlay, resolved and in order.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Plan {
+    /// The overlay's name, which becomes the release's.
     pub overlay: String,
     /// The name of the release that it upgrades from.
     pub from: Option<String>,
+    /// The cluster's version, if the overlay states it.
     pub kubernetes: Option<Version>,
+    /// How the Flux objects are named, and where they read from.
     pub flux: FluxSettings,
     /// The sides that this overlay promises an upgrade from, and where.
     pub upgrades_from: Vec<(String, Pos)>,
@@ -30,7 +39,9 @@ pub struct Plan {
     pub units: Vec<PlannedUnit>,
     /// Those that the overlay enables, whether they are among its units or not.
     pub migrations: Vec<Migration>,
+    /// What is wrong with its units, before any waiver applies.
     pub findings: Vec<Finding>,
+    /// Those of the overlay, and of each of its units.
     pub waivers: Vec<Waiver>,
 }
 
@@ -55,10 +66,12 @@ impl Plan {
         release
     }
 
+    /// The unit of this name, if the overlay enables it.
     pub fn unit(&self, name: &str) -> Option<&PlannedUnit> {
         self.units.iter().find(|unit| unit.name == name)
     }
 
+    /// Which unit waits for which.
     pub fn graph(&self) -> Graph {
         self.units.iter().map(|unit| (unit.name.clone(), unit.depends_on.clone())).collect()
     }
@@ -79,10 +92,9 @@ impl Workspace {
             registries: read_registries(&render(&scope.overlay.registries)?)?,
         };
         let sides = render(&scope.overlay.upgrades_from)?;
-        let sides = list(&sides, "upgradesFrom")?
-            .iter()
-            .map(|side| Ok((text(side, "upgradesFrom")?, side.pos().clone())));
-        let mut upgrades_from = sides.collect::<Result<Vec<_>>>()?;
+        let sides: Vec<Spanned<String>> = typed::read(&sides, "upgradesFrom")?;
+        let mut upgrades_from: Vec<_> =
+            sides.into_iter().map(|side| (side.value, side.node.pos().clone())).collect();
         // An overlay that extends its successor inherits a mention of itself.
         upgrades_from.retain(|(side, _)| side != overlay);
         remarks.waivers = read_waivers(&render(&Node::seq(scope.overlay.allow.clone()))?, None)?;
@@ -156,7 +168,8 @@ fn link_through_flux(flux: &FluxSettings, units: &mut Units) {
     let names: Vec<_> = units.keys().cloned().collect();
     let edge = |entry: &Node| {
         let unit = entry.str_at(&["name"])?.strip_prefix(&flux.prefix)?.to_string();
-        let is_own = entry.str_at(&["namespace"]).is_none_or(|it| it == flux.namespace);
+        let is_own =
+            entry.str_at(&["namespace"]).is_none_or(|namespace| namespace == flux.namespace);
         let edge = Dependency { unit, reason: Reason::Declared, pos: entry.pos().clone() };
         (is_own && names.contains(&edge.unit)).then_some(edge)
     };
@@ -226,51 +239,45 @@ fn check_flux_names<'a>(
 
 /// The settings, and the defaults for each unit's Kustomization.
 fn read_flux(node: &Node, workspace: Option<&str>) -> Result<(FluxSettings, Node)> {
-    let fields = Fields::new(
-        node,
-        "an overlay's `flux`",
-        &["namespace", "root", "source", "prefix", "defaults", "protect", "sopsSecret"],
-    )?;
-    let source = fields.get("source").cloned().unwrap_or_default();
-    let source_fields = Fields::new(&source, "`flux.source`", &["kind", "name", "url"])?;
-    let mut flux = FluxSettings::default();
-    flux.namespace = fields.text("namespace")?.unwrap_or(flux.namespace);
-    flux.root = fields.text("root")?;
-    flux.prefix = fields.text("prefix")?.unwrap_or_default();
-    flux.source_kind = source_fields.text("kind")?.unwrap_or(flux.source_kind);
-    flux.source_name =
-        source_fields.text("name")?.or(workspace.map(String::from)).unwrap_or(flux.source_name);
-    flux.source_url = source_fields.text("url")?;
+    let section: FluxSection = typed::read(node, "flux")?;
+    let source = &section.source.value;
     let has_password = |url: &String| {
-        url.split('/')
-            .nth(2)
-            .is_some_and(|it| it.split_once('@').is_some_and(|it| it.0.contains(':')))
+        let login = url.split('/').nth(2).and_then(|authority| authority.split_once('@'));
+        login.is_some_and(|(login, _)| login.contains(':'))
     };
-    if flux.source_url.as_ref().is_some_and(has_password) {
+    if source.url.as_ref().is_some_and(has_password) {
         return Err(Error::input(
             "`flux.source.url` goes into the artifact, and may hold no password",
         ));
     }
-    flux.sops_secret = fields.text("sopsSecret")?;
-    flux.protect = fields.get("protect").map_or(Ok(true), |node| flag(node, "protect"))?;
-    let given = ["namespace", "root", "prefix", "sopsSecret"].map(|key| (key, fields.get(key)));
-    for (key, node) in given.into_iter().chain([("source.name", source_fields.get("name"))]) {
-        let Some(node) = node else { continue };
-        let name = format!(
-            "{}{}",
-            node.text().unwrap_or_default(),
-            if key == "prefix" { "x" } else { "" }
-        );
-        if !is_flux_name(&name) || key == "namespace" && name.contains('.') {
-            return Err(Error::input(format!("`flux.{key}` is not a name that Kubernetes takes"))
-                .at(node.pos())
-                .hint("use up to 63 lower-case letters, digits and inner dashes"));
-        }
+    let mut flux = FluxSettings::default();
+    flux.namespace = read_name("namespace", &section.namespace)?.unwrap_or(flux.namespace);
+    flux.root = read_name("root", &section.root)?;
+    flux.prefix = read_name("prefix", &section.prefix)?.unwrap_or_default();
+    flux.sops_secret = read_name("sopsSecret", &section.sops_secret)?;
+    flux.source_name = read_name("source.name", &source.name)?
+        .or(workspace.map(String::from))
+        .unwrap_or(flux.source_name);
+    flux.source_kind = source.kind.clone().unwrap_or(flux.source_kind);
+    flux.source_url = source.url.clone();
+    flux.protect = section.protect.unwrap_or(true);
+    if !SOURCE_KINDS.contains(&flux.source_kind.as_str()) {
+        let message = format!("`flux.source.kind` must be one of {}", SOURCE_KINDS.join(", "));
+        let error = Error::input(message).at(section.source.pos());
+        return Err(error.suggest(&flux.source_kind, SOURCE_KINDS));
     }
-    let kinds = ["OCIRepository", "GitRepository", "Bucket", "ExternalArtifact"];
-    if !kinds.contains(&flux.source_kind.as_str()) {
-        let error = Error::input(format!("`flux.source.kind` must be one of {}", kinds.join(", ")));
-        return Err(error.at(source.pos()).suggest(&flux.source_kind, kinds));
+    Ok((flux, section.defaults.0))
+}
+
+/// The value of `flux.KEY`, which becomes the name of an object, or the start of one.
+fn read_name(key: &str, given: &Option<Spanned<String>>) -> Result<Option<String>> {
+    let Some(given) = given else { return Ok(None) };
+    // A prefix may be empty or end in a dash, since a name follows it.
+    let name = format!("{}{}", given.value, if key == "prefix" { "x" } else { "" });
+    if !is_flux_name(&name) || key == "namespace" && name.contains('.') {
+        return Err(Error::input(format!("`flux.{key}` is not a name that Kubernetes takes"))
+            .at(given.pos())
+            .hint("use up to 63 lower-case letters, digits and inner dashes"));
     }
-    Ok((flux, fields.map("defaults")?.cloned().unwrap_or_default()))
+    Ok(Some(given.value.clone()))
 }

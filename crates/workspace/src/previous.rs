@@ -36,10 +36,13 @@ impl Previous {
         Some(previous.carrying(&Self::from(release)))
     }
 
+    /// The same, under the name that a plan records as its `from`.
     pub fn named(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
     }
 
+    /// The same, with a tag or the like. A plan that upgrades from its own overlay records
+    /// `OVERLAY@EDITION`.
     pub fn edition(self, edition: Option<String>) -> Self {
         Self { edition, ..self }
     }

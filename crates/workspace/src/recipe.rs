@@ -1,18 +1,25 @@
+//! A unit's [`Recipe`]: what to render for it, with every template settled.
+//!
+//! It is all that the renderer is told of a unit, and its digest is the key of the render cache.
+//! Positions are part of that digest, because a cached render holds the file and line of each value.
+
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use unitsmith_model::{Digest, Error, Result, Version};
+use unitsmith_model::fields::text;
+use unitsmith_model::{Digest, Error, Result, Version, typed};
 use unitsmith_yaml::{Node, Pos};
 
-use unitsmith_model::fields::{Fields, text};
+use crate::files::{ChartSection, Delivery};
 
 /// All that decides a unit's objects, apart from the files that it names. It holds nothing else of
 /// its overlay, so two overlays with equal recipes can share one render.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Recipe {
+    /// The folder of the unit's definition, where its relative paths start.
     pub folder: PathBuf,
+    /// The Helm chart, if the unit has one.
     pub chart: Option<Chart>,
     /// A kustomization in `folder`. With neither this nor a chart, the unit is its folder.
     pub kustomize: Option<Node>,
@@ -103,7 +110,8 @@ struct Placed<'a>(&'a Node);
 impl Hash for Placed<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let node = self.0;
-        let scalar = node.scalar().map(|it| (it.text(), it.style() as u8, it.tag() as u8));
+        let scalar =
+            node.scalar().map(|scalar| (scalar.text(), scalar.style() as u8, scalar.tag() as u8));
         (
             scalar,
             node.pos(),
@@ -119,46 +127,75 @@ impl Hash for Placed<'_> {
 
 /// A kustomization that is laid over what was built so far.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Layer {
+    /// The folder of the overlay that wrote it, where its patch files start.
     pub folder: PathBuf,
+    /// Its `patches` and `images`.
     pub kustomization: Node,
 }
 
+/// A unit's `chart`, with its defaults filled in.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Chart {
+    /// Where it is fetched from.
     pub location: ChartLocation,
+    /// Helm's `.Release.Name`.
     pub release_name: String,
+    /// Helm's `.Release.Namespace`, if the chart's section names one.
     pub namespace: Option<String>,
     /// Relative to the unit's folder. They apply in order, and `values` last.
     pub values_files: Vec<String>,
+    /// The inline values. It is always a map.
     pub values: Node,
+    /// Added to Helm's `.Capabilities.APIVersions`.
     pub api_versions: Vec<String>,
+    /// The overlay's version, for Helm's `.Capabilities.KubeVersion`.
     pub kubernetes: Option<Version>,
     /// Set if Flux installs the chart, and is not given its objects.
     pub helm_release: Option<HelmRelease>,
+    /// Where the `chart` section is written.
     pub pos: Pos,
 }
 
 /// Fields for the `spec` of a HelmRelease and of its source, over the defaults; or null.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct HelmRelease {
+    /// The unit's `chart.helmRelease`.
     pub release: Node,
+    /// The unit's `chart.helmSource`.
     pub source: Node,
     /// Where Flux pulls the chart, in the place of its upstream.
     pub mirror: Option<crate::ChartMirror>,
 }
 
+/// Where a chart comes from.
 #[derive(Debug, Clone, Hash)]
 pub enum ChartLocation {
-    /// `repo` may hold credentials: show it only as a parsed URL.
-    Repository { repo: String, name: String, version: String },
-    /// A folder of a git repository, whose URL may hold credentials too.
-    Git { url: String, reference: String, path: String },
-    /// Relative to the unit's folder: a chart, its archive, or a folder that has the chart `name`.
-    Local { path: String, name: Option<String> },
+    /// A Helm repository, or a registry.
+    Repository {
+        /// Its URL, which may hold credentials: show it only as a parsed URL.
+        repo: String,
+        /// The chart in the repository.
+        name: String,
+        /// A version, or a range of them.
+        version: String,
+    },
+    /// A folder of a git repository.
+    Git {
+        /// It may hold credentials too.
+        url: String,
+        /// A tag, a branch or a commit.
+        reference: String,
+        /// The chart's folder, which is empty for the repository's root.
+        path: String,
+    },
+    /// Files of the workspace.
+    Local {
+        /// Relative to the unit's folder: a chart, its archive, or a folder that has the chart `name`.
+        path: String,
+        /// The chart in `path`, if that holds several.
+        name: Option<String>,
+    },
 }
 
 impl Chart {
@@ -178,77 +215,71 @@ impl Chart {
         version: Option<&Version>,
         kubernetes: Option<Version>,
     ) -> Result<Self> {
-        let keys = [
-            "repo",
-            "name",
-            "version",
-            "path",
-            "releaseName",
-            "namespace",
-            "values",
-            "valuesFiles",
-            "apiVersions",
-            "git",
-            "ref",
-            "delivery",
-            "helmRelease",
-            "helmSource",
-        ];
-        let fields = Fields::new(node, "`chart`", &keys)?;
-        let wrong = |message: &str| Error::input(message).at(node.pos());
-        let location = match (fields.text("repo")?, fields.text("path")?) {
-            (None, path) if fields.get("git").is_some() => {
-                let reference = fields.text("ref")?.or(version.map(Version::to_string));
-                let reference = reference.ok_or_else(|| {
-                    wrong("a chart from git needs `ref`, or the unit's `version`")
-                })?;
-                ChartLocation::Git {
-                    url: fields.required_text("git")?,
-                    reference,
-                    path: path.unwrap_or_default(),
-                }
-            }
-            _ if fields.get("git").or(fields.get("ref")).is_some() => {
-                return Err(wrong("`ref` goes with `git`, and `git` cannot go with `repo`"));
-            }
-            (Some(repo), None) if repo.contains("://") => {
-                let version = fields.text("version")?.or(version.map(Version::to_string));
-                let version = version
-                    .ok_or_else(|| wrong("a chart from a repository needs the unit's `version`"))?;
-                ChartLocation::Repository { repo, name: fields.required_text("name")?, version }
-            }
-            (Some(path), None) | (None, Some(path)) => {
-                ChartLocation::Local { path, name: fields.text("name")? }
-            }
-            _ => return Err(wrong("`chart` needs one of `repo`, `git` and `path`")),
-        };
+        let chart: ChartSection = typed::read(node, "chart")?;
+        let location = ChartLocation::of(&chart, version).map_err(|error| error.at(node.pos()))?;
         Ok(Self {
-            helm_release: HelmRelease::read(&fields, &location)
+            helm_release: HelmRelease::of(&chart, &location)
                 .map_err(|error| error.at(node.pos()))?,
             location,
-            release_name: fields.text("releaseName")?.unwrap_or_else(|| unit.into()),
-            namespace: fields.text("namespace")?.filter(|namespace| !namespace.is_empty()),
-            values_files: fields.texts("valuesFiles")?,
-            values: fields.map("values")?.cloned().unwrap_or_else(Node::empty_map),
-            api_versions: fields.texts("apiVersions")?,
+            release_name: chart.release_name.unwrap_or_else(|| unit.into()),
+            namespace: chart.namespace.filter(|namespace| !namespace.is_empty()),
+            values_files: chart.values_files,
+            values: chart.values.map_or_else(Node::empty_map, |values| values.0),
+            api_versions: chart.api_versions,
             kubernetes,
             pos: node.pos().clone(),
         })
     }
 }
 
-impl HelmRelease {
-    fn read(fields: &Fields, location: &ChartLocation) -> Result<Option<Self>> {
-        let [release, source] = [fields.map("helmRelease")?, fields.map("helmSource")?];
-        match fields.text("delivery")?.as_deref().unwrap_or("objects") {
-            "objects" if release.or(source).is_none() => return Ok(None),
-            "objects" => {
-                return Err(Error::input(
-                    "`helmRelease` and `helmSource` need `delivery: helmRelease`",
-                ));
+impl ChartLocation {
+    /// `version` is the unit's, which a chart has unless it names its own.
+    fn of(chart: &ChartSection, version: Option<&Version>) -> Result<Self> {
+        let or_units = |own: &Option<String>, message: &str| {
+            own.clone().or(version.map(Version::to_string)).ok_or_else(|| Error::input(message))
+        };
+        let required = |key: &str, value: &Option<String>| {
+            let value = value.clone().filter(|value| !value.trim().is_empty());
+            value.ok_or_else(|| Error::input(format!("`chart` needs `{key}`")))
+        };
+        match (chart.repo.clone(), chart.path.clone()) {
+            (None, path) if chart.git.is_some() => Ok(Self::Git {
+                reference: or_units(
+                    &chart.reference,
+                    "a chart from git needs `ref`, or the unit's `version`",
+                )?,
+                url: required("git", &chart.git)?,
+                path: path.unwrap_or_default(),
+            }),
+            _ if chart.git.is_some() || chart.reference.is_some() => {
+                Err(Error::input("`ref` goes with `git`, and `git` cannot go with `repo`"))
             }
-            "helmRelease" => {}
-            _ => return Err(Error::input("`delivery` must be `objects` or `helmRelease`")),
+            (Some(repo), None) if repo.contains("://") => Ok(Self::Repository {
+                version: or_units(
+                    &chart.version,
+                    "a chart from a repository needs the unit's `version`",
+                )?,
+                name: required("name", &chart.name)?,
+                repo,
+            }),
+            (Some(path), None) | (None, Some(path)) => {
+                Ok(Self::Local { path, name: chart.name.clone() })
+            }
+            _ => Err(Error::input("`chart` needs one of `repo`, `git` and `path`")),
+        }
+    }
+}
+
+impl HelmRelease {
+    fn of(chart: &ChartSection, location: &ChartLocation) -> Result<Option<Self>> {
+        let [release, source] = [chart.helm_release.0.clone(), chart.helm_source.0.clone()];
+        if chart.delivery != Some(Delivery::HelmRelease) {
+            return match release.is_null() && source.is_null() {
+                true => Ok(None),
+                false => {
+                    Err(Error::input("`helmRelease` and `helmSource` need `delivery: helmRelease`"))
+                }
+            };
         }
         if matches!(location, ChartLocation::Local { .. }) {
             return Err(Error::input("Flux cannot install a chart from the unit's folder")
@@ -257,11 +288,10 @@ impl HelmRelease {
         // The review would show other objects than Flux installs.
         let reviewed =
             ["chart", "chartRef", "releaseName", "targetNamespace", "values", "postRenderers"];
-        if let Some((key, node)) = reviewed.iter().find_map(|key| Some((key, release?.get(key)?))) {
+        if let Some((key, node)) = reviewed.iter().find_map(|key| Some((key, release.get(key)?))) {
             let message = format!("`helmRelease.{key}` cannot be set: it follows from the unit");
             return Err(Error::input(message).at(node.pos()));
         }
-        let [release, source] = [release, source].map(|node| node.cloned().unwrap_or_default());
         let pins = ["ref", "layerSelector"];
         if let Some((key, node)) = pins.iter().find_map(|key| Some((key, source.get(key)?))) {
             let message = format!("`helmSource.{key}` cannot be set: it follows from the lock");
@@ -271,13 +301,13 @@ impl HelmRelease {
     }
 }
 
+/// An overlay's `registries`, without the slashes at the ends.
 pub(crate) fn read_registries(node: &Node) -> Result<BTreeMap<String, String>> {
     let entry = |(key, value): &(Node, Node)| {
         let [from, to] = [text(key, "registries")?, text(value, "registries")?];
-        match [&from, &to]
-            .iter()
-            .any(|it| it.is_empty() || it.contains("://") || it.contains([' ', '@']))
-        {
+        match [&from, &to].iter().any(|prefix| {
+            prefix.is_empty() || prefix.contains("://") || prefix.contains([' ', '@'])
+        }) {
             true => Err(Error::input("a registry is written HOST or HOST/PATH").at(key.pos())),
             false => Ok((from.trim_end_matches('/').into(), to.trim_end_matches('/').into())),
         }
@@ -285,6 +315,7 @@ pub(crate) fn read_registries(node: &Node) -> Result<BTreeMap<String, String>> {
     node.pairs().iter().map(entry).collect()
 }
 
+/// A unit's `substitute`. As in Flux, a name is that of a shell variable.
 pub(crate) fn read_variables(node: &Node) -> Result<BTreeMap<String, String>> {
     let variable = |(key, value): &(Node, Node)| {
         let name = text(key, "substitute")?;

@@ -1,8 +1,12 @@
-use unitsmith_model::{Code, Error, Finding, Result, Severity, Version, VersionRange};
+//! A unit's `requires`: the versions that it needs of other units.
+//!
+//! A plan reports each requirement that is not met, and a bump moves other units until all are.
+
+use unitsmith_model::{Code, Finding, Result, Severity, Version, VersionRange, typed};
 use unitsmith_yaml::{Node, Pos};
 
 use crate::Workspace;
-use unitsmith_model::fields::{Fields, parsed};
+use crate::files::{Level, RequirementEntry};
 
 /// An entry of `requires`. It implies no order.
 #[derive(Debug, Clone)]
@@ -21,32 +25,17 @@ pub(crate) struct Requirement {
 
 impl Requirement {
     pub(crate) fn read(node: &Node, workspace: &Workspace) -> Result<Self> {
-        let keys = ["unit", "version", "since", "until", "level", "because"];
-        let fields = Fields::new(node, "a requirement", &keys)?;
-        let unit = fields.required_text("unit")?;
-        if !workspace.has_unit(&unit) {
-            return Err(workspace.unknown_unit(&unit).at(node.pos()));
+        let entry: RequirementEntry = typed::read(node, "requires")?;
+        if !workspace.has_unit(&entry.unit) {
+            return Err(workspace.unknown_unit(&entry.unit).at(node.pos()));
         }
-        let advice = match fields.text("level")?.as_deref() {
-            None | Some("error") => false,
-            Some("advice") => true,
-            Some(_) => {
-                return Err(Error::input("`level` must be `error` or `advice`").at(node.pos()));
-            }
-        };
-        let bound = |key| match fields.parsed::<Version>(key)? {
-            Some(version) if !version.is_ordered() => {
-                Err(Error::input(format!("`{key}` must be a numbered version")).at(node.pos()))
-            }
-            version => Ok(version),
-        };
         Ok(Self {
-            unit,
-            version: parsed(fields.required("version")?, "version")?,
-            since: bound("since")?,
-            until: bound("until")?,
-            advice,
-            because: fields.text("because")?,
+            unit: entry.unit,
+            version: entry.version.parse()?,
+            since: entry.since.map(|since| since.0),
+            until: entry.until.map(|until| until.0),
+            advice: entry.level == Some(Level::Advice),
+            because: entry.because,
             pos: node.pos().clone(),
         })
     }
@@ -85,7 +74,7 @@ impl Requirement {
         (owner, own): (&str, Option<&Version>),
         (found, set): (Option<&Version>, Option<&Pos>),
     ) -> Option<Finding> {
-        if !self.applies_to(own) || found.is_some_and(|it| self.version.matches(it)) {
+        if !self.applies_to(own) || found.is_some_and(|version| self.version.matches(version)) {
             return None;
         }
         let certain = found.is_some_and(Version::is_ordered);

@@ -23,13 +23,14 @@ pub(crate) fn find(
     let own =
         [&choice.values, &choice.flux].into_iter().chain(&choice.enabled).chain(&choice.allow);
     let own = own
-        .chain(choice.version.iter().map(|it| &it.0))
-        .chain(choice.layers.iter().map(|it| &it.kustomization));
+        .chain(choice.version.iter().map(|pin| &pin.0))
+        .chain(choice.layers.iter().map(|layer| &layer.kustomization));
     [document, shared].into_iter().chain(own).for_each(|node| gather(node, &mut text));
     unread_below("values", &choice.values, &text, &mut findings);
 
     // Where a unit has no upstream, its version is only a label for `requires` and `migration`.
-    let resources = recipe.kustomize.iter().flat_map(|it| it.items_at(&["resources"]));
+    let resources =
+        recipe.kustomize.iter().flat_map(|kustomization| kustomization.items_at(&["resources"]));
     let has_fixed_upstream = match &recipe.chart {
         Some(chart) => matches!(chart.location, ChartLocation::Local { .. }),
         None => resources.filter_map(Node::as_str).any(|entry| entry.contains("://")),
@@ -79,7 +80,7 @@ fn next_key(rest: &str) -> Option<&str> {
         return quoted
             .split_once(['\'', '"'])
             .filter(|(_, after)| after.starts_with(']'))
-            .map(|it| it.0);
+            .map(|halves| halves.0);
     }
     let name = rest.strip_prefix('.')?;
     let after = name.trim_start_matches(is_letter);

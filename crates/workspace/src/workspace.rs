@@ -1,11 +1,18 @@
+//! The workspace's folders: which units and overlays there are, and the document of each.
+//!
+//! Everything is read through an [`Fs`], so a git revision, or a bump that is not yet written, loads
+//! as a folder on disk does.
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use unitsmith_model::fields::read_document;
+use unitsmith_model::typed::{self, Spanned};
 use unitsmith_model::{Code, EntryKind, Error, Finding, Fs, Result, Version, nearest};
 use unitsmith_yaml::{Node, Pos};
 
-use unitsmith_model::fields::{Fields, read_document};
+use crate::files::WorkspaceFile;
 
 /// The names of the file that marks a workspace.
 pub const WORKSPACE_FILES: [&str; 2] = ["unitsmith.yaml", "unitsmith.yml"];
@@ -26,7 +33,7 @@ struct Files {
     fs: Arc<dyn Fs>,
     root: PathBuf,
     name: Option<String>,
-    default: Option<Node>,
+    default: Option<Spanned<String>>,
     allowed_sources: Option<Vec<String>>,
     units: Folders,
     overlays: Folders,
@@ -112,6 +119,7 @@ fn read_either(fs: &dyn Fs, folder: &Path, stem: &str) -> Result<Node> {
     }
 }
 
+/// A file in `folder` whose name looks like a slip for `STEM.yaml`.
 fn misnamed(fs: &dyn Fs, folder: &Path, stem: &str) -> Option<String> {
     let is_near = |name: &String| {
         nearest(name.split('.').next().unwrap_or_default(), [stem]).is_some()
@@ -121,6 +129,7 @@ fn misnamed(fs: &dyn Fs, folder: &Path, stem: &str) -> Option<String> {
 }
 
 impl Workspace {
+    /// Reads the `unitsmith.yaml` in `root`, and lists the units and overlays without reading them.
     pub fn load(fs: Arc<dyn Fs>, root: &Path) -> Result<Self> {
         let document = read_either(&*fs, root, "unitsmith")?;
         // A newer format may have keys that this one lacks, so it is tested first.
@@ -134,20 +143,12 @@ impl Workspace {
             }
             _ => return Err(Error::input("the workspace needs `format: 1`").at(format.pos())),
         }
-        let fields = Fields::new(
-            &document,
-            "the workspace",
-            &["format", "name", "default", "allowedSources"],
-        )?;
-        fields.text("default")?;
+        let file: WorkspaceFile = typed::read(&document, "unitsmith")?;
         Ok(Self {
             files: Arc::new(Files {
-                name: fields.text("name")?,
-                default: fields.get("default").cloned(),
-                allowed_sources: fields
-                    .get("allowedSources")
-                    .map(|_| fields.texts("allowedSources"))
-                    .transpose()?,
+                name: file.name,
+                default: file.default,
+                allowed_sources: file.allowed_sources,
                 units: Folders::list(&*fs, root, "unit")?,
                 overlays: Folders::list(&*fs, root, "overlay")?,
                 root: root.into(),
@@ -172,14 +173,17 @@ impl Workspace {
         self.instances.get(name).map_or(name, String::as_str)
     }
 
+    /// The file system that it was loaded from.
     pub fn fs(&self) -> &Arc<dyn Fs> {
         &self.files.fs
     }
 
+    /// The folder of `unitsmith.yaml`, as a path in [`fs`](Self::fs).
     pub fn root(&self) -> &Path {
         &self.files.root
     }
 
+    /// The `name` in `unitsmith.yaml`, which is the default name of the Flux source.
     pub fn name(&self) -> Option<&str> {
         self.files.name.as_deref()
     }
@@ -189,14 +193,17 @@ impl Workspace {
         self.files.allowed_sources.as_deref()
     }
 
+    /// The names of the units, whether an overlay enables them or not.
     pub fn units(&self) -> impl Iterator<Item = &str> {
         self.files.units.names().chain(self.instances.keys().map(String::as_str))
     }
 
+    /// Whether `units/` defines the unit. Its file may still be broken.
     pub fn has_unit(&self, name: &str) -> bool {
         self.files.units.documents.contains_key(self.definition(name))
     }
 
+    /// Whether `overlays/` has the overlay, be it one that exists only to be extended.
     pub fn has_overlay(&self, name: &str) -> bool {
         self.files.overlays.documents.contains_key(name)
     }
@@ -217,7 +224,8 @@ impl Workspace {
                 .at(&place)
                 .hint(format!("add `{unit}: {{}}` under an overlay's `units`"))
         };
-        let choices = documents.iter().filter_map(|own| own.get("units")).flat_map(Node::entries);
+        let choices =
+            documents.iter().filter_map(|overlay| overlay.get("units")).flat_map(Node::entries);
         let named = choices.map(|(name, choice)| choice.str_at(&["from"]).unwrap_or(name));
         let named: BTreeSet<_> = named.collect();
         self.units().filter(|unit| !named.contains(unit)).map(note).collect()
@@ -225,12 +233,12 @@ impl Workspace {
 
     /// The `default` overlay, or the only one.
     pub fn default_overlay(&self) -> Result<&str> {
-        if let Some(node) = &self.files.default {
-            let name = node.text().unwrap_or_default();
+        if let Some(default) = &self.files.default {
+            let name = default.value.as_str();
             return self
                 .has_overlay(name)
                 .then_some(name)
-                .ok_or_else(|| self.unknown_overlay(name).at(node.pos()));
+                .ok_or_else(|| self.unknown_overlay(name).at(default.pos()));
         }
         match self.overlays()[..] {
             [only] => Ok(only),

@@ -1,8 +1,10 @@
 //! The ways into a cluster, each against a real API server. The commands' tests cover the rest.
 
-use std::fs;
+use std::io::{self, Read, Write};
+use std::net::{TcpListener, TcpStream};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
+use std::{fs, thread};
 
 use unitsmith_cluster::{Access, Client, Selection, Status};
 use unitsmith_model::Result;
@@ -17,6 +19,30 @@ fn expect(access: Result<Access>, wanted: &str) {
         access.and_then(|access| Status::of_cluster(&Client::new(access), &Selection::default()));
     let said = status.err().unwrap().to_string();
     assert!(said.contains(wanted) && !said.contains("hunter2"), "{said}");
+}
+
+/// Starts a SOCKS5 proxy that takes a name, and connects to `server` whatever that is.
+fn socks_proxy(server: String) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("socks5://{}", listener.local_addr().unwrap());
+    let serve = move |mut client: TcpStream| -> io::Result<()> {
+        let (mut greeting, mut request) = ([0; 2], [0; 5]);
+        client.read_exact(&mut greeting)?;
+        client.read_exact(&mut vec![0; greeting[1].into()])?;
+        client.write_all(&[5, 0])?;
+        client.read_exact(&mut request)?;
+        assert_eq!(request[..4], [5, 1, 0, 3], "the client must ask to connect to a name");
+        client.read_exact(&mut vec![0; usize::from(request[4]) + 2])?;
+        client.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0])?;
+        let upstream = TcpStream::connect(&server)?;
+        for (mut from, mut to) in [(client.try_clone()?, upstream.try_clone()?), (upstream, client)]
+        {
+            thread::spawn(move || io::copy(&mut from, &mut to));
+        }
+        Ok(())
+    };
+    thread::spawn(move || listener.incoming().try_for_each(|client| serve(client?)));
+    url
 }
 
 #[test]
@@ -83,6 +109,15 @@ fn each_kind_of_credential_is_accepted_and_each_fault_is_named() {
         ("certificate-authority: ca.crt, tls-server-name: kubernetes.default", admin, LET_IN),
         (trusting, "client-certificate: jo.crt, client-key: jo.key", LET_IN),
         (trusting, &exec, LET_IN),
+        (
+            trusting,
+            &format!("auth-provider: {{name: oidc, config: {{id-token: '{token}'}}}}"),
+            LET_IN,
+        ),
+        (trusting, "<<: {tokenFile: token}, token: '', exec: null, novelty: 1", LET_IN),
+        (trusting, "auth-provider: {name: gcp}", "`auth-provider` is not supported"),
+        (trusting, "exec: {args: hunter2}", "/c:2: `args` must be a list, not a string"),
+        ("insecure-skip-tls-verify: 'true'", admin, "certificate"),
         ("certificate-authority: client-ca.crt", admin, "UnknownIssuer"),
         ("certificate-authority: ca.crt, tls-server-name: other", admin, "not valid for name"),
         (trusting, "token: hunter2", "does not accept the credentials"),
@@ -93,6 +128,13 @@ fn each_kind_of_credential_is_accepted_and_each_fault_is_named() {
     ] {
         expect(access(cluster, user), wanted);
     }
+    // Only the proxy knows this name. The file is UTF-16, as PowerShell's `>` writes it.
+    let proxy = socks_proxy(url.trim_start_matches("https://").into());
+    access(trusting, admin).unwrap();
+    let cluster = format!("server: 'https://kubernetes.default', proxy-url: '{proxy}', {trusting}");
+    let text = format!("\u{feff}clusters: [{{name: k, cluster: {{{cluster}}}}}]");
+    write(path("b"), Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)));
+    expect(Access::from_kubeconfig(&files, None), LET_IN);
     expect(Access::from_kubeconfig(&files[..1], Some("d")), "has no context `d`");
     expect(Access::in_cluster("127.0.0.1", url.rsplit(':').next().unwrap(), folder.path()), LET_IN);
 }

@@ -36,6 +36,23 @@ fn a_newer_lock_is_refused() {
 }
 
 #[test]
+fn an_entry_of_the_lock_may_have_new_keys_but_must_have_the_old() {
+    let read = |entry: &str| {
+        let text = format!("format: 1\nsources:\n- {{url: u, ref: 1.10, novelty: [1], {entry}}}");
+        Lock::read(&MemoryFs::from_iter([("unitsmith.lock", text)]), "/".as_ref())
+    };
+    let lock = read(&format!("kind: git, digest: '{}'", Digest::of("a"))).unwrap();
+    assert_eq!(lock.entries().next().unwrap().to_string(), "u at 1.10");
+    for (entry, wanted) in [
+        ("kind: git", "unitsmith.lock:3: this entry of the lock needs `digest`"),
+        ("kind: svn", "unitsmith.lock:3: `kind` must be `"),
+    ] {
+        let error = read(entry).unwrap_err().to_string();
+        assert!(error.starts_with(wanted), "{error}");
+    }
+}
+
+#[test]
 fn a_chart_is_found_by_version_or_range_and_checked_against_its_index() {
     let index = format!(
         "entries:\n  shop:\n  - {{version: 1.2.0, urls: [a.tgz], digest: {}}}\n  \

@@ -112,3 +112,15 @@ fn a_repeated_key_and_an_unread_value_are_warnings() {
         .says("has `size`");
     sandbox.run("helm template demo app --strict").exits(1);
 }
+
+#[test]
+fn links_in_a_chart_are_followed_unless_they_form_a_circle() {
+    let sandbox = sandbox();
+    sandbox.write("common/shared.txt", "");
+    std::os::unix::fs::symlink("../common", sandbox.path("app/linked")).unwrap();
+    sandbox.run("helm template demo app").ok().says("linked/shared.txt");
+    std::os::unix::fs::symlink(".", sandbox.path("app/circle")).unwrap();
+    sandbox.run("helm template demo app").exits(1).says("links to a folder that holds it");
+    sandbox.write("app/.helmignore", "circle/\n");
+    sandbox.run("helm template demo app").ok();
+}

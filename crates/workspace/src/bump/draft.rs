@@ -1,4 +1,7 @@
 //! A workspace with edits that are not yet on disk.
+//!
+//! A draft is a file system that lies over the workspace's own, so a trial is planned by the same code
+//! as a build.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -49,9 +52,9 @@ impl Draft {
             None => (self.base.unit_folder(unit).join("unit"), &["version"][..]),
         };
         let file = ["yaml", "yml"]
-            .map(|it| stem.with_extension(it))
+            .map(|extension| stem.with_extension(extension))
             .into_iter()
-            .find(|it| self.kind(it).is_some())
+            .find(|path| self.kind(path).is_some())
             .unwrap_or(stem);
         let origin = self.origin(&file);
         let text =

@@ -20,7 +20,7 @@ pub(super) fn set(text: &str, origin: &Arc<Origin>, path: &[&str], value: &str) 
     let is_right = |edited: &String| {
         let Ok(mut new) = read(edited) else { return false };
         let has_value = new.at(path).and_then(Node::text) == Some(value);
-        [&mut new, &mut document].into_iter().for_each(|it| it.set_at(path, Node::null()));
+        [&mut new, &mut document].into_iter().for_each(|tree| tree.set_at(path, Node::null()));
         has_value && new == document
     };
     let refusal = || {
@@ -70,7 +70,7 @@ fn splice(
         let comments = text[..line]
             .split_inclusive('\n')
             .rev()
-            .take_while(|it| it.trim_start().starts_with('#'));
+            .take_while(|above| above.trim_start().starts_with('#'));
         return insert(
             line - comments.map(str::len).sum::<usize>(),
             format!("{}{}{newline}", &text[line..key], entry()?),

@@ -1,8 +1,11 @@
 //! Moves units to other versions, and with them the units that `requires` couples to them:
 //! in one bump, or along a route of several.
+//!
+//! [`Bumper`] and [`Router`] write nothing. They try each version on a draft of the files and plan
+//! that, and hand back the edited text.
 
 mod adopt;
-mod dial;
+mod axis;
 mod draft;
 mod edit;
 mod kubernetes;
@@ -16,7 +19,7 @@ use std::path::PathBuf;
 
 use unitsmith_model::{Error, Result, Version};
 
-pub use self::dial::ListCharts;
+pub use self::axis::ListCharts;
 pub use self::pins::Pin;
 pub use self::route::{Router, Step};
 use crate::template::is_template;
@@ -36,7 +39,6 @@ pub struct Bumper<'a> {
 }
 
 /// A bump that leaves every requirement that it touches satisfied.
-#[non_exhaustive]
 pub struct Bump {
     /// Those that were asked for, then those that had to follow.
     pub moves: Vec<Move>,
@@ -48,11 +50,14 @@ pub struct Bump {
     pub overlays: Vec<String>,
 }
 
+/// One change of version.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Move {
+    /// The unit whose `version` is edited, or `kubernetes`.
     pub unit: String,
+    /// Its version before the edit.
     pub from: Version,
+    /// Its version afterwards, which may be lower.
     pub to: Version,
     /// The requirement that forced it, unless it was asked for.
     pub because: Option<String>,
@@ -100,7 +105,7 @@ impl<'a> Bumper<'a> {
             })?;
             return planned.version.clone().ok_or_else(none);
         }
-        let node = document.get("version").filter(|it| !it.is_null()).ok_or_else(none)?;
+        let node = document.get("version").filter(|node| !node.is_null()).ok_or_else(none)?;
         let text = node.text().ok_or_else(none)?;
         if is_template(node) {
             let hint = self
@@ -120,14 +125,18 @@ impl<'a> Bumper<'a> {
         }
         let current = self.current(unit)?;
         let mut versions = self.listed(unit)?;
-        versions.retain(|it| it.is_ordered() && (self.prereleases || !it.is_prerelease()));
+        versions.retain(|version| {
+            version.is_ordered() && (self.prereleases || !version.is_prerelease())
+        });
         // A repository may tag other things too, such as dates or its chart, in another style.
         let style =
             |version: &Version| (version.as_str().starts_with('v'), version.as_str().contains('.'));
         if current.is_ordered()
-            && versions.iter().any(|it| style(it) == style(&current) && *it >= current)
+            && versions
+                .iter()
+                .any(|version| style(version) == style(&current) && *version >= current)
         {
-            versions.retain(|it| style(it) == style(&current));
+            versions.retain(|version| style(version) == style(&current));
         }
         versions.sort_by(|a, b| a.partial_cmp(b).expect("numbered versions have an order"));
         Ok(versions)
@@ -170,7 +179,7 @@ impl<'a> Bumper<'a> {
         let Some(listed) = wanted.is_ordered().then(|| self.listed(unit).ok()).flatten() else {
             return Ok(wanted.clone());
         };
-        let exact = listed.iter().find(|it| it.as_str() == wanted.as_str());
+        let exact = listed.iter().find(|version| version.as_str() == wanted.as_str());
         let available = self.available(unit).unwrap_or_default();
         let newest_patch = || available.iter().rfind(|version| wanted.stands_for(version));
         let equal = || listed.iter().find(|version| *version == wanted);

@@ -16,7 +16,7 @@ pub(super) const MOST_VALUES: usize = Set::BITS as usize;
 /// No longer way is looked for.
 const MOST_STEPS: usize = 64;
 /// How often the sets may be narrowed before the search gives up, so that it never hangs.
-const PATIENCE: usize = 200_000;
+const MAX_WORK: usize = 200_000;
 
 /// A value for each variable.
 pub(super) type State = Vec<usize>;
@@ -78,7 +78,7 @@ impl Problem {
             }
         }
         match found {
-            _ if work.get() > PATIENCE => Err(Failure::GaveUp),
+            _ if work.get() > MAX_WORK => Err(Failure::GaveUp),
             Some(states) => Ok(states),
             None => Err(Failure::Conflict(rules.into_iter().collect())),
         }
@@ -260,7 +260,7 @@ impl<'a> Tables<'a> {
     /// runs empty.
     fn narrow(&self, grid: &mut Grid, turns: &[Turn]) -> Option<()> {
         self.work.set(self.work.get() + 1);
-        if self.work.get() > PATIENCE {
+        if self.work.get() > MAX_WORK {
             return None;
         }
         loop {

@@ -18,7 +18,8 @@ pub(super) struct Conflict<'p> {
 pub(super) fn conflicts(plan: &Plan) -> impl Iterator<Item = Conflict<'_>> {
     plan.units.iter().flat_map(move |owner| {
         owner.requires.iter().filter_map(move |requirement| {
-            let required = plan.unit(&requirement.unit).filter(|it| it.recipe.is_some())?;
+            let required =
+                plan.unit(&requirement.unit).filter(|required| required.recipe.is_some())?;
             let finding = owner
                 .unmet(requirement, required)
                 .filter(|finding| finding.severity == Severity::Error)?;
@@ -61,7 +62,8 @@ impl Bumper<'_> {
                 let differs = |(old, new): &(&Plan, &Plan)| {
                     old.kubernetes != new.kubernetes
                         || new.units.iter().any(|unit| {
-                            old.unit(&unit.name).map(|it| &it.version) != Some(&unit.version)
+                            old.unit(&unit.name).map(|before| &before.version)
+                                != Some(&unit.version)
                         })
                 };
                 let overlays = self
@@ -71,7 +73,7 @@ impl Bumper<'_> {
                     .filter(differs)
                     .map(|(_, new)| new.overlay.clone())
                     .collect();
-                moves.retain(|it| it.from.as_str() != it.to.as_str());
+                moves.retain(|moved| moved.from.as_str() != moved.to.as_str());
                 return Ok(Bump { moves, files: draft.files, workspace, overlays });
             };
             let next = self.resolve(&conflict, &draft, &moves)?;
@@ -86,17 +88,19 @@ impl Bumper<'_> {
     /// A request counts even if the file has its version already, as after a bot's edit.
     fn is_moved(&self, plan: &Plan, unit: &PlannedUnit, moves: &[Move]) -> bool {
         let leader = self.leader(plan, unit);
-        moves
-            .iter()
-            .any(|it| it.unit == *self.edited(leader) && leader.version.as_ref() == Some(&it.to))
+        moves.iter().any(|moved| {
+            moved.unit == *self.edited(leader) && leader.version.as_ref() == Some(&moved.to)
+        })
     }
 
     fn resolve(&self, conflict: &Conflict, draft: &Draft, moves: &[Move]) -> Result<Move> {
         let Conflict { plan, owner, required, finding } = conflict;
         let mut reasons = Vec::new();
         for unit in [required, owner].map(|unit| self.leader(plan, unit)) {
-            let earlier = moves.iter().find(|it| it.unit == *self.edited(unit));
-            if earlier.is_some_and(|it| it.because.is_none()) && self.is_moved(plan, unit, moves) {
+            let earlier = moves.iter().find(|moved| moved.unit == *self.edited(unit));
+            if earlier.is_some_and(|moved| moved.because.is_none())
+                && self.is_moved(plan, unit, moves)
+            {
                 continue;
             }
             match self.candidate(conflict, unit, draft, moves) {
@@ -137,40 +141,45 @@ impl Bumper<'_> {
         let pinned = || {
             Error::input(format!(
                 "`{name}` is pinned at {}, and other pins never move",
-                pin.map(|it| it.pos.to_string()).unwrap_or_default()
+                pin.map(|pin| pin.pos.to_string()).unwrap_or_default()
             ))
         };
         if pin.is_some() && self.overlay.is_none() {
             return Err(pinned());
         }
-        let earlier = moves.iter().find(|it| &it.unit == name);
-        let now = earlier.map_or_else(|| self.current(name), |it| Ok(it.to.clone()))?;
-        let may_rise = earlier.is_none_or(|it| it.to > it.from);
-        let may_fall = earlier.map_or(moves.iter().any(|it| it.to < it.from), |it| it.to < it.from);
+        let earlier = moves.iter().find(|moved| &moved.unit == name);
+        let now = earlier.map_or_else(|| self.current(name), |moved| Ok(moved.to.clone()))?;
+        let may_rise = earlier.is_none_or(|moved| moved.to > moved.from);
+        let may_fall = earlier
+            .map_or(moves.iter().any(|moved| moved.to < moved.from), |moved| moved.to < moved.from);
         let available = self.available(name)?;
-        let (older, rest) = available.split_at(available.partition_point(|it| *it < now));
+        let (older, rest) = available.split_at(available.partition_point(|version| *version < now));
         let minors = rest.chunk_by(|a, b| (a.major(), a.minor()) == (b.major(), b.minor()));
-        let newer = minors.flat_map(|minor| minor.iter().rev()).filter(|it| may_rise && **it > now);
+        let newer = minors
+            .flat_map(|minor| minor.iter().rev())
+            .filter(|version| may_rise && **version > now);
         // Within the first minor that will do, a patch that upsets no third unit is the better one.
         let mut first: Option<&Version> = None;
         for version in newer.chain(older.iter().rev().filter(|_| may_fall)) {
-            if first
-                .is_some_and(|it| (it.major(), it.minor()) != (version.major(), version.minor()))
-            {
+            if first.is_some_and(|first| {
+                (first.major(), first.minor()) != (version.major(), version.minor())
+            }) {
                 break;
             }
             let plan = draft
                 .with(name, version, self.overlay)?
                 .workspace()?
                 .plan(&conflict.plan.overlay, None)?;
-            if plan.unit(&unit.name).is_some_and(|it| it.version == unit.version) {
+            if plan.unit(&unit.name).is_some_and(|planned| planned.version == unit.version) {
                 return Err(pinned());
             }
             let pair = [&conflict.owner.name, &conflict.required.name];
             if !conflicts(&plan)
-                .any(|it| pair.contains(&&it.owner.name) && pair.contains(&&it.required.name))
+                .any(|left| pair.contains(&&left.owner.name) && pair.contains(&&left.required.name))
             {
-                if conflicts(&plan).all(|it| self.edited(self.leader(&plan, it.required)) != name) {
+                if conflicts(&plan)
+                    .all(|left| self.edited(self.leader(&plan, left.required)) != name)
+                {
                     return Ok(version.clone());
                 }
                 first.get_or_insert(version);
@@ -228,9 +237,10 @@ mod tests {
     }
 
     fn bump(workspace: &Workspace, overlay: Option<&str>, requests: &str) -> Result<Bump> {
-        let request = |it: &str| {
-            it.split_once('@')
-                .map_or((it.into(), None), |(unit, version)| (unit.into(), version.parse().ok()))
+        let request = |written: &str| {
+            written.split_once('@').map_or((written.into(), None), |(unit, version)| {
+                (unit.into(), version.parse().ok())
+            })
         };
         Bumper::new(workspace, overlay, false, &list)?
             .bump(&requests.split(' ').map(request).collect::<Vec<_>>())
@@ -241,7 +251,7 @@ mod tests {
             Ok(bump) => bump
                 .moves
                 .iter()
-                .map(|it| format!("{}@{}", it.unit, it.to))
+                .map(|moved| format!("{}@{}", moved.unit, moved.to))
                 .collect::<Vec<_>>()
                 .join(" "),
             Err(error) => format!(

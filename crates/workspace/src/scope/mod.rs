@@ -6,19 +6,21 @@ mod view;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use unitsmith_model::{Code, Error, Finding, Result, Severity, Version, nearest};
+use unitsmith_model::fields::{flag, parsed};
+use unitsmith_model::{Code, Error, Finding, Result, Severity, Version, nearest, typed};
 use unitsmith_yaml::Node;
 
-use crate::overlay::{Choice, Overlay, lay};
+use crate::files::MigrationSection;
+use crate::overlay::{Choice, Overlay, merge_over};
 use crate::template::{self, is_template};
 use crate::{Previous, Workspace};
-use unitsmith_model::fields::{Fields, flag, parsed};
 
 const MAX_REFERENCES: usize = 32;
 
 /// Keys under which an empty value is never meant.
 const NEVER_EMPTY: [&str; 5] = ["namespace", "name", "newName", "newTag", "image"];
 
+/// One overlay while it is planned, with the answers that its templates have had so far.
 pub(crate) struct Scope {
     pub(crate) workspace: Workspace,
     pub(crate) overlay: Overlay,
@@ -61,6 +63,8 @@ impl Scope {
         Arc::new(Self { workspace, overlay, previous, state: Mutex::default() })
     }
 
+    /// The result of `work`, which runs once for each `path`. Templates that refer to each other in
+    /// a circle are an error.
     fn answer(
         &self,
         unit: Option<&str>,
@@ -241,30 +245,26 @@ impl Scope {
         let node = self.answer(None, &["units", unit, "migration"], || {
             self.render_quietly(Some(unit), written)
         })?;
-        let fields = Fields::new(&node, "`migration`", &["unit", "crossing"])?;
-        let (guarded, crossing) = (fields.required_text("unit")?, fields.required("crossing")?);
+        let MigrationSection { unit: guarded, crossing } = typed::read(&node, "migration")?;
         if !self.workspace.has_unit(&guarded) {
             return Err(self.workspace.unknown_unit(&guarded).at(node.pos()));
         }
-        let numbered = Some(parsed(crossing, "crossing")?).filter(Version::is_ordered);
-        let crossing = numbered.ok_or_else(|| {
-            Error::input("`crossing` must be a numbered version").at(crossing.pos())
-        })?;
-        Ok(Some(Migration { unit: guarded, crossing, node }))
+        Ok(Some(Migration { unit: guarded, crossing: crossing.0, node }))
     }
 
     /// The unit's own values, under the overlay's, under those that the overlay gives this unit.
     fn values(&self, unit: Option<&str>) -> Result<Node> {
         self.answer(unit, &["values"], || {
             let mut values = Node::empty_map();
-            if let Some(unit) = unit {
-                lay(&mut values, self.workspace.unit_document(unit)?.get("values"));
+            if let Some(unit) = unit
+                && let Some(defaults) = self.workspace.unit_document(unit)?.get("values")
+            {
+                merge_over(&mut values, defaults);
             }
-            lay(&mut values, Some(&self.overlay.values));
-            lay(
-                &mut values,
-                unit.and_then(|unit| self.overlay.units.get(unit)).map(|choice| &choice.values),
-            );
+            merge_over(&mut values, &self.overlay.values);
+            if let Some(choice) = unit.and_then(|unit| self.overlay.units.get(unit)) {
+                merge_over(&mut values, &choice.values);
+            }
             Ok(values)
         })
     }

@@ -1,4 +1,7 @@
 //! The scope as minijinja's objects.
+//!
+//! A name such as `units.a.version` is worked out only when a template asks for it. minijinja's
+//! lookups cannot fail, so an error is left in the scope, which reports it once the template ends.
 
 use std::fmt;
 use std::sync::Arc;
@@ -73,7 +76,8 @@ impl View {
             (Part::Root, "previous", _) => {
                 let units = scope.previous.iter().flat_map(|previous| &previous.versions);
                 Some(Value::from_pairs(units.map(|(name, version)| {
-                    let version = version_value(version.as_ref()).map(|it| ("version", it));
+                    let version =
+                        version_value(version.as_ref()).map(|version| ("version", version));
                     (name, Value::from_pairs(version))
                 })))
             }
@@ -91,8 +95,9 @@ impl View {
                 let path: Vec<_> = path.iter().map(String::as_str).collect();
                 let value =
                     to_value(&scope.answer(unit, &path, || scope.render_quietly(unit, node))?);
-                if let Some(written) =
-                    node.text().filter(|it| node.as_f64().is_some() && **it != value.to_string())
+                if let Some(written) = node
+                    .text()
+                    .filter(|text| node.as_f64().is_some() && **text != value.to_string())
                 {
                     let error = Error::input(format!(
                         "`{}` is a number, which text would spell {value}",

@@ -39,6 +39,7 @@ static BASE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment
 });
 
+/// What one template gave.
 pub(crate) struct Rendered {
     pub(crate) node: Node,
     /// An expression gave null, or the expressions left nothing at all.
@@ -93,7 +94,7 @@ fn interpolate(source: &str, context: Value, node: &Node, holds_yaml: bool) -> R
         };
         Ok(out.write_str(&text)?)
     });
-    let mut output = Bounded(Vec::new());
+    let mut output = BoundedOutput(Vec::new());
     let template =
         environment.template_from_str(source).map_err(|cause| explain(&cause, source))?;
     template.render_captured_to(context, &mut output).map_err(|cause| explain(&cause, source))?;
@@ -117,9 +118,10 @@ fn spell(value: &Value) -> String {
     }
 }
 
-struct Bounded(Vec<u8>);
+/// Collects what a template prints, and fails past [`MAX_OUTPUT`].
+struct BoundedOutput(Vec<u8>);
 
-impl io::Write for Bounded {
+impl io::Write for BoundedOutput {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.0.len() + bytes.len() > MAX_OUTPUT {
             return Err(io::ErrorKind::FileTooLarge.into());

@@ -15,19 +15,19 @@ impl Router<'_> {
         let (state, mut is_news) = (&step.states[1], self.take_offers(release));
         self.has_new_offers |= is_news;
         for (at, installed) in self.sorted(release).into_iter().enumerate() {
-            let setting = &mut self.dials[at].settings[state[at]];
+            let candidate = &mut self.axes[at].candidates[state[at]];
             let is_known =
                 |unit: &PlannedUnit| release.unit(&unit.name).is_none_or(|own| !own.failed);
-            if !setting.units.iter().all(is_known) {
+            if !candidate.units.iter().all(is_known) {
                 self.broken.insert((at, state[at]));
-            } else if !setting.is_rendered {
-                (setting.installed, setting.is_rendered, is_news) = (installed, true, true);
+            } else if !candidate.is_rendered {
+                (candidate.installed, candidate.is_rendered, is_news) = (installed, true, true);
             }
         }
         let is_refusal = |finding: &&Finding| finding.obstacle == Some(Obstacle::KubeVersion);
         for finding in release.findings.iter().filter(is_refusal) {
             let Some((unit, &home)) =
-                finding.unit.as_ref().and_then(|unit| self.homes.get_key_value(unit))
+                finding.unit.as_ref().and_then(|unit| self.axis_of.get_key_value(unit))
             else {
                 continue;
             };
@@ -43,13 +43,13 @@ impl Router<'_> {
     pub fn learn_from_review(&mut self, step: &Step, findings: &[Finding]) -> bool {
         let mut is_news = false;
         for finding in findings.iter().filter(|finding| finding.blocks(false)) {
-            let Some(&variable) = finding.unit.as_ref().and_then(|unit| self.homes.get(unit))
+            let Some(&variable) = finding.unit.as_ref().and_then(|unit| self.axis_of.get(unit))
             else {
                 continue;
             };
-            let ([from, to], dial) =
-                (step.states.each_ref().map(|state| state[variable]), &self.dials[variable]);
-            let is_end = dial.is_target && to == dial.settings.len() - 1;
+            let ([from, to], axis) =
+                (step.states.each_ref().map(|state| state[variable]), &self.axes[variable]);
+            let is_end = axis.is_target && to == axis.candidates.len() - 1;
             let what = match finding.code {
                 // The objects can be rewritten at a version in between.
                 Code::CrdVersionRemoved if to > from + 1 => Banned::Move { variable, from, to },
@@ -60,8 +60,8 @@ impl Router<'_> {
             };
             let rule = format!(
                 "on the way to {} of `{}`, {}",
-                dial.version(to),
-                dial.name,
+                axis.version(to),
+                axis.name,
                 finding.message
             );
             is_news |= self.ban(what, rule, finding);
@@ -77,26 +77,26 @@ impl Router<'_> {
 
     /// Notes the releases of Kubernetes that a Rancher in `release` offers. Returns whether any is new.
     pub(super) fn take_offers(&mut self, release: &Release) -> bool {
-        let (dial, all) = (&mut self.dials[CLUSTER], installed(release));
-        let Some(current) = dial.settings[0].version.clone() else { return false };
-        let known = dial.offered.len();
-        dial.offered.extend(all.iter().flat_map(|own| newest_offered(&current, own.offered())));
-        dial.offered.sort_by(|a, b| a.partial_cmp(b).expect("numbered versions have an order"));
-        dial.offered.dedup();
-        dial.offered.len() > known
+        let (axis, all) = (&mut self.axes[CLUSTER], installed(release));
+        let Some(current) = axis.candidates[0].version.clone() else { return false };
+        let known = axis.offered.len();
+        axis.offered.extend(all.iter().flat_map(|own| newest_offered(&current, own.offered())));
+        axis.offered.sort_by(|a, b| a.partial_cmp(b).expect("numbered versions have an order"));
+        axis.offered.dedup();
+        axis.offered.len() > known
     }
 
-    /// Lists the settings of Kubernetes anew, and forgets what was learned of the old ones.
+    /// Lists the candidates of Kubernetes anew, and forgets what was learned of the old ones.
     pub(super) fn reopen_cluster(&mut self) -> Result<()> {
         let is_of_cluster = |what: &Banned| match what {
-            Banned::Pair(pair) => pair.iter().any(|(dial, at)| *dial == CLUSTER && *at > 0),
+            Banned::Pair(pair) => pair.iter().any(|(axis, at)| *axis == CLUSTER && *at > 0),
             Banned::Move { variable, .. } => *variable == CLUSTER,
         };
         self.learned.retain(|(what, _)| !is_of_cluster(what));
-        let dial = &mut self.dials[CLUSTER];
-        dial.settings.truncate(1);
-        dial.is_open = false;
-        match (std::mem::take(&mut dial.is_target), dial.wanted.clone()) {
+        let axis = &mut self.axes[CLUSTER];
+        axis.candidates.truncate(1);
+        axis.is_open = false;
+        match (std::mem::take(&mut axis.is_target), axis.wanted.clone()) {
             (true, wanted) => self.aim(KUBERNETES, wanted.as_ref()),
             (false, _) => Ok(()),
         }

@@ -13,34 +13,33 @@ use std::collections::{BTreeMap, BTreeSet};
 use unitsmith_model::{Error, Finding, Release, Result, Unit, Version};
 use unitsmith_upstream::{Installed, KUBERNETES, WORKLOAD, installed};
 
-use super::dial::{Broken, Dial, ListCharts};
+use super::axis::{Axis, Broken, ListCharts};
 use super::draft::Draft;
 use super::search::{Ban, Banned, Failure, Problem, State, Variable};
 use super::{Bumper, Move};
 use crate::{PlannedUnit, Workspace};
 
-/// The place of the overlay's Kubernetes among the dials.
+/// The place of the overlay's Kubernetes among the axes.
 const CLUSTER: usize = 0;
 
 /// Finds the way for one overlay.
 pub struct Router<'a> {
     bumper: &'a Bumper<'a>,
     charts: ListCharts<'a>,
-    dials: Vec<Dial>,
-    /// The dial that turns each unit.
-    homes: BTreeMap<String, usize>,
+    axes: Vec<Axis>,
+    /// The axis that moves each unit.
+    axis_of: BTreeMap<String, usize>,
     /// A target is below its version, so that others may go down too.
     is_downward: bool,
     /// A Rancher on the way offers releases of Kubernetes that were not yet considered.
     has_new_offers: bool,
     /// What only a render or a review has shown to be impossible.
     learned: Vec<(Banned, Broken)>,
-    /// The dials and settings at which a unit has failed to render.
+    /// The axes and candidates at which a unit has failed to render.
     broken: BTreeSet<(usize, usize)>,
 }
 
 /// One release on the way.
-#[non_exhaustive]
 pub struct Step {
     /// A move of Kubernetes is the only one of its step.
     pub moves: Vec<Move>,
@@ -60,27 +59,27 @@ impl<'a> Router<'a> {
         requests: &[(String, Option<Version>)],
         charts: ListCharts<'a>,
     ) -> Result<Self> {
-        let (plan, dials) = (&bumper.plans[0], vec![Dial::new(KUBERNETES)]);
-        let (homes, learned, broken) = Default::default();
+        let (plan, axes) = (&bumper.plans[0], vec![Axis::new(KUBERNETES)]);
+        let (axis_of, learned, broken) = Default::default();
         let mut router = Self {
             bumper,
             charts,
-            dials,
-            homes,
+            axes,
+            axis_of,
             is_downward: false,
             has_new_offers: false,
             learned,
             broken,
         };
-        router.dials[CLUSTER].settings[0].version = plan.kubernetes.clone();
+        router.axes[CLUSTER].candidates[0].version = plan.kubernetes.clone();
         for unit in &plan.units {
             let home = router.home(bumper.leader(plan, unit));
-            router.homes.insert(unit.name.clone(), home);
-            router.dials[home].settings[0].units.push(unit.clone());
+            router.axis_of.insert(unit.name.clone(), home);
+            router.axes[home].candidates[0].units.push(unit.clone());
         }
-        for (dial, installed) in router.sorted(now).into_iter().enumerate() {
-            let setting = &mut router.dials[dial].settings[0];
-            (setting.installed, setting.waivers) = (installed, plan.waivers.clone());
+        for (axis, installed) in router.sorted(now).into_iter().enumerate() {
+            let candidate = &mut router.axes[axis].candidates[0];
+            (candidate.installed, candidate.waivers) = (installed, plan.waivers.clone());
         }
         router.take_offers(now);
         for (name, wanted) in requests {
@@ -94,24 +93,24 @@ impl<'a> Router<'a> {
         if is_derived && leader.version == self.bumper.plans[0].kubernetes {
             return CLUSTER;
         }
-        (1..self.dials.len()).find(|at| self.dials[*at].name == leader.name).unwrap_or_else(|| {
-            let dial = self.dials.push_mut(Dial::new(&leader.name));
-            dial.settings[0].version = leader.version.clone();
+        (1..self.axes.len()).find(|at| self.axes[*at].name == leader.name).unwrap_or_else(|| {
+            let axis = self.axes.push_mut(Axis::new(&leader.name));
+            axis.candidates[0].version = leader.version.clone();
             if is_derived || leader.track.is_none() {
-                dial.stuck = Some(format!("`{}` has no other version to move to", leader.name));
+                axis.stuck = Some(format!("`{}` has no other version to move to", leader.name));
             }
-            self.dials.len() - 1
+            self.axes.len() - 1
         })
     }
 
-    /// The components of `release`, by the dial that turns each.
+    /// The components of `release`, by the axis that moves each.
     fn sorted(&self, release: &Release) -> Vec<Vec<Installed>> {
         let chart =
             |unit: &Unit| Installed::chart(&unit.name, &unit.chart.as_ref()?.metadata, true);
         let others = installed(release).into_iter().filter(|own| !own.is_chart());
-        let mut sorted = vec![Vec::new(); self.dials.len()];
+        let mut sorted = vec![Vec::new(); self.axes.len()];
         for own in others.chain(release.units.iter().filter_map(chart)) {
-            let home = match self.homes.get(&own.unit) {
+            let home = match self.axis_of.get(&own.unit) {
                 _ if own.component.name == KUBERNETES => CLUSTER,
                 Some(home) => *home,
                 // Only a later version enables this unit, so only that step's review judges it.
@@ -128,28 +127,28 @@ impl<'a> Router<'a> {
 
     fn aim(&mut self, name: &str, wanted: Option<&Version>) -> Result<()> {
         let current = self.bumper.current(name)?;
-        let dial = &mut self.dials[self.homes.get(name).copied().unwrap_or(CLUSTER)];
-        if dial.name != name {
-            let error = Error::input(format!("the version of `{name}` follows `{}`", dial.name));
-            return Err(error.hint(format!("name `{}`", dial.name)));
-        } else if dial.is_target {
+        let axis = &mut self.axes[self.axis_of.get(name).copied().unwrap_or(CLUSTER)];
+        if axis.name != name {
+            let error = Error::input(format!("the version of `{name}` follows `{}`", axis.name));
+            return Err(error.hint(format!("name `{}`", axis.name)));
+        } else if axis.is_target {
             return Err(Error::environment(format!("`{name}` is named twice")));
         }
         let is_meant = |own: &&Version| {
             wanted.is_some_and(|wanted| wanted.stands_for(own)) && **own >= current
         };
-        let offered = dial.offered.iter().rfind(is_meant).cloned();
+        let offered = axis.offered.iter().rfind(is_meant).cloned();
         let target = offered.map_or_else(|| self.bumper.target(name, wanted), Ok)?;
-        (dial.is_target, dial.wanted, dial.stuck) = (true, wanted.cloned(), None);
+        (axis.is_target, axis.wanted, axis.stuck) = (true, wanted.cloned(), None);
         self.is_downward |= target < current;
-        self.bumper.open(dial, (Some(&target), false), self.charts)
+        self.bumper.open(axis, (Some(&target), false), self.charts)
     }
 
-    /// Opens each dial that stands in the way of a setting of another. The rest never need to turn.
+    /// Opens each axis that stands in the way of a candidate of another. The rest never need to move.
     fn widen(&mut self) {
-        let is_in_the_way = |dials: &[Dial], at: usize| {
-            let now = &dials[at].settings[0];
-            let mut others = dials.iter().flat_map(|dial| &dial.settings[1..]);
+        let is_in_the_way = |axes: &[Axis], at: usize| {
+            let now = &axes[at].candidates[0];
+            let mut others = axes.iter().flat_map(|axis| &axis.candidates[1..]);
             others.any(|other| !other.against(now).is_empty() || !now.against(other).is_empty())
         };
         let is_learned = |at: usize| {
@@ -157,31 +156,31 @@ impl<'a> Router<'a> {
                 |what: &Banned| matches!(what, Banned::Pair(pair) if pair.contains(&(at, 0)));
             self.learned.iter().any(|(what, _)| names(what))
         };
-        while let Some(at) = (0..self.dials.len()).find(|at| {
-            let dial = &self.dials[*at];
-            !dial.is_open
-                && dial.stuck.is_none()
-                && (is_learned(*at) || is_in_the_way(&self.dials, *at))
+        while let Some(at) = (0..self.axes.len()).find(|at| {
+            let axis = &self.axes[*at];
+            !axis.is_open
+                && axis.stuck.is_none()
+                && (is_learned(*at) || is_in_the_way(&self.axes, *at))
         }) {
             let opened =
-                self.bumper.open(&mut self.dials[at], (None, self.is_downward), self.charts);
-            self.dials[at].stuck = opened.err().map(|error| error.into_finding().message);
+                self.bumper.open(&mut self.axes[at], (None, self.is_downward), self.charts);
+            self.axes[at].stuck = opened.err().map(|error| error.into_finding().message);
         }
     }
 
     /// All that is not allowed, each with its rule.
     fn bans(&self) -> Vec<(Banned, Broken)> {
         let mut bans = self.learned.clone();
-        for (one, dial) in self.dials.iter().enumerate() {
+        for (one, axis) in self.axes.iter().enumerate() {
             for (from, to) in
-                (0..dial.settings.len()).flat_map(|to| (0..to).map(move |from| (from, to)))
+                (0..axis.candidates.len()).flat_map(|to| (0..to).map(move |from| (from, to)))
             {
                 bans.extend(
-                    dial.step(from, to)
+                    axis.step(from, to)
                         .map(|rule| (Banned::Move { variable: one, from, to }, rule)),
                 );
             }
-            for other in one..self.dials.len() {
+            for other in one..self.axes.len() {
                 let found = self.clashes(one, other).into_iter();
                 bans.extend(found.map(|((own, theirs), rule)| {
                     (Banned::Pair([(one, own), (other, theirs)]), rule)
@@ -191,9 +190,9 @@ impl<'a> Router<'a> {
         bans
     }
 
-    /// The settings of two dials that do not go together.
+    /// The candidates of two axes that do not go together.
     fn clashes(&self, one: usize, other: usize) -> Vec<((usize, usize), Broken)> {
-        let [ones, others] = [one, other].map(|at| &self.dials[at].settings);
+        let [ones, others] = [one, other].map(|at| &self.axes[at].candidates);
         let mut found = Vec::new();
         for (at, own) in ones.iter().enumerate() {
             for (with, theirs) in
@@ -223,13 +222,13 @@ impl<'a> Router<'a> {
         let bans = self.bans();
         let mut rules = BTreeMap::new();
         let variable =
-            |dial: &Dial| Variable { size: dial.settings.len(), is_target: dial.is_target };
+            |axis: &Axis| Variable { size: axis.candidates.len(), is_target: axis.is_target };
         let ban = |(at, (what, (rule, _))): (usize, &(Banned, Broken))| Ban {
             rule: *rules.entry(rule.clone()).or_insert(at),
             what: *what,
         };
         let problem = Problem {
-            variables: self.dials.iter().map(variable).collect(),
+            variables: self.axes.iter().map(variable).collect(),
             alone: Some(CLUSTER),
             bans: bans.iter().enumerate().map(ban).collect(),
         };
@@ -249,18 +248,18 @@ impl<'a> Router<'a> {
     fn step(&self, states: &[State], at: usize, bans: &[(Banned, Broken)]) -> Result<Step> {
         let (mut draft, mut moves, mut because) =
             (Draft::new(self.bumper.workspace), Vec::new(), Vec::new());
-        for (index, dial) in
-            self.dials.iter().enumerate().filter(|(index, _)| states[at][*index] > 0)
+        for (index, axis) in
+            self.axes.iter().enumerate().filter(|(index, _)| states[at][*index] > 0)
         {
             let (from, to) = (states[at - 1][index], states[at][index]);
-            draft = draft.with(&dial.name, dial.version(to), self.bumper.overlay)?;
+            draft = draft.with(&axis.name, axis.version(to), self.bumper.overlay)?;
             if from != to {
                 let reasons = self.reasons(index, &states[at - 1..], bans);
                 moves.push(Move {
-                    unit: dial.name.clone(),
-                    from: dial.version(from).clone(),
-                    to: dial.version(to).clone(),
-                    because: reasons.first().filter(|_| !dial.is_target).cloned(),
+                    unit: axis.name.clone(),
+                    from: axis.version(from).clone(),
+                    to: axis.version(to).clone(),
+                    because: reasons.first().filter(|_| !axis.is_target).cloned(),
                 });
                 because.extend(reasons);
             }

@@ -1,4 +1,4 @@
-//! What a plan can turn: a unit with those that follow its version, or the overlay's Kubernetes.
+//! What a route can move: a unit with those that follow its version, or the overlay's Kubernetes.
 //!
 //! Each version that is worth considering is planned for real, on a draft of the files, so that
 //! derived versions and `requires` mean here just what they mean in a build.
@@ -17,12 +17,14 @@ use crate::{PlannedUnit, Track};
 /// Says what the index of a Helm repository knows of each version of a chart.
 pub type ListCharts<'a> = &'a (dyn Fn(&Track) -> Vec<ChartMetadata> + Sync);
 
+/// One version that is written in the files, with the values that it could take. It is a variable
+/// of the search.
 #[derive(Default)]
-pub(super) struct Dial {
+pub(super) struct Axis {
     /// The unit whose version is written, or `kubernetes`.
     pub(super) name: String,
     /// The first is the overlay as it is. The rest lead away from that.
-    pub(super) settings: Vec<Setting>,
+    pub(super) candidates: Vec<Candidate>,
     pub(super) is_target: bool,
     /// The version or the minor that was asked for.
     pub(super) wanted: Option<Version>,
@@ -34,9 +36,9 @@ pub(super) struct Dial {
     pub(super) stuck: Option<String>,
 }
 
-/// A dial at one version.
+/// An axis at one version.
 #[derive(Default)]
-pub(super) struct Setting {
+pub(super) struct Candidate {
     pub(super) version: Option<Version>,
     pub(super) units: Vec<PlannedUnit>,
     pub(super) installed: Vec<Installed>,
@@ -49,7 +51,7 @@ pub(super) struct Setting {
 /// A rule that is broken: its words, and the finding that a review would have.
 pub(super) type Broken = (String, Finding);
 
-impl Setting {
+impl Candidate {
     fn is_waived(&self, finding: &Finding) -> bool {
         let unit = self.units.iter().find(|unit| Some(&unit.name) == finding.unit.as_ref());
         let version = unit.and_then(|unit| unit.version.as_ref());
@@ -88,25 +90,25 @@ impl Setting {
     }
 }
 
-impl Dial {
+impl Axis {
     pub(super) fn new(name: &str) -> Self {
-        let settings = vec![Setting { is_rendered: true, ..Setting::default() }];
-        Self { name: name.into(), settings, ..Self::default() }
+        let candidates = vec![Candidate { is_rendered: true, ..Candidate::default() }];
+        Self { name: name.into(), candidates, ..Self::default() }
     }
 
     pub(super) fn version(&self, at: usize) -> &Version {
-        self.settings[at].version.as_ref().expect("a dial that turns has a version")
+        self.candidates[at].version.as_ref().expect("an axis that moves has a version")
     }
 
-    /// The rule that one step between two of its settings breaks.
+    /// The rule that one step between two of its candidates breaks.
     pub(super) fn step(&self, from: usize, to: usize) -> Option<Broken> {
-        let (setting, series) = (&self.settings[from], self.version(from).series());
+        let (candidate, series) = (&self.candidates[from], self.version(from).series());
         let between = (from..to).map(|at| self.version(at).series());
         let between = BTreeSet::from_iter(
             between.filter(|minor| ![series, self.version(to).series()].contains(minor)),
         );
-        setting.leaving_for(&self.settings[to], between.len()).or_else(|| {
-            let mut installed = setting.installed.iter();
+        candidate.leaving_for(&self.candidates[to], between.len()).or_else(|| {
+            let mut installed = candidate.installed.iter();
             installed.find(|own| own.component.leaves_from_newest_patch())?;
             let has_patch = self.version(from + 1).series() == series;
             (has_patch && self.version(to).series() > series).then(|| {
@@ -118,24 +120,24 @@ impl Dial {
 }
 
 impl Bumper<'_> {
-    /// Gives the dial its other settings: up to `target`, or else all in the plan's direction.
+    /// Gives the axis its other candidates: up to `target`, or else all in the plan's direction.
     pub(super) fn open(
         &self,
-        dial: &mut Dial,
+        axis: &mut Axis,
         (target, is_downward): (Option<&Version>, bool),
         charts: ListCharts,
     ) -> Result<()> {
-        dial.is_open = true;
-        let (name, current) = (&dial.name, self.current(&dial.name)?);
+        axis.is_open = true;
+        let (name, current) = (&axis.name, self.current(&axis.name)?);
         let available = match self.available(name) {
             // A version that is named can be reached without a list, if one step will do.
             Err(_) if target.is_some() && self.track(name).is_none() => Vec::new(),
             available => available?,
         };
         let mut versions = self.worth_trying(name, &available);
-        if !dial.offered.is_empty() {
-            versions.retain(|own| dial.offered.iter().all(|other| other.series() != own.series()));
-            versions.extend_from_slice(&dial.offered);
+        if !axis.offered.is_empty() {
+            versions.retain(|own| axis.offered.iter().all(|other| other.series() != own.series()));
+            versions.extend_from_slice(&axis.offered);
             versions.sort_by(|a, b| a.partial_cmp(b).expect("numbered versions have an order"));
         }
         let is_downward = target.map_or(is_downward, |target| *target < current);
@@ -152,13 +154,13 @@ impl Bumper<'_> {
             versions.drain(MOST_VALUES / 2..=versions.len() - MOST_VALUES / 2);
         }
         let listed = self.track(name).map(charts).unwrap_or_default();
-        let setting = |version| self.setting(dial, version, &listed);
-        let settings = versions.into_par_iter().map(setting).collect::<Result<Vec<_>>>()?;
-        if settings.is_empty() && target.is_none() {
+        let candidate = |version| self.try_version(axis, version, &listed);
+        let candidates = versions.into_par_iter().map(candidate).collect::<Result<Vec<_>>>()?;
+        if candidates.is_empty() && target.is_none() {
             let which = if is_downward { "older" } else { "newer" };
             return Err(Error::input(format!("`{name}` has no {which} version")));
         }
-        dial.settings.extend(settings);
+        axis.candidates.extend(candidates);
         Ok(())
     }
 
@@ -179,10 +181,15 @@ impl Bumper<'_> {
         found
     }
 
-    fn setting(&self, dial: &Dial, version: Version, listed: &[ChartMetadata]) -> Result<Setting> {
-        let draft = Draft::new(self.workspace).with(&dial.name, &version, self.overlay)?;
+    fn try_version(
+        &self,
+        axis: &Axis,
+        version: Version,
+        listed: &[ChartMetadata],
+    ) -> Result<Candidate> {
+        let draft = Draft::new(self.workspace).with(&axis.name, &version, self.overlay)?;
         let plan = draft.workspace()?.plan(&self.plans[0].overlay, None)?;
-        let now = &dial.settings[0];
+        let now = &axis.candidates[0];
         let units: Vec<_> =
             now.units.iter().filter_map(|unit| plan.unit(&unit.name)).cloned().collect();
         let version_in = |units: &[PlannedUnit], name: &str| {
@@ -199,8 +206,8 @@ impl Bumper<'_> {
         let mut installed: Vec<_> =
             now.installed.iter().filter(|own| !own.is_chart()).map(moved).collect();
         let chart = listed.iter().find(|chart| chart.version == version.as_str());
-        installed.extend(chart.and_then(|chart| Installed::chart(&dial.name, chart, true)));
+        installed.extend(chart.and_then(|chart| Installed::chart(&axis.name, chart, true)));
         let waivers = plan.waivers;
-        Ok(Setting { version: Some(version), units, installed, is_rendered: false, waivers })
+        Ok(Candidate { version: Some(version), units, installed, is_rendered: false, waivers })
     }
 }
