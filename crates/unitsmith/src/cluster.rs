@@ -69,11 +69,12 @@ fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
 
 impl Rollout {
     pub(crate) fn selection(&self, names: &[String]) -> Selection {
-        let mut selection = Selection::default();
-        selection.namespace = self.namespace.clone().unwrap_or_default();
-        (selection.names, selection.revision) = (names.into(), self.revision.clone());
-        selection.skip_suspended = self.skip_suspended;
-        selection
+        Selection {
+            namespace: self.namespace.clone().unwrap_or_default(),
+            names: names.into(),
+            revision: self.revision.clone(),
+            skip_suspended: self.skip_suspended,
+        }
     }
 }
 

@@ -57,10 +57,9 @@ fn loosen(schema: &mut Schema) {
         let template = json!({"pattern": "\\{[{%]", "type": ["string", "null"]});
         schema.insert("anyOf".into(), json!([{"enum": words}, template]));
     } else {
-        let own = match types.as_str().or(types[0].as_str()) {
-            Some(own @ ("object" | "array" | "boolean")) => own,
-            _ => "number",
-        };
+        let own = types.as_str().or(types[0].as_str());
+        let own =
+            own.filter(|own| ["object", "array", "boolean"].contains(own)).unwrap_or("number");
         schema.insert("type".into(), json!([own, "string", "null"]));
     }
 }

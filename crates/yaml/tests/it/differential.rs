@@ -162,15 +162,16 @@ fn valid_yaml_gives_the_same_tree() {
 
 /// Whether `text` may have one of the forms that both parsers accept, and read differently.
 fn may_be_read_differently(text: &str) -> bool {
-    let last_word = text.split_whitespace().last().unwrap_or_default();
-    let ends_in_empty_block = last_word.starts_with(['|', '>']);
+    let last_line = text.trim_end().lines().last().unwrap_or_default();
+    let ends_in_empty_block = last_line.contains(['|', '>']);
     let has_unindented_block = text.lines().any(|line| line.starts_with(['|', '>']));
     let has_odd_anchor = text.split('&').skip(1).any(|rest| {
         let after_name = rest.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric());
         !after_name.starts_with(char::is_whitespace)
     });
     let has_odd_tag = text.replace("!!str ", "").contains('!');
-    ends_in_empty_block || has_unindented_block || has_odd_anchor || has_odd_tag
+    let has_odd_flow = [":,", ":[", ":]", ":{", ":}", "?"].iter().any(|sign| text.contains(sign));
+    ends_in_empty_block || has_unindented_block || has_odd_anchor || has_odd_tag || has_odd_flow
 }
 
 #[test]
@@ -203,12 +204,24 @@ fn the_forms_on_which_go_yaml_and_yaml_rust2_part() {
         ("a: |\n  \n", Some("a: ''")),
         ("a: {&z: b}\n", Some("a: {'': b}")),
         ("a: [!t, b]\n", Some("a: [b]")),
+        ("a: {b:}\n", Some("a: {'b:': null}")),
         ("a: \"b\\/c\"\n", None),
         ("a: [b?c]\n", None),
     ] {
         let wanted = standard.map(|standard| theirs(standard).unwrap());
         assert_eq!(ours(form), wanted, "{form:?}");
         assert_ne!(theirs(form), wanted, "{form:?}");
+    }
+}
+
+/// This is why a kubeconfig and the lock are parsed here, and only then handed to serde.
+#[test]
+fn serde_yaml_reads_neither_utf_16_nor_merge_keys_into_a_type() {
+    let wide = Vec::from_iter("\u{feff}a: b\n".encode_utf16().flat_map(u16::to_le_bytes));
+    for bytes in [&wide[..], b"<<: {a: b}\n"] {
+        assert_eq!(parse(bytes, &Origin::local("a.yaml")).unwrap()[0].str_at(&["a"]), Some("b"));
+        let read = serde_yaml::from_slice::<HashMap<String, serde_yaml::Value>>(bytes);
+        assert!(!read.is_ok_and(|map| map.contains_key("a")));
     }
 }
 
