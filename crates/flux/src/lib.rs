@@ -35,8 +35,8 @@ pub use generate::{ChartRelease, Start, flux_object, root_kustomization, unit_ku
 pub use once::{is_created_once, is_run, run_once};
 pub use repeats::mark_repeats;
 pub use repository::{
-    FluxOptions, FluxRenderer, FluxRepository, Imported, LeftOut, Proof, SourceMapping,
-    flux_entry_points,
+    FluxOptions, FluxRenderer, FluxRepository, Imported, LeftOut, OptionNames, Proof,
+    SourceMapping, flux_entry_points,
 };
 pub use schema::{check_unit_fields, kustomization_fields};
 pub use settings::{mark_appliers, substitutes};

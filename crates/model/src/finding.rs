@@ -71,9 +71,15 @@ pub enum Obstacle {
     OutsideRepository,
     /// A running cluster lives with this fault. It is a warning, and an error in the change that
     /// brings it.
-    Outlived,
+    Tolerated,
     /// A chart's `kubeVersion` excludes the cluster, so Helm does not render it.
     KubeVersion,
+    /// A kustomization has a Helm chart, and the caller has not allowed those.
+    HelmDisabled,
+    /// The folder to write into has files already.
+    NotEmpty,
+    /// A Flux repository has no cluster that can be found, or several where one is needed.
+    NoOneCluster,
 }
 
 /// One thing that a user should know. It is data; reports are views of it.

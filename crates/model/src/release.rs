@@ -143,8 +143,8 @@ pub struct Unit {
     pub migration: bool,
     /// A digest of the Flux settings that the workspace gives it, if it gives any.
     pub settings_digest: Option<Digest>,
-    /// If it is a suspended Kustomization of a Flux repository: what it would apply.
-    pub held_back: Option<Vec<ObjectId>>,
+    /// If it is a suspended unit of a Flux repository: what it would apply.
+    pub held_back: Option<Vec<Object>>,
     /// The ConfigMaps, Secrets and input providers whose values it was rendered without.
     pub missing_values: Vec<String>,
     /// Set if the built-in engine has rendered a chart for it.

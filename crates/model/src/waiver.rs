@@ -146,7 +146,9 @@ pub fn read_allow_file(
     }
     let AllowFile { format, allow, entry_points } = typed::read(&file, ALLOW_FILE)?;
     if format.0.text() != Some("1") {
-        return Err(Error::input("this file needs `format: 1`").at(file.pos()));
+        return Err(Error::input("this file needs `format: 1`")
+            .at(file.pos())
+            .hint("start it with the lines `format: 1` and `allow:`, and put the waivers below"));
     }
     let own = entry_points.0.entries().filter(|(entry, _)| is_own(entry)).map(|(_, list)| list);
     let lists = [&allow.0].into_iter().chain(own);

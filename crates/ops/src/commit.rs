@@ -3,13 +3,15 @@
 //! The working tree cannot tell which of its changes are the bump's. So the same bump is worked out
 //! on `HEAD`, and only files that are on disk as it leaves them are committed.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use unitsmith_model::{Error, Fault, Result, Version};
 use unitsmith_source::WorkingTree;
 use unitsmith_workspace::Move;
 
-use crate::{Project, VersionScope};
+use crate::commit_waivers::{WaiverEdit, waiver_edit};
+use crate::{PlannedBump, Project, VersionScope};
 
 /// A commit that [`BumpCommit::make`] has made.
 #[derive(Debug)]
@@ -25,15 +27,19 @@ pub struct BumpCommit {
     tree: WorkingTree,
     /// By their real paths. No text means that the file goes.
     files: Vec<(PathBuf, Option<String>)>,
+    head: Project,
+    /// The reasons of the waivers that let the bump through.
+    waived: BTreeSet<String>,
     moves: Vec<Move>,
     message: String,
 }
 
 impl Project {
-    /// Works out the same bump on `HEAD`, to learn what its commit must hold. Fails if the bump
+    /// Works out the same bump as `reviewed` on `HEAD`, to learn what its commit must hold. Fails if the bump
     /// depends on uncommitted changes. Nothing is written.
     pub fn bump_commit(
         &self,
+        reviewed: &PlannedBump,
         requests: &[(String, Option<Version>)],
         scope: &VersionScope,
     ) -> Result<BumpCommit> {
@@ -52,7 +58,16 @@ impl Project {
             Ok((self.real(&path).map_err(unusable)?, text))
         };
         let files = bump.files.into_iter().map(real).collect::<Result<_>>()?;
-        Ok(BumpCommit { tree, files, message: message(&bump.moves), moves: bump.moves })
+        let findings = reviewed.reviews.iter().flat_map(|review| &review.findings);
+        let waived = findings.filter_map(|finding| finding.waived.clone()).collect();
+        Ok(BumpCommit {
+            tree,
+            files,
+            head,
+            waived,
+            message: message(&bump.moves),
+            moves: bump.moves,
+        })
     }
 }
 
@@ -92,10 +107,12 @@ impl BumpCommit {
         let differs = |(path, text): &&(PathBuf, Option<String>)| {
             std::fs::read_to_string(path).ok().as_ref().map(lines) != text.as_ref().map(lines)
         };
-        let own: Vec<_> = self.files.iter().map(|(path, _)| path.clone()).collect();
         let uncommitted = self.tree.uncommitted()?;
+        let waiving = self.waiving_files(workspace, &uncommitted)?;
+        let bumped = || self.files.iter().filter(|(path, _)| !waiving.contains(path));
+        let own: Vec<_> = bumped().map(|(path, _)| path).chain(&waiving).cloned().collect();
         let is_foreign = |path: &&PathBuf| !own.contains(path) && uncommitted.contains(path);
-        let changed = self.files.iter().find(differs).map(|(path, _)| path);
+        let changed = bumped().find(differs).map(|(path, _)| path);
         if let Some(path) = changed.or(written.iter().find(is_foreign)) {
             let is_hidden = |path: &&PathBuf| name(path).contains(".unitsmith-");
             let others = uncommitted.iter().filter(is_foreign).filter(|path| !is_hidden(path));
@@ -111,6 +128,33 @@ impl BumpCommit {
         }
         let id = self.tree.commit(&own, &self.message)?;
         Ok(id.map(|id| Committed { id, files: own.len() }))
+    }
+
+    /// Those of `uncommitted` that have gained a waiver which the bump needs.
+    fn waiving_files(&self, workspace: &Path, uncommitted: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for path in uncommitted {
+            let Ok(name) = path.strip_prefix(workspace) else { continue };
+            if !name.file_stem().is_some_and(|stem| stem == "unit" || stem == "overlay") {
+                continue;
+            }
+            let head = &self.head.workspace;
+            let at_head = || String::from_utf8(head.fs().read(&head.root().join(name)).ok()?).ok();
+            let bumped = self.files.iter().find(|(own, _)| own == path);
+            let committed = bumped.map_or_else(at_head, |(_, text)| text.clone());
+            let on_disk = std::fs::read_to_string(path).unwrap_or_default();
+            match waiver_edit(&committed.unwrap_or_default(), &on_disk, &self.waived) {
+                WaiverEdit::Unneeded => {}
+                WaiverEdit::Alone => files.push(path.clone()),
+                WaiverEdit::Mixed => {
+                    return Err(cannot_commit_alone(format!(
+                        "it needs a waiver in {}, which has other uncommitted changes",
+                        name.display()
+                    )));
+                }
+            }
+        }
+        Ok(files)
     }
 }
 

@@ -12,7 +12,7 @@ use unitsmith_delivery::{OwnerFate, fates};
 use unitsmith_flux::{
     FluxOptions, FluxRenderer, FluxRepository, Imported, Proof, flux_entry_points,
 };
-use unitsmith_model::{Error, Finding, MemoryFs, Object, Release, Result};
+use unitsmith_model::{Error, Finding, MemoryFs, Object, Obstacle, Release, Result};
 use unitsmith_render::Renderer;
 use unitsmith_source::{
     DiskFs, Lock, LockMode, Revision, Sources, remote_url, repository_root, write_atomically,
@@ -198,7 +198,7 @@ impl Loader {
             Ok(false) => Ok(()),
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
             _ => Err(Error::environment(format!("{} is not an empty folder", out.display()))
-                .hint("name another with --out DIR")),
+                .obstacle(Obstacle::NotEmpty)),
         };
         check()?;
         let imported = self.flux()?.renderer.import(&repository, &options, &self.context)?;
@@ -216,12 +216,11 @@ impl Loader {
 
 /// The error for a side in which no cluster, or several, were `found` where one is needed.
 pub(crate) fn no_one_cluster(side: &Side, found: &[String]) -> Error {
-    match found {
-        [] => Error::environment(format!("no Flux cluster was found in `{side}`"))
-            .hint("name the folder that the cluster starts from, with --flux PATH"),
-        _ => Error::environment(format!("`{side}` has several clusters, and one is needed here"))
-            .hint(format!("name one with --flux: {}", found.join(", "))),
-    }
+    let message = match found {
+        [] => format!("no Flux cluster was found in `{side}`"),
+        _ => format!("`{side}` has several clusters, and one is needed here: {}", found.join(", ")),
+    };
+    Error::environment(message).obstacle(Obstacle::NoOneCluster)
 }
 
 /// A Kustomization that leaves the old side and is not pruned runs on, and reads the new files. If

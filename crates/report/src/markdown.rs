@@ -41,6 +41,8 @@ impl Report {
             let summaries: Vec<_> =
                 self.sections.iter().map(|section| self.summary(section, detail)).collect();
             text += &summaries.join("\n---\n");
+            let advice = self.waiver_advice().filter(|_| detail == Detail::Full);
+            text.extend(advice.map(|advice| format!("\n{advice}\n")));
             if text.len() <= limit {
                 break;
             }

@@ -184,7 +184,7 @@ pub(crate) fn overview(changes: &Changes) -> String {
         *noise.entry(*kind).or_default() += number;
     }
     if !noise.is_empty() {
-        text += &format!(" Folded: {}.", folded(&noise));
+        text += &format!(" Hidden as noise: {}.", folded(&noise));
     }
     if changes.standing_findings > 0 {
         text += &format!(

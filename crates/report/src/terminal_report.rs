@@ -97,6 +97,7 @@ impl Terminal<'_> {
         for section in &report.sections {
             text += &self.section(report, section, layout, mask);
         }
+        text.extend(report.waiver_advice().map(|advice| self.line(DIM, advice)));
         text
     }
 

@@ -10,6 +10,13 @@ use unitsmith_review::{Cause, needs_decision};
 use crate::report::Report;
 
 impl Report {
+    /// Where the waivers go, if the report offers any.
+    pub(crate) fn waiver_advice(&self) -> Option<&'static str> {
+        self.causes().any(|cause| self.waiver(&cause).is_some()).then_some(
+            "To accept a finding, put its waiver under `allow:` in the overlay, or in `.unitsmith-allow`.",
+        )
+    }
+
     /// It covers every place of `cause` and as little else as it can. None if no waiver can cover
     /// it, or none is needed.
     pub(crate) fn waiver(&self, cause: &Cause) -> Option<String> {

@@ -42,11 +42,14 @@ impl<'a> Cause<'a> {
             return summary;
         }
         let place = |other: &&Finding| {
-            let name = other
-                .object
-                .as_ref()
-                .filter(|_| other.object != self.first.object)
-                .map(|object| &object.name);
+            let own = self.first.object.as_ref();
+            let name =
+                other.object.as_ref().filter(|object| Some(*object) != own).map(|object| match own
+                    .is_some_and(|own| own.kind == object.kind && own.name != object.name)
+                {
+                    true => object.name.clone(),
+                    false => object.to_string(),
+                });
             let field = other
                 .field
                 .as_ref()
@@ -54,7 +57,7 @@ impl<'a> Cause<'a> {
             match (field, name) {
                 (Some(field), Some(name)) => Some(format!("`{field}` of {name}")),
                 (Some(field), None) => Some(format!("`{field}`")),
-                (None, name) => name.cloned(),
+                (None, name) => name,
             }
         };
         let mut seen = FxHashSet::default();
@@ -128,6 +131,14 @@ pub fn tally<'a>(causes: impl IntoIterator<Item = Cause<'a>>) -> String {
 mod tests {
     use super::*;
     use crate::testing::*;
+
+    #[test]
+    fn an_object_of_another_kind_is_named_in_full() {
+        let yaml = ["Secret", "ConfigMap"].map(|kind| object("v1", kind, "shop/a", "typo: 1"));
+        let findings = crate::check(&release(&yaml.concat()));
+        let summaries = causes(&findings).iter().map(Cause::summary).collect();
+        expect(summaries, &["error: likewise Secret/shop/a"]);
+    }
 
     #[test]
     fn one_mistake_in_many_objects_is_one_cause_and_two_mistakes_are_two() {

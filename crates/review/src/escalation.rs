@@ -62,7 +62,7 @@ pub(crate) fn escalate(upgrade: &Upgrade, findings: &mut [Finding]) {
                 finding.hint = Some("keep it, or make the reference `optional`".into());
             }
             // A running cluster shows that it can live with its faults, but not with a new one.
-            _ if finding.obstacle == Some(Obstacle::Outlived)
+            _ if finding.obstacle == Some(Obstacle::Tolerated)
                 && !olds.contains(&fault(finding)) =>
             {
                 finding.severity = Severity::Error;

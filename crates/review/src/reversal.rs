@@ -40,7 +40,7 @@ pub(crate) fn remark(
     let is_bump = !images.is_empty() || units.iter().any(|unit| unit.before != unit.after);
     let is_known = units.iter().all(|unit| unit.action != Action::Unknown);
     match obstacles.is_empty() {
-        true => (is_bump && is_known).then(|| "It could be rolled back.".into()),
+        true => (is_bump && is_known).then(|| "Once applied, it could be rolled back.".into()),
         false => Some(format!("It could not be rolled back: {}.", obstacles.join("; "))),
     }
 }

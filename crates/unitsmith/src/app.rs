@@ -279,7 +279,7 @@ pub(crate) fn suggest_flux(loader: &Loader, side: &Side) {
 }
 
 /// The libraries know no flags.
-fn with_flag_hint(finding: Finding) -> Finding {
+pub(crate) fn with_flag_hint(finding: Finding) -> Finding {
     let hint = match finding.obstacle {
         Some(Obstacle::NoTls) => {
             "if it is a registry without TLS, use --plain-http or UNITSMITH_PLAIN_HTTP"
@@ -291,6 +291,11 @@ fn with_flag_hint(finding: Finding) -> Finding {
         }
         Some(Obstacle::OutsideRepository) => {
             "to allow it, name its folder in UNITSMITH_ALLOWED_SOURCES, as in `file:///srv/git/,https://`"
+        }
+        Some(Obstacle::HelmDisabled) => "pass --enable-helm; in a unit, use `chart:`",
+        Some(Obstacle::NotEmpty) => "name another with --out DIR",
+        Some(Obstacle::NoOneCluster) => {
+            "name the folder that the cluster starts from, with --flux PATH"
         }
         _ => return finding,
     };

@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use unitsmith_model::{Error, Fs, Object, Result, Version};
-use unitsmith_ops::{Clusters, FluxOptions, Loader, SourceMapping};
+use unitsmith_ops::{Clusters, FluxOptions, Loader, OptionNames, SourceMapping};
 use unitsmith_source::DiskFs;
 
 use crate::app::App;
@@ -63,6 +63,12 @@ impl Flux {
             sources: self.source.clone(),
             skipped: self.skip.clone(),
             kubernetes: kubernetes.cloned(),
+            names: OptionNames {
+                sources: "--source",
+                variables: "--var",
+                assumed: "--assume",
+                inputs: "--inputs",
+            },
             ..FluxOptions::default()
         };
         for given in &self.var {

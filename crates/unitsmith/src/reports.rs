@@ -13,7 +13,7 @@ use unitsmith_report::{Detail, MARKDOWN_LIMIT, Masked, Part, Report, Terminal};
 use unitsmith_review::{Baseline, Review};
 use unitsmith_source::repository_root;
 
-use crate::app::App;
+use crate::app::{App, with_flag_hint};
 use crate::exit::Exit;
 use crate::output::{print, write_file};
 
@@ -97,7 +97,11 @@ impl Reports {
     ) -> Result<Exit> {
         let reviews = reviews.and_then(|reviews| self.against_baseline(app, reviews));
         let failed = reviews.is_err();
-        let reviews = reviews.unwrap_or_else(|error| Masked::new([Review::failed(subject, error)]));
+        let mut reviews =
+            reviews.unwrap_or_else(|error| Masked::new([Review::failed(subject, error)]));
+        for finding in reviews.findings().flatten().filter(|finding| finding.obstacle.is_some()) {
+            *finding = with_flag_hint(finding.clone());
+        }
         let is_wanted = self
             .report
             .iter()

@@ -20,7 +20,7 @@ pub(crate) struct Writing {
     /// Write it even if its review has errors, so that a merge request can show them
     #[arg(long)]
     force: bool,
-    /// Commit this change of the versions, the lock and the snapshots, and no other
+    /// Commit this change of the versions, the lock and the snapshots, with the waivers that it needs
     #[arg(long)]
     commit: bool,
     #[command(flatten)]
@@ -119,7 +119,10 @@ impl Writing {
             Err(error) => return self.report(app, Err(error)),
         };
         self.conclude(app, &bump, &requests, |project| {
-            Ok(project.bump_commit(&requests, &scope)?.reviewed_as(&bump.moves)?.titled(subject))
+            Ok(project
+                .bump_commit(&bump, &requests, &scope)?
+                .reviewed_as(&bump.moves)?
+                .titled(subject))
         })
     }
 }

@@ -23,7 +23,7 @@ pub(super) fn weigh(findings: &mut [Finding], raw: &[Object], objects: &[Object]
         let object = finding.object.as_ref().and_then(|id| written.get(id));
         let Some((object, name)) = object.zip(finding.subject.as_ref()) else { continue };
         if !is_in_setting(object.node(), &format!("${{{name}")) {
-            (finding.severity, finding.obstacle) = (Severity::Warning, Some(Obstacle::Outlived));
+            (finding.severity, finding.obstacle) = (Severity::Warning, Some(Obstacle::Tolerated));
         }
     }
 }

@@ -243,7 +243,7 @@ fn emptiness(
             // Teams switch a part off by commenting out all its entries.
             None if own.and_then(|own| own.get("resources")).is_some_and(Node::is_null) => {
                 let mut finding = Finding::warning(Code::EmptyOutput, "the unit renders no objects");
-                finding.obstacle = Some(Obstacle::Outlived);
+                finding.obstacle = Some(Obstacle::Tolerated);
                 finding.hint("if that is meant, write `resources: []`")
             }
             None => Finding::error(Code::EmptyOutput, "the unit renders no objects").hint(

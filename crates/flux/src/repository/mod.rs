@@ -34,7 +34,7 @@ use unitsmith_source::Sources;
 use builds::Builds;
 pub use entry_points::flux_entry_points;
 pub use import::{Imported, LeftOut, Proof};
-pub use options::{FluxOptions, FluxRepository, SourceMapping};
+pub use options::{FluxOptions, FluxRepository, OptionNames, SourceMapping};
 use walk::{Reach, Walk};
 
 use crate::spec::Name;

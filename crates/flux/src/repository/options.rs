@@ -59,6 +59,27 @@ pub struct FluxOptions {
     pub is_one_of_many: bool,
     /// The cluster's version, which charts see and the rules check APIs against.
     pub kubernetes: Option<Version>,
+    /// What hints call the options above.
+    pub names: OptionNames,
+}
+
+/// How the caller's users spell the options that supply what a repository lacks.
+#[derive(Clone, Copy)]
+pub struct OptionNames {
+    /// For [`FluxOptions::sources`].
+    pub sources: &'static str,
+    /// For [`FluxOptions::variables`].
+    pub variables: &'static str,
+    /// For [`FluxOptions::assumed`].
+    pub assumed: &'static str,
+    /// For [`FluxOptions::inputs`].
+    pub inputs: &'static str,
+}
+
+impl Default for OptionNames {
+    fn default() -> Self {
+        Self { sources: "sources", variables: "variables", assumed: "assumed", inputs: "inputs" }
+    }
 }
 
 /// `KIND/NAME=DIR`, `KIND/NAMESPACE/NAME=DIR` or `URL=DIR`: a folder that stands for a source.

@@ -75,8 +75,7 @@ fn describe(found: &[WalkedUnit], each: &WalkedUnit) -> Unit {
     unit.applier = applier(each);
     unit.failed = each.rendered.is_none();
     unit.secrets = each.notes.secrets.iter().cloned().collect();
-    unit.held_back = (each.held_back.as_ref())
-        .map(|built| built.objects.iter().map(|object| object.id().clone()).collect());
+    unit.held_back = each.held_back.as_ref().map(|built| built.objects.clone());
     unit.missing_values = each.notes.missing_values.clone();
     if let Some(rendered) = &each.rendered {
         unit.version = rendered.version();
@@ -183,7 +182,7 @@ impl<'a> Order<'a> {
         };
         if names.windows(2).any(|pair| is_parent(pair) && !is_written(pair)) {
             cycle.message = format!("in a new cluster, {}", cycle.message);
-            (cycle.severity, cycle.obstacle) = (Severity::Warning, Some(Obstacle::Outlived));
+            (cycle.severity, cycle.obstacle) = (Severity::Warning, Some(Obstacle::Tolerated));
         }
         cycle
     }

@@ -53,7 +53,10 @@ pub(super) fn absent(scope: &Scope, name: &Name, reference: &Node, effect: &str)
         .hint("correct the name or the namespace, or generate it with `disableNameSuffixHash`"),
         None => {
             Finding::note(Code::UnknownValue, format!("{name} is not in the repository; {effect}"))
-                .hint("if the cluster has it, give a copy with --assume FILE")
+                .hint(format!(
+                    "if the cluster has it, give a copy with {} FILE",
+                    scope.options.names.assumed
+                ))
         }
     };
     let finding = finding.about(name);

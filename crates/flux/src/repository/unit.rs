@@ -12,8 +12,8 @@ use super::found::{Inputs, Rendered, WalkedUnit};
 use super::reconciler::Reconciler;
 use super::scope::{Diagnostics, Scope, Uncertainty};
 use super::{helm, kustomization, operator};
-use crate::schema;
 use crate::spec::{Name, text};
+use crate::{OptionNames, schema};
 
 /// With `may_wait`, a unit that is costly to render is put off.
 pub(super) fn render(
@@ -42,8 +42,8 @@ pub(super) fn render(
     let outcome = if is_skipped {
         Err(left_out("skipped", reconciler.pos(&[])))
     } else if reconciler.is_suspended() && reconciler.parent.is_some() {
-        let build = || build(scope, &reconciler, &mut Diagnostics::default()).ok();
-        held_back = (!reconciler.is_helm()).then(build).flatten().map(|own| own.built);
+        let would_apply = build(scope, &reconciler, &mut Diagnostics::default());
+        held_back = would_apply.ok().map(|rendered| rendered.built);
         Err(left_out("suspended", reconciler.pos(&["suspend"])))
     } else {
         let rendered = build(scope, &reconciler, &mut notes);
@@ -60,10 +60,7 @@ pub(super) fn render(
 
 fn is_costly(scope: &Scope, reconciler: &Reconciler) -> bool {
     let is_remote = |source: Name| scope.trees.remote_digest(scope.cluster, &source).is_some();
-    match reconciler.is_helm() {
-        true => !reconciler.is_suspended(),
-        false => kustomization::source(scope, reconciler).is_some_and(is_remote),
-    }
+    reconciler.is_helm() || kustomization::source(scope, reconciler).is_some_and(is_remote)
 }
 
 fn build(scope: &Scope, reconciler: &Reconciler, notes: &mut Diagnostics) -> Result<Rendered> {
@@ -102,20 +99,20 @@ fn explained(
     notes.doubt =
         notes.doubt.take().or(names_unknown(reconciler).then_some(Uncertainty::UnknownValues));
     if let Some(doubt) = &notes.doubt {
+        let OptionNames { sources, variables, assumed, .. } = scope.options.names;
         let (why, hint) = match doubt {
             Uncertainty::UnknownValues => (
                 "it does not render without its unknown values".into(),
-                "give them with --var NAME=VALUE or --assume FILE",
+                format!("give them with {variables} NAME=VALUE or {assumed} FILE"),
             ),
             Uncertainty::OtherVersion(wanted) => (
                 format!(
                     "its chart is read from a folder that does not hold version {wanted}, and fails"
                 ),
-                "give --source a folder with that version",
+                format!("give {sources} a folder with that version"),
             ),
         };
-        (failure.message, failure.hint) =
-            (format!("{why}: {}", failure.message), Some(hint.into()));
+        (failure.message, failure.hint) = (format!("{why}: {}", failure.message), Some(hint));
         (failure.code, failure.severity, failure.fault) =
             (Code::UnknownValue, Severity::Note, Fault::Input);
     } else {

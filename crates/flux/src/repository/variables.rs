@@ -71,14 +71,12 @@ impl Gaps {
             let what = if names.len() == 1 { "is a placeholder" } else { "are placeholders" };
             format!("{} {what}", shown.join(", "))
         };
+        let give_one = format!("give one with {} NAME=VALUE", scope.options.names.variables);
         let mut findings =
             Vec::from_iter(encrypted.first().and_then(|first| holder(first)).map(|entry| {
                 let message = format!("SOPS holds the values, so {}", stay(&encrypted));
                 let finding = Finding::note(Code::UnknownValue, message);
-                finding
-                    .about(stay(&encrypted))
-                    .at(entry.pos())
-                    .hint("give one with --var NAME=VALUE")
+                finding.about(stay(&encrypted)).at(entry.pos()).hint(&give_one)
             }));
         for (name, reference) in
             self.shared.iter().filter(|_| self.missing.is_empty() && !absent_names.is_empty())
@@ -87,7 +85,7 @@ impl Gaps {
                 format!("{name} may have more keys in the cluster, so {}", stay(&absent_names));
             let finding =
                 Finding::note(Code::UnknownValue, message).about(name).at(reference.pos());
-            findings.push(finding.hint("give one with --var NAME=VALUE"));
+            findings.push(finding.hint(&give_one));
         }
         for (name, reference) in &self.missing {
             let is_optional = is_set(reference, &["optional"]);

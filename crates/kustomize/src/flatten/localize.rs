@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use unitsmith_model::{EntryKind, Error, Fs, Result, normalize};
+use unitsmith_model::{EntryKind, Error, Fs, Obstacle, Result, normalize};
 use unitsmith_yaml::{Node, Origin, Pos, parse};
 
 use super::references::{self, Reference, Role, values};
@@ -187,7 +187,7 @@ impl<'a> Localizer<'a> {
             (None, Some(repo)) => {
                 let charts = self.engine.0.charts.ok_or_else(|| {
                     Error::input("this kustomization has a Helm chart, and Helm is not enabled")
-                        .hint("pass --enable-helm")
+                        .obstacle(Obstacle::HelmDisabled)
                 })?;
                 self.done.sources.push(format!("{} {name}", shown(repo)));
                 charts.fetch(repo, name, version).map(|chart| (chart.fs, chart.path))?

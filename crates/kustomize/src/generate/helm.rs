@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use unitsmith_model::{EntryKind, Error, Result};
+use unitsmith_model::{EntryKind, Error, Obstacle, Result};
 use unitsmith_yaml::{Node, Origin, Pos};
 
 use crate::config::{Fields, Text};
@@ -103,7 +103,7 @@ impl HelmChart {
     fn render(&self, run: &Run, scope: &Scope, globals: &HelmGlobals) -> Result<Vec<Resource>> {
         let helm = run.options.charts.ok_or_else(|| {
             Error::input("this kustomization has a Helm chart, and Helm is not enabled")
-                .hint("pass --enable-helm; in a unit, use `chart:`")
+                .obstacle(Obstacle::HelmDisabled)
         })?;
         let name = self.name.as_deref().ok_or_else(|| Error::input("the chart has no `name`"))?;
         let chart = self.locate(helm, scope, globals, name)?;

@@ -107,9 +107,12 @@ fn finding(report: &Report, cause: &Cause) -> String {
         Some(reason) => format!("<b>Because:</b> {}", escape(reason)),
         None => format!("<b>Fix:</b> {}", inline(finding.hint.as_deref().unwrap_or(text.fix))),
     };
-    let waiver = report
-        .waiver(cause)
-        .map(|waiver| format!("<pre class=waiver title=\"A waiver\">{}</pre>", escape(&waiver)));
+    let waiver = report.waiver(cause).map(|waiver| {
+        format!(
+            "<pre class=waiver title=\"A waiver, for the list under allow\">{}</pre>",
+            escape(&waiver)
+        )
+    });
     let places = cause.all().map(|each| {
         let place = each.pos.file().map(|_| escape(&each.pos.to_string())).unwrap_or_default();
         format!("<li>{} <span class=dim>{place}</span>", inline(&each.message))

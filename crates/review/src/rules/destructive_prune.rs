@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use unitsmith_delivery::{
     Annotation, Cause, Fate, Outcome, Owner, OwnerFate, OwnerOutcome, ReleaseField,
 };
-use unitsmith_model::{Code, Finding, Severity, Unit};
+use unitsmith_model::{Code, Finding, Object, Severity, Unit};
 
 use super::rule::{Explanation, Rule, Run};
 use super::stateful_set_claims;
@@ -58,7 +58,7 @@ fn run(upgrade: &Upgrade) -> Vec<Finding> {
         findings.extend(reinstall(owner, deleted));
     }
     findings.extend(upgrade.units().filter_map(|units| redelivery(upgrade, units)));
-    findings.extend(upgrade.units().filter_map(|(old, new)| suspended_too_late(old, new)));
+    findings.extend(upgrade.units().filter_map(|(old, new)| lost_in_suspension(old, new)));
     findings.extend(stateful_set_claims::findings(upgrade));
     findings
 }
@@ -179,17 +179,25 @@ fn unapplied_annotation(pair: &Pair) -> Option<Finding> {
         .then(|| pair.new.finding(Code::DestructivePrune, Severity::Warning, message).hint(hint))
 }
 
-/// A Kustomization may act on the change that suspends it.
-fn suspended_too_late(old: &Unit, new: &Unit) -> Option<Finding> {
-    let next: FxHashSet<_> = new.held_back.as_ref()?.iter().collect();
+/// What leaves a unit that is suspended on either side. No later review would see it go, and a
+/// Kustomization may even act on the change that suspends it.
+fn lost_in_suspension(old: &Unit, new: &Unit) -> Option<Finding> {
+    fn objects(unit: &Unit) -> Option<&Vec<Object>> {
+        unit.held_back.as_ref().or((!unit.failed).then_some(&unit.objects))
+    }
+    old.held_back.as_ref().or(new.held_back.as_ref())?;
+    let next: FxHashSet<_> = objects(new)?.iter().map(Object::id).collect();
     let owner = Owner::of_applier(&old.applier);
     let leaving =
-        old.objects.iter().filter(|object| !next.contains(object.id()) && owner.prunes(object));
+        objects(old)?.iter().filter(|object| !next.contains(object.id()) && owner.prunes(object));
     let (id, lost) = leaving.filter_map(|object| Some((object.id(), loss(object)?))).next()?;
-    let message = format!(
-        "{id} leaves `{}` as that is suspended; Flux deletes it and {lost}, at once or when it is resumed",
-        new.name
-    );
+    let (state, when) = match (&old.held_back, &new.held_back) {
+        (None, _) => ("as that is suspended", ", at once or when it is resumed"),
+        (_, None) => ("as that is resumed", ""),
+        _ => ("while that is suspended", " when it is resumed"),
+    };
+    let message =
+        format!("{id} leaves `{}` {state}; {} deletes it and {lost}{when}", new.name, actor(owner));
     let hint =
         format!("to keep it, first ship it with the annotation `{}`", owner.keeping_annotation());
     Some(

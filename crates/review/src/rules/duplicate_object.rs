@@ -52,7 +52,7 @@ fn run(index: &Index) -> Vec<Finding> {
         let mut finding = placed.finding(Code::DuplicateObject, severity, message).about(other);
         // Two owners overwrite each other, and the cluster runs on.
         if severity == Severity::Error && unit != other && placed.unit.parent.is_some() {
-            (finding.severity, finding.obstacle) = (Severity::Warning, Some(Obstacle::Outlived));
+            (finding.severity, finding.obstacle) = (Severity::Warning, Some(Obstacle::Tolerated));
         }
         Some(finding.hint("keep one copy"))
     };

@@ -87,7 +87,7 @@ fn run(index: &Index) -> Vec<Finding> {
                     };
                     finding.message += &format!("; a new cluster {effect}");
                     finding.severity = Severity::Warning;
-                    finding.obstacle = is_deadlock.then_some(Obstacle::Outlived);
+                    finding.obstacle = is_deadlock.then_some(Obstacle::Tolerated);
                 }
                 findings.push(finding);
             }

@@ -81,10 +81,14 @@ fn deleted(upgrade: &Upgrade) -> Vec<Finding> {
         maker.key.kind != "Certificate"
             && ["", "Owner"].contains(&text(maker.node(), "spec.target.creationPolicy"))
     };
-    let owned = upgrade
-        .pruned()
-        .filter(owns)
-        .filter_map(|maker| Some((references::made_secret(maker)?, maker)));
+    // The External Secrets Operator also deletes the Secret that a new target leaves behind.
+    let retargeted = upgrade.updated().filter(|pair| {
+        pair.old.key.kind == "ExternalSecret"
+            && references::made_secret(&pair.old) != references::made_secret(&pair.new)
+    });
+    let makers = upgrade.pruned().chain(retargeted.map(|pair| &pair.old));
+    let owned =
+        makers.filter(owns).filter_map(|maker| Some((references::made_secret(maker)?, maker)));
     gone.extend(owned.filter(|(secret, _)| upgrade.after.get(*secret).is_empty()));
     if gone.is_empty() {
         return Vec::new();
@@ -99,8 +103,12 @@ fn deleted(upgrade: &Upgrade) -> Vec<Finding> {
         units.filter_map(|unit| Some(&unit.parent.as_ref()?.object)).collect();
     for user in upgrade.after.all.iter().filter(|placed| !rendered.contains(placed.id())) {
         // One finding for each object that goes is enough.
-        for old in references::all(user).filter_map(|key| gone.remove(&key)) {
-            let message = format!("{} still names {}, which Flux will delete", user.id(), old.id());
+        for (key, old) in references::all(user).filter_map(|key| gone.remove_entry(&key)) {
+            let what = match key == old.key {
+                true => format!("{}, which Flux will delete", old.id()),
+                false => format!("the Secret `{}`, which {} no longer makes", key.name, old.id()),
+            };
+            let message = format!("{} still names {what}", user.id());
             let finding = user.finding(Code::StillReferenced, Severity::Warning, message);
             findings.push(finding.hint("point it at the new name, or keep the object"));
         }
@@ -133,6 +141,19 @@ mod tests {
         let user = pods("", "envFrom: [{secretRef: {name: db}}]");
         let maker = object("external-secrets.io/v1", "ExternalSecret", "shop/db", "");
         expect(RULE.between_yaml(&(maker + &user), &user), &["warning: ExternalSecret/shop/db"]);
+    }
+
+    #[test]
+    fn an_external_secret_with_a_new_target_deletes_the_old_one() {
+        let side = |target: &str, used: &str| {
+            let spec = format!("spec: {{target: {{{target}}}}}");
+            object("external-secrets.io/v1", "ExternalSecret", "shop/db", &spec)
+                + &pods("", &format!("envFrom: [{{secretRef: {{name: {used}}}}}]"))
+        };
+        let to = |target, used| RULE.between_yaml(&side("", "db"), &side(target, used));
+        expect(to("name: new", "db"), &["warning: `db`, which ExternalSecret/shop/db no longer"]);
+        expect(to("name: new", "new"), &[]);
+        expect(to("name: db", "db"), &[]);
     }
 
     #[test]

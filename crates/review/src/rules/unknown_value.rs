@@ -51,7 +51,7 @@ pub(crate) fn soften_chart_errors(index: &Index, findings: &mut [Finding]) {
         {
             // A release that Helm 3 has installed is applied from the client, and the API server then
             // drops the fields that a CRD lacks.
-            (finding.severity, finding.obstacle) = (Severity::Warning, Some(Obstacle::Outlived));
+            (finding.severity, finding.obstacle) = (Severity::Warning, Some(Obstacle::Tolerated));
         }
     }
 }

@@ -36,9 +36,9 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         .resolve(app)
         .and_then(|scope| Ok((app.project()?.bump(&args.units, &scope)?, scope)));
     match planned {
-        Ok((bump, scope)) => args
-            .writing
-            .conclude(app, &bump, &args.units, |project| project.bump_commit(&args.units, &scope)),
+        Ok((bump, scope)) => args.writing.conclude(app, &bump, &args.units, |project| {
+            project.bump_commit(&bump, &args.units, &scope)
+        }),
         Err(error) => args.writing.report(app, Err(error)),
     }
 }

@@ -109,7 +109,7 @@ fn a_coupled_unit_follows_and_the_layout_stays() {
           - plugin:v1.0.0
           + plugin:v2.0.0
 
-    It could be rolled back.
+    Once applied, it could be rolled back.
     --- stderr
     plugin: v1.0.0 → v2.0.0
     core: v1.0.0 → v1.1.2, as `plugin` v2.0.0 requires `core` >=1.1, but it is at v1.0.0: a new hook
@@ -186,6 +186,27 @@ fn the_commit_holds_only_the_bump() {
     unitsmith.lock
     ");
     assert_eq!(git(&folder, "status --short"), "A  notes.txt");
+}
+
+#[test]
+fn the_commit_carries_the_waiver_that_lets_it_through() {
+    const OVERLAY: &str = "overlays/edge/overlay.yaml";
+    let sandbox = workspace();
+    let folder = sandbox.path(".");
+    commit(&folder);
+    sandbox.write("../home/.gitconfig", "[user]\nname = test\nemail = test@example.com\n");
+    sandbox.run("bump plugin@v3.0.0 --commit").exits(1).says("under `allow:` in the overlay");
+    let waived = sandbox.read(OVERLAY)
+        + "allow: [{finding: immutable-field, object: plugin, because: deleted by hand}]\n";
+
+    sandbox.write(OVERLAY, format!("description: more\n{waived}"));
+    sandbox.run("bump plugin@v3.0.0 --commit").exits(2).says("it needs a waiver in overlays/edge");
+    assert_eq!(git(&folder, "diff --name-only"), OVERLAY);
+
+    sandbox.write(OVERLAY, waived);
+    sandbox.run("bump plugin@v3.0.0 --commit").ok().says("committed 5 files");
+    assert_eq!(git(&folder, "status --short"), "");
+    sandbox.run("diff @HEAD~1 @HEAD").ok();
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn a_revision_is_compared_with_the_working_tree() {
           - ghcr.io/stefanprodan/podinfo:6.7.1
           + ghcr.io/stefanprodan/podinfo:6.8.0
 
-    It could be rolled back.
+    Once applied, it could be rolled back.
     ");
     sandbox.replace(MANIFEST, "app.kubernetes.io/name: app", "app: shop");
     assert_snapshot!(sandbox.run("diff @HEAD starter --format markdown --max-bytes 1200"), @r"
@@ -68,7 +68,7 @@ fn a_revision_is_compared_with_the_working_tree() {
     - **error** `immutable-field` in app: `spec.selector` of Deployment/demo/app is immutable, but changes in `matchLabels.app` and `matchLabels.app.kubernetes.io/name` (`units/app/app.yaml:7`)
     - **warning** `selector-gap` in app: Service/demo/app now selects on `app=shop`, which the running pods of Deployment/demo/app lack, so it has no endpoints until new pods are ready (`units/app/app.yaml:27`)
 
-    It could be rolled back.
+    Once applied, it could be rolled back.
 
     Images: 1 (not shown).
 
@@ -195,7 +195,7 @@ fn a_range_is_reviewed_one_commit_at_a_time() {
 
     Restarts: `Deployment/demo/app`
 
-    It could be rolled back.
+    Once applied, it could be rolled back.
 
     ---
 
@@ -259,7 +259,7 @@ fn the_catalogs_upgrades_are_summed_up_in_two_screens() {
     assert_snapshot!(in_view(&run.stdout), @r#"
     ## Blocked: 2 errors, 9 notes
 
-    **management-previous → management**: Objects: 62 changed. Folded: 16 CRD descriptions, 68 version labels, 64 repeated labels and 2 checksums.
+    **management-previous → management**: Objects: 62 changed. Hidden as noise: 16 CRD descriptions, 68 version labels, 64 repeated labels and 2 checksums.
 
     ### Versions
 

@@ -112,7 +112,7 @@ fn a_change_is_shown_once_with_its_overlays_and_shards_merge_into_the_same_revie
           - ghcr.io/stefanprodan/podinfo:6.7.1
           + ghcr.io/stefanprodan/podinfo:main
 
-    It could be rolled back.
+    Once applied, it could be rolled back.
 
     == c000, c002, c004, c006, c008, c010 and 94 more
     Objects: 1 changed.
@@ -185,7 +185,7 @@ fn what_overlays_share_is_shown_once_even_where_their_objects_differ() {
       Unit  Image                         Before  After
       app   ghcr.io/stefanprodan/podinfo  6.7.1   6.7.2
 
-    It could be rolled back.
+    Once applied, it could be rolled back.
 
     == c000 and c001
     Objects: 1 changed.

@@ -76,7 +76,10 @@ fn a_release_goes_from_staging_to_production_and_back_only_where_that_is_safe() 
     let first = sandbox.run("render production").ok().stdout;
     publish("production", "1.0.0");
 
-    sandbox.run("bump ovens@v1.0.1 trays@v2.0.0 --commit").ok().says("It could be rolled back.");
+    sandbox
+        .run("bump ovens@v1.0.1 trays@v2.0.0 --commit")
+        .ok()
+        .says("Once applied, it could be rolled back.");
     publish("staging", "1.1.0");
     assert_snapshot!(sandbox.run("versions").ok().stdout, @r"
        Unit   production  staging

@@ -1,3 +1,5 @@
+//! Tests that load workspaces from memory, through the public interface.
+
 mod files;
 mod order;
 mod templates;

@@ -315,8 +315,13 @@ fn content(object: &Object) -> impl Iterator<Item = (&str, &Node)> {
     object.node().entries().filter(|(key, _)| *key != "metadata")
 }
 
-/// Those of a ConfigMap or a Secret.
+/// What a pod can ask of it by name: the keys of a ConfigMap or a Secret, or the Secret that an
+/// ExternalSecret makes.
 fn keys(object: &Object) -> BTreeSet<&str> {
+    if object.id().kind == "ExternalSecret" {
+        let target = object.node().str_at(&["spec", "target", "name"]);
+        return [target.unwrap_or(&object.id().name)].into();
+    }
     let maps = ["data", "stringData", "binaryData"].map(|field| object.node().get(field));
     maps.into_iter().flatten().flat_map(Node::entries).map(|(key, _)| key).collect()
 }

@@ -15,6 +15,7 @@ use unitsmith_model::{Code, Fault, Finding, Result, Severity};
 
 use super::found::WalkedUnit;
 use super::walk::Walk;
+use crate::OptionNames;
 use crate::spec::Name;
 
 /// Renders what the change needs in both walks, and returns the units that it does not reach.
@@ -31,7 +32,8 @@ pub(super) fn render(old: &mut Walk, new: &mut Walk) -> Result<HashSet<Name>> {
             exposed.extend(needed.exposed);
         }
         if due.is_empty() {
-            return Ok(judge(&mut old.found, &mut new.found, &touched, &exposed));
+            let names = new.scope().options.names;
+            return Ok(judge(&mut old.found, &mut new.found, &touched, &exposed, names));
         }
         // The old side reuses each render that is the same, with the new side's file names.
         new.include(&due)?;
@@ -63,6 +65,7 @@ fn judge(
     new: &mut [WalkedUnit],
     touched: &HashSet<Name>,
     exposed: &HashSet<Name>,
+    names: OptionNames,
 ) -> HashSet<Name> {
     let mut olds: HashMap<_, _> =
         old.iter_mut().map(|each| (each.reconciler.name.clone(), each)).collect();
@@ -80,7 +83,7 @@ fn judge(
                     None => drop(untouched.insert(name)),
                 }
             }
-            Some(was) => weigh(was, now),
+            Some(was) => weigh(was, now, names),
             None => {}
         }
     }
@@ -106,7 +109,7 @@ fn as_unknown(mut failure: Finding, severity: Severity, what: &str) -> Finding {
 }
 
 /// For a unit that the change reaches.
-fn weigh(was: &mut WalkedUnit, now: &mut WalkedUnit) {
+fn weigh(was: &mut WalkedUnit, now: &mut WalkedUnit, names: OptionNames) {
     let warning = |message: String, now: &WalkedUnit| {
         Finding::warning(Code::UnknownValue, message).at(now.reconciler.object.pos())
     };
@@ -133,7 +136,9 @@ fn weigh(was: &mut WalkedUnit, now: &mut WalkedUnit) {
         let note = Finding::note(Code::UnknownValue, message)
             .about(version)
             .at(now.reconciler.object.pos());
-        now.notes.findings.insert(0, note.hint("give --source a folder with that version"));
+        now.notes
+            .findings
+            .insert(0, note.hint(format!("give {} a folder with that version", names.sources)));
     } else if now.reconciler.is_operated()
         && !now.notes.missing_values.is_empty()
         && (was.reconciler.spec != now.reconciler.spec || was.notes.missing_values.is_empty())
@@ -142,7 +147,8 @@ fn weigh(was: &mut WalkedUnit, now: &mut WalkedUnit) {
             "`{}` changes, and what that deletes depends on inputs that are unknown",
             now.unit
         );
-        let finding = warning(message, now).hint("give them with --inputs PROVIDER=FILE");
+        let finding =
+            warning(message, now).hint(format!("give them with {} PROVIDER=FILE", names.inputs));
         now.notes.findings.insert(0, finding);
     }
 }

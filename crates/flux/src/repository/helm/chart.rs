@@ -89,9 +89,11 @@ impl Chart {
             Some(text(spec, &["version"])).filter(|version| !version.is_empty()).unwrap_or("*");
         let is_repository = source.kind == "HelmRepository";
         let (mut chart, tree) = if is_repository && !scope.trees.is_mapped(scope.cluster, &source) {
-            let object =
-                scope.cluster.get(&source).ok_or_else(|| undefined(scope.cluster, &source))?;
-            require_known(&source, &object)?;
+            let object = scope
+                .cluster
+                .get(&source)
+                .ok_or_else(|| undefined(scope.options.names, scope.cluster, &source))?;
+            require_known(scope.options.names, &source, &object)?;
             let url: Url = text(object.node(), &["spec", "url"]).parse()?;
             let chart = Self::from_repository(scope, &url, name, wanted).map_err(|error| {
                 let mapped =

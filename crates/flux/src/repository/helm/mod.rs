@@ -103,7 +103,10 @@ pub(super) fn render(
         };
         match values.are_whole {
             true => error,
-            false => error.hint("some of its values are unknown; give them with --assume FILE"),
+            false => error.hint(format!(
+                "some of its values are unknown; give them with {} FILE",
+                scope.options.names.assumed
+            )),
         }
     })?;
     let tells_upgrades = built.chart.as_ref().is_some_and(|facts| facts.tells_upgrades);

@@ -32,7 +32,7 @@ pub(super) fn of(scope: &Scope, set: &Reconciler, notes: &mut Diagnostics) -> Re
             (Some(list), _) => lists.push((name, list)),
             (None, provider) => {
                 notes.findings.push(match provider {
-                    Ok(provider) => live(&name, &provider),
+                    Ok(provider) => live(scope, &name, &provider),
                     Err(entry) => absent(scope, &name, &entry, "what it gives is unknown"),
                 });
                 notes.missing_values.push(format!("{PROVIDER}/{}", name.name));
@@ -141,13 +141,16 @@ fn exported(
     Some(vec![over_defaults(&Node::map([("id", id)]))])
 }
 
-fn live(name: &Name, provider: &Object) -> Finding {
+fn live(scope: &Scope, name: &Name, provider: &Object) -> Finding {
     let service = text(provider.node(), &["spec", "type"]);
     let message = format!(
         "{name} asks a live service (`{service}`), so the objects made from its inputs are unknown"
     );
     let finding = Finding::note(Code::UnknownValue, message).about(name).at(provider.pos());
-    finding.hint(format!("give a list of its inputs with --inputs {}=FILE", name.name))
+    finding.hint(format!(
+        "give a list of its inputs with {} {}=FILE",
+        scope.options.names.inputs, name.name
+    ))
 }
 
 /// Every choice of one input from each list, under the lists' names. The last list varies fastest.

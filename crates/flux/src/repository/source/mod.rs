@@ -19,6 +19,7 @@ use unitsmith_yaml::Node;
 
 use super::cluster::Cluster;
 use super::options::{FluxOptions, FluxRepository, KINDS, MappedSource, SourceMapping};
+use crate::OptionNames;
 use crate::spec::{FLUX_SYSTEM, Name, SOURCE_GROUP, relative, spec_of, text};
 pub(super) use remote::best;
 pub(super) use tree::{Provenance, ROOT, Tree};
@@ -29,7 +30,7 @@ const MAX_NESTING: usize = 8;
 pub(super) struct Trees<'a> {
     sources: &'a Sources,
     repository: &'a FluxRepository,
-    mappings: &'a [SourceMapping],
+    options: &'a FluxOptions,
     /// The folder of the repository at which its own artifact starts.
     pub(super) top: PathBuf,
     /// The source that the entry point is applied from.
@@ -57,8 +58,8 @@ impl<'a> Trees<'a> {
     ) -> Self {
         let addresses = repository.url.iter().map(address).collect();
         let (own, branch, opened, digests, charts) = Default::default();
-        let (mappings, top) = (&options.sources, ".".into());
-        Self { sources, repository, mappings, top, own, branch, addresses, opened, digests, charts }
+        let top = ".".into();
+        Self { sources, repository, options, top, own, branch, addresses, opened, digests, charts }
     }
 
     /// Takes `source` for this repository.
@@ -75,7 +76,7 @@ impl<'a> Trees<'a> {
     }
 
     fn mapping(&self, cluster: &Cluster, name: &Name) -> Option<&SourceMapping> {
-        self.mappings.iter().rfind(|mapping| match &mapping.source {
+        self.options.sources.iter().rfind(|mapping| match &mapping.source {
             MappedSource::Named { kind, namespace, name: own } => {
                 (*kind, own) == (&name.kind, &name.name)
                     && namespace.as_ref().is_none_or(|namespace| *namespace == name.namespace)
@@ -97,7 +98,7 @@ impl<'a> Trees<'a> {
             |mapping: &SourceMapping| matches!(mapping.source, MappedSource::Named { .. });
         cluster.peek(name).is_some()
             || self.is_bootstrap(name)
-            || self.mappings.iter().any(is_named) && self.is_mapped(cluster, name)
+            || self.options.sources.iter().any(is_named) && self.is_mapped(cluster, name)
     }
 
     fn is_bootstrap(&self, name: &Name) -> bool {
@@ -211,7 +212,7 @@ impl<'a> Trees<'a> {
             None => match &object {
                 _ if self.is_here(name, object.as_ref()) => self.folder(&self.top, &spec),
                 Some(source) => self.fetch(name, source),
-                None => Err(undefined(cluster, name)),
+                None => Err(undefined(self.options.names, cluster, name)),
             }
             .and_then(|own| compose::include(own, &spec, &parts)),
         };
@@ -220,7 +221,7 @@ impl<'a> Trees<'a> {
     }
 
     fn fetch(&self, name: &Name, source: &Object) -> Result<Tree> {
-        require_known(name, source)?;
+        require_known(self.options.names, name, source)?;
         let spec = spec_of(source);
         let url = text(&spec, &["url"]).parse::<Url>();
         let fetched = match name.kind.as_str() {
@@ -286,7 +287,7 @@ fn branch(spec: &Node) -> Option<&str> {
 }
 
 /// Fails with a note if the URL or the version of `source` has a variable that is not known.
-pub(super) fn require_known(name: &Name, source: &Object) -> Result<()> {
+pub(super) fn require_known(names: OptionNames, name: &Name, source: &Object) -> Result<()> {
     let spec = spec_of(source);
     let mut fields = spec.get("ref").into_iter().flat_map(Node::entries).map(|(_, value)| value);
     let is_open = |value: &Node| text(value, &[]).contains("${");
@@ -297,14 +298,16 @@ pub(super) fn require_known(name: &Name, source: &Object) -> Result<()> {
     }
     let message = format!("only the cluster knows where {name} leads, so the unit is not rendered");
     let finding = Finding::note(Code::UnknownValue, message).about(name);
-    Err(finding.hint("give its variables with --var NAME=VALUE").into())
+    Err(finding.hint(format!("give its variables with {} NAME=VALUE", names.variables)).into())
 }
 
-pub(super) fn undefined(cluster: &Cluster, name: &Name) -> Error {
+pub(super) fn undefined(names: OptionNames, cluster: &Cluster, name: &Name) -> Error {
     let error = Error::input(format!("{name} is not in the repository"));
     error.hint(match cluster.near(name) {
         Some(near) => format!("did you mean {near}?"),
-        None => format!("map it to a folder with --source {}/{}=DIR", name.kind, name.name),
+        None => {
+            format!("map it to a folder with {} {}/{}=DIR", names.sources, name.kind, name.name)
+        }
     })
 }
 

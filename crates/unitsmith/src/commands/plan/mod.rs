@@ -108,7 +108,7 @@ fn make(app: &App, args: &Args, step: &RouteStep, place: &str) -> Result<Exit> {
     let why = format!("This is {place} of a plan for `{}`:\n\n{reasons}", args.overlay);
     let commit = args
         .commit
-        .then(|| project.bump_commit(&requests, &scope)?.reviewed_as(&bump.moves))
+        .then(|| project.bump_commit(&bump, &requests, &scope)?.reviewed_as(&bump.moves))
         .transpose()?;
     let made = project.write_together(&bump.files, |files| -> Result<_, Error> {
         commit.map_or(Ok(None), |commit| commit.explained(&why).make(project.folder(), files))

@@ -206,6 +206,29 @@ fn a_broken_unit_blocks_neither_its_repair_nor_another_change() {
     assert_eq!(repair.alarms(), ["warning unknown-value broken"]);
 }
 
+#[test]
+fn a_claim_that_leaves_a_suspended_release_is_lost_all_the_same() {
+    let template =
+        format!("{}{{{{- if .Values.keep }}}}\n{}{{{{- end }}}}", config("own", ""), claim("data"));
+    let db = |suspend: bool, keep: bool| {
+        release("db", "db", &format!("suspend: {suspend}, values: {{keep: {keep}}}"))
+    };
+    for (was, is) in [(true, true), (true, false), (false, true)] {
+        let sandbox = repository([
+            ("cluster/all.yaml", kustomization("apps", "")),
+            ("apps/all.yaml", db(was, true)),
+        ]);
+        chart_of(&sandbox, "db", &template);
+        unitsmith_testkit::commit(&sandbox.path("."));
+        sandbox.write("apps/all.yaml", db(is, false));
+        for command in ["diff", "diff --render-all"] {
+            sandbox.run(command).exits(1).says("error[destructive-prune]: PersistentVolumeClaim");
+        }
+        sandbox.write("apps/all.yaml", db(is, true));
+        sandbox.run("diff").ok();
+    }
+}
+
 fn workload(label: &str, port: &str) -> String {
     let container =
         format!("{{name: a, image: 'a:1.0.0', ports: [{{name: {port}, containerPort: 80}}]}}");
@@ -259,12 +282,18 @@ fn what_a_change_does_to_an_unchanged_chart_is_found_as_if_all_were_rendered() {
     );
     let user = workload("front", "web")
         .replace("name: a,", "name: a, envFrom: [{configMapRef: {name: env}}],");
+    let reader = user.replace("configMapRef", "secretRef");
+    let maker = |target: &str| {
+        let spec = format!("spec: {{target: {{name: {target}}}}}");
+        global("external-secrets.io/v1", "ExternalSecret", "env, namespace: flux-system", &spec)
+    };
     let (front, none) = (workload("front", "web"), String::new);
     let cases = [
         ("flux-system", fallback, none(), crd, "destructive-prune"),
         ("flux-system", service.clone(), front.clone(), workload("back", "web"), "selector-gap"),
         ("flux-system", service.clone(), front, workload("front", "http"), "selector-gap"),
         ("flux-system", claim("data"), none(), claim("data"), "duplicate-object"),
+        ("flux-system", reader, maker("env"), maker("new"), "still-referenced"),
         ("elsewhere", webhook, service, none(), "still-referenced"),
         ("elsewhere", binding, role, none(), "still-referenced"),
         (
