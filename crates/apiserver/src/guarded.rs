@@ -27,7 +27,7 @@ wait $!
 
 const KEPT_LINES: usize = 8;
 
-pub(crate) struct Guarded {
+pub(crate) struct ChildProcess {
     name: &'static str,
     shell: Child,
     last_lines: Arc<Mutex<VecDeque<String>>>,
@@ -35,7 +35,7 @@ pub(crate) struct Guarded {
     reader: JoinHandle<()>,
 }
 
-impl Guarded {
+impl ChildProcess {
     /// Runs `program` in `folder`, which is deleted if this process dies.
     pub(crate) fn start<'a>(
         name: &'static str,
@@ -76,7 +76,7 @@ impl Guarded {
     }
 }
 
-impl Drop for Guarded {
+impl Drop for ChildProcess {
     fn drop(&mut self) {
         if let Some(mut stdin) = self.shell.stdin.take() {
             stdin.write_all(b"stop\n").ok();

@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
-use crate::guarded::Guarded;
+use crate::guarded::ChildProcess;
 
 /// etcd asks nobody for a login, so it listens only on sockets in the server's private folder. It
 /// wants their names to look like a host and a port.
@@ -53,8 +53,8 @@ impl Settings {
 /// A running kube-apiserver and its etcd. Dropping it kills both, and deletes their data.
 pub struct Server {
     // Fields drop in this order: the server before its store, and both before their files.
-    server: Option<Guarded>,
-    etcd: Guarded,
+    server: Option<ChildProcess>,
+    etcd: ChildProcess,
     folder: TempDir,
     settings: Settings,
     port: u16,
@@ -87,7 +87,8 @@ impl Server {
             "--data-dir=etcd --listen-client-urls={STORE} --advertise-client-urls={STORE} \
              --listen-peer-urls={PEER} --initial-advertise-peer-urls={PEER} --initial-cluster=default={PEER}"
         );
-        let etcd = Guarded::start("etcd", &settings.etcd, arguments.split(' '), folder.path())?;
+        let etcd =
+            ChildProcess::start("etcd", &settings.etcd, arguments.split(' '), folder.path())?;
         let mut started = Self { server: None, etcd, folder, settings, port, token };
         started.restart()?;
         Ok(started)
@@ -110,7 +111,7 @@ impl Server {
         let arguments =
             arguments.split(' ').chain(self.settings.arguments.iter().map(String::as_str));
         let program = &self.settings.kube_apiserver;
-        let server = Guarded::start("kube-apiserver", program, arguments, self.folder.path())?;
+        let server = ChildProcess::start("kube-apiserver", program, arguments, self.folder.path())?;
         let deadline = Instant::now() + STARTUP;
         while !self.is_ready() {
             sleep(Duration::from_millis(100));

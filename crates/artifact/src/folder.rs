@@ -56,12 +56,12 @@ pub fn check_destination(folder: &Path) -> Result<()> {
 
 /// A folder in which others are replaced. Other runs wait while this is held, so a leftover in it
 /// is never a running build's. Threads may share it.
-pub struct Shelf {
+pub struct OutputFolder {
     folder: PathBuf,
     _lock: File,
 }
 
-impl Shelf {
+impl OutputFolder {
     /// Creates `folder` if it is missing, and waits until no other run holds its lock.
     pub fn open(folder: &Path) -> Result<Self> {
         let open = || {

@@ -15,7 +15,7 @@ use crate::{Artifact, Target};
 
 /// A release of the overlay, as it is published.
 #[derive(Debug, Clone)]
-pub struct Held {
+pub struct PublishedRelease {
     /// The files that were read from there.
     pub artifact: Artifact,
     /// Where it is, for messages.
@@ -26,35 +26,36 @@ pub struct Held {
 
 /// A target at one moment.
 #[derive(Debug, Clone, Default)]
-pub struct Standing {
+pub struct TargetState {
     /// The digest or the commit that it points to, whatever that holds.
     pub id: Option<String>,
     /// None also if it holds anything but this overlay, which a publication refuses.
-    pub held: Option<Held>,
+    pub held: Option<PublishedRelease>,
 }
 
 impl Target {
     /// Read where a publication writes, so past any mirror.
-    pub fn standing(&self, fetcher: &Fetcher, overlay: &str) -> Result<Standing> {
+    pub fn standing(&self, fetcher: &Fetcher, overlay: &str) -> Result<TargetState> {
         match self {
             Self::Registry(reference) => {
                 let found = read(&fetcher.registry_to_push(reference)?, reference, overlay)?;
-                let Some((digest, held)) = found else { return Ok(Standing::default()) };
-                Ok(Standing { id: Some(digest.to_string()), held })
+                let Some((digest, held)) = found else { return Ok(TargetState::default()) };
+                Ok(TargetState { id: Some(digest.to_string()), held })
             }
             Self::Branch { url, name } => {
                 let branch = fetcher.branch(url, name)?;
                 let artifact =
                     of_overlay(Artifact::from_files(branch.files(&TOP_LEVEL)?), overlay)?;
-                let held = |artifact| Held { artifact, place: self.to_string(), tag: None };
-                Ok(Standing { id: branch.tip(), held: artifact.map(held) })
+                let held =
+                    |artifact| PublishedRelease { artifact, place: self.to_string(), tag: None };
+                Ok(TargetState { id: branch.tip(), held: artifact.map(held) })
             }
         }
     }
 
     /// The newest release of `overlay` that comes before this tag. Fails with
     /// [`Obstacle::UnknownPredecessor`] if several could be that.
-    pub fn earlier(&self, fetcher: &Fetcher, overlay: &str) -> Result<Option<Held>> {
+    pub fn earlier(&self, fetcher: &Fetcher, overlay: &str) -> Result<Option<PublishedRelease>> {
         let Self::Registry(reference @ Reference { tag: Some(own), .. }) = self else {
             return Ok(None);
         };
@@ -82,7 +83,7 @@ impl Target {
             }
         }
 
-        let mut releases = BTreeMap::<Digest, Vec<Held>>::new();
+        let mut releases = BTreeMap::<Digest, Vec<PublishedRelease>>::new();
         for tag in others {
             if let Some((digest, Some(held))) = read(tag)? {
                 releases.entry(digest).or_default().push(held);
@@ -107,7 +108,7 @@ impl Target {
         fetcher: &Fetcher,
         overlay: &str,
         range: Option<&VersionRange>,
-    ) -> Result<Option<Held>> {
+    ) -> Result<Option<PublishedRelease>> {
         let Self::Registry(reference) = self else {
             return Ok(self.standing(fetcher, overlay)?.held);
         };
@@ -157,13 +158,13 @@ fn numbered(tag: &str, tags: &[String], own: &str) -> Option<(String, Version)> 
 
 /// The one release, given by all its tags, that no other was built from.
 fn last_of(
-    releases: Vec<Vec<Held>>,
+    releases: Vec<Vec<PublishedRelease>>,
     overlay: &str,
     numbered: &dyn Fn(&str) -> Option<(String, Version)>,
-) -> Result<Option<Held>> {
-    let from = |tags: &Vec<Held>| Ok(tags[0].artifact.manifest()?.from);
+) -> Result<Option<PublishedRelease>> {
+    let from = |tags: &Vec<PublishedRelease>| Ok(tags[0].artifact.manifest()?.from);
     let froms = releases.iter().map(from).collect::<Result<Vec<_>>>()?;
-    let is_superseded = |at: usize, held: &Held| {
+    let is_superseded = |at: usize, held: &PublishedRelease| {
         let name = held.tag.as_ref().map(|tag| format!("{overlay}@{tag}"));
         froms.iter().enumerate().any(|(other, from)| other != at && *from == name)
     };
@@ -173,7 +174,7 @@ fn last_of(
     if releases.is_empty() || last.len() == 1 {
         return Ok(last.first().map(|tags| tags[0].clone()));
     }
-    let version = |tags: &&Vec<Held>| {
+    let version = |tags: &&Vec<PublishedRelease>| {
         tags.iter().find_map(|held| {
             numbered(held.tag.as_ref()?).map(|(series, version)| (version, (series, held.clone())))
         })
@@ -199,15 +200,18 @@ fn read(
     registry: &Registry,
     reference: &Reference,
     overlay: &str,
-) -> Result<Option<(Digest, Option<Held>)>> {
+) -> Result<Option<(Digest, Option<PublishedRelease>)>> {
     let Some(manifest) = registry.manifest(reference)? else { return Ok(None) };
     // The repository may hold images too, whose layers are large.
     let artifact = match manifest.layer(|media_type| media_type == CONTENT) {
         Some(_) => of_overlay(files(registry, &manifest).and_then(Artifact::from_files), overlay)?,
         None => None,
     };
-    let held =
-        |artifact| Held { artifact, place: reference.to_string(), tag: reference.tag.clone() };
+    let held = |artifact| PublishedRelease {
+        artifact,
+        place: reference.to_string(),
+        tag: reference.tag.clone(),
+    };
     Ok(Some((manifest.digest(), artifact.map(held))))
 }
 

@@ -88,7 +88,7 @@ impl<'a> Owner<'a> {
     /// object, and `is_upgrade` that it has the Helm release.
     pub fn skips(self, wanted: &Object, exists: bool, is_upgrade: bool) -> Option<Cause> {
         let Self::Helm(release) = self else {
-            let once = exists && wanted.tells_flux("ssa", "IfNotPresent");
+            let once = exists && wanted.has_flux_setting("ssa", "IfNotPresent");
             return unmanaged(wanted)
                 .or(once.then_some(Annotation::IfNotPresent))
                 .filter(|_| self.is_kustomization())
@@ -127,7 +127,8 @@ impl<'a> Owner<'a> {
     /// It deletes `live` and creates `wanted` if the API server refuses the update. Neither Flux's
     /// `force` nor a HelmRelease's own does that for what Helm applies.
     pub fn forces(self, live: &Object, wanted: &Object) -> bool {
-        let is_asked = [live, wanted].iter().any(|object| object.tells_flux("force", "enabled"));
+        let is_asked =
+            [live, wanted].iter().any(|object| object.has_flux_setting("force", "enabled"));
         match self {
             Self::Helm(_) => false,
             Self::Operator(settings) => {
@@ -141,7 +142,8 @@ impl<'a> Owner<'a> {
 
     /// The annotation by which `object` asks a Kustomization not to delete it, if it has one.
     pub fn asked_to_keep(self, object: &Object) -> Option<Annotation> {
-        let asks = object.tells_flux("prune", "disabled").then_some(Annotation::PruneDisabled);
+        let asks =
+            object.has_flux_setting("prune", "disabled").then_some(Annotation::PruneDisabled);
         asks.or(unmanaged(object)).filter(|_| self.is_kustomization())
     }
 
@@ -213,8 +215,10 @@ pub(crate) fn reinstall(old: &ReleaseSettings, new: &ReleaseSettings) -> Option<
 
 /// The annotation for which kustomize-controller neither applies nor prunes the object.
 fn unmanaged(object: &Object) -> Option<Annotation> {
-    let ignored = object.tells_flux("ssa", "Ignore").then_some(Annotation::Ignore);
-    ignored.or(object.tells_flux("reconcile", "disabled").then_some(Annotation::ReconcileDisabled))
+    let ignored = object.has_flux_setting("ssa", "Ignore").then_some(Annotation::Ignore);
+    ignored.or(object
+        .has_flux_setting("reconcile", "disabled")
+        .then_some(Annotation::ReconcileDisabled))
 }
 
 fn flux_keeps(live: &Object) -> Option<Cause> {

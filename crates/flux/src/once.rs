@@ -22,7 +22,7 @@ pub fn is_run(object: &Object) -> bool {
 
 /// Flux leaves the object as it is, once it exists.
 pub fn is_created_once(object: &Object) -> bool {
-    object.tells_flux("ssa", "IfNotPresent")
+    object.has_flux_setting("ssa", "IfNotPresent")
 }
 
 /// Makes `unit`, which has its Kustomization, leave a lasting record of its run.

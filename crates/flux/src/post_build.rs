@@ -113,7 +113,7 @@ impl Variables {
             return Ok(done);
         }
         let takes_part = |object: &&mut Object| {
-            !object.tells_flux("substitute", "disabled")
+            !object.has_flux_setting("substitute", "disabled")
                 && ["${", "$$"].iter().any(|mark| object.yaml().contains(mark))
         };
         for object in objects.iter_mut().filter(takes_part) {

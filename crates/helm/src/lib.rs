@@ -36,7 +36,7 @@ mod values;
 
 pub use chart::{Chart, Ignore, Namer};
 pub use error::{Error, ErrorKind};
-pub use funcs::{Escapes, Lookup, Query};
+pub use funcs::{Lookup, Query, UntrackedTaint};
 pub use render::{
     Capabilities, Encoding, Manifest, Options, ReadValue, Release, Rendered, Role, Selection, Span,
     Trace, Warning, WarningKind,

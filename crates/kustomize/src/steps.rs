@@ -11,7 +11,7 @@ use crate::run::Run;
 use crate::scope::Scope;
 use crate::set::ResourceSet;
 use crate::specs::{Table, Tables};
-use crate::transform::{Affix, Boxed, Labels, Side, Step, images, namespace, patches};
+use crate::transform::{Affix, BoxedTransformer, Labels, Side, Step, images, namespace, patches};
 
 pub(crate) fn generate(
     run: &Run,
@@ -68,9 +68,9 @@ fn of_kustomization(
     scope: &Scope,
     k: &Kustomization,
     tables: &Tables,
-) -> Result<Vec<(&'static str, Boxed)>> {
+) -> Result<Vec<(&'static str, BoxedTransformer)>> {
     let specs = |table| tables[table].clone();
-    let mut all: Vec<(_, Boxed)> = Vec::new();
+    let mut all: Vec<(_, BoxedTransformer)> = Vec::new();
     if !k.patches_strategic_merge.is_empty() {
         let patches = patches::load_merge(run, scope, &k.patches_strategic_merge, None)?;
         all.push(("PatchStrategicMergeTransformer", Box::new(patches)));

@@ -38,12 +38,12 @@ pub struct Upgraded {
 }
 
 /// The objects that `lookup` finds in a cluster.
-pub trait Running: Send + Sync {
+pub trait LiveObjects: Send + Sync {
     /// Those of a kind that a query names. An empty namespace or name stands for any.
     fn find(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Vec<Object>;
 }
 
-type Render = dyn Fn(Arc<dyn Running>) -> Upgraded + Send + Sync;
+type Render = dyn Fn(Arc<dyn LiveObjects>) -> Upgraded + Send + Sync;
 
 /// Renders a unit's chart again, as Helm will when it upgrades the release in a given cluster.
 /// Which cluster that is depends on what the unit is compared with.
@@ -52,12 +52,12 @@ pub struct Upgrader(Arc<Render>);
 
 impl Upgrader {
     /// Wraps a function that renders the chart, and answers `lookup` from its argument.
-    pub fn new(render: impl Fn(Arc<dyn Running>) -> Upgraded + Send + Sync + 'static) -> Self {
+    pub fn new(render: impl Fn(Arc<dyn LiveObjects>) -> Upgraded + Send + Sync + 'static) -> Self {
         Self(Arc::new(render))
     }
 
     /// Renders the upgrade, with `lookup` answered from `cluster`.
-    pub fn render(&self, cluster: Arc<dyn Running>) -> Upgraded {
+    pub fn render(&self, cluster: Arc<dyn LiveObjects>) -> Upgraded {
         self.0(cluster)
     }
 }
@@ -68,7 +68,7 @@ impl fmt::Debug for Upgrader {
     }
 }
 
-impl Running for Vec<Object> {
+impl LiveObjects for Vec<Object> {
     fn find(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Vec<Object> {
         let is_named = |object: &&Object| {
             let id = object.id();

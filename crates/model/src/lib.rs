@@ -41,7 +41,7 @@ pub use applier::{
     Applier, Carrier, ClusterId, CrdPolicy, DeletionPolicy, HelmAction, KustomizationSettings,
     OperatorSettings, ReleaseSettings, Wait,
 };
-pub use chart::{ChartFacts, Running, Upgraded, Upgrader};
+pub use chart::{ChartFacts, LiveObjects, Upgraded, Upgrader};
 pub use code::Code;
 pub use digest::Digest;
 pub use error::{Error, Result};

@@ -131,7 +131,7 @@ impl Object {
     }
 
     /// The object has `kustomize.toolkit.fluxcd.io/SETTING: VALUE`, as a label or an annotation.
-    pub fn tells_flux(&self, setting: &str, value: &str) -> bool {
+    pub fn has_flux_setting(&self, setting: &str, value: &str) -> bool {
         self.is_marked(&format!("kustomize.toolkit.fluxcd.io/{setting}"), value)
     }
 
@@ -155,7 +155,7 @@ impl Object {
     }
 
     /// The object with a fixed `word` in the place of all that varies in each of `fields`.
-    pub fn steadied(
+    pub fn with_fixed_words(
         &self,
         fields: &[Varying],
         word: fn(&[String]) -> &'static str,

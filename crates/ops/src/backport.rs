@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use unitsmith_model::{Code, Error, Fault, Finding, Result, Version};
 use unitsmith_review::Review;
-use unitsmith_source::{Advance, BranchHead, Branches, LOCK_FILE, Revision};
+use unitsmith_source::{BranchHead, BranchUpdate, Branches, LOCK_FILE, Revision};
 use unitsmith_upstream::KUBERNETES;
 use unitsmith_workspace::Pin;
 
@@ -36,7 +36,7 @@ pub struct BranchPort {
     /// False if the result does not build, so that nothing can make it be written.
     pub builds: bool,
     /// None if there is nothing to commit.
-    advance: Option<Advance>,
+    advance: Option<BranchUpdate>,
 }
 
 impl Backport {
@@ -213,7 +213,7 @@ impl Original<'_> {
             self.repository.message(&self.id)?.trim_end(),
             self.id
         );
-        let advance = (!self.repository.are_alike(&head.commit, &made)?).then(|| Advance {
+        let advance = (!self.repository.are_alike(&head.commit, &made)?).then(|| BranchUpdate {
             head: head.clone(),
             draft: made,
             message,

@@ -10,14 +10,14 @@ use unitsmith_model::{Release, Result, SourceKind, Unit, UnitSource};
 use unitsmith_source::Url;
 
 /// The images and sources of a release that the one before it does not need.
-pub struct Carried<'a> {
+pub struct Additions<'a> {
     /// Each as the cluster names it, with the name that it has outside.
     images: BTreeMap<&'a str, &'a str>,
     /// Each with whether Flux itself pulls it.
     sources: BTreeMap<&'a UnitSource, bool>,
 }
 
-impl<'a> Carried<'a> {
+impl<'a> Additions<'a> {
     /// Without `before`, everything is new.
     pub fn new(before: Option<&Release>, release: &'a Release) -> Self {
         let old_units = || before.into_iter().flat_map(|before| &before.units);

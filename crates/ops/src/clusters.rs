@@ -13,7 +13,7 @@ use unitsmith_review::Review;
 use unitsmith_source::repository_root;
 use unitsmith_workspace::WORKSPACE_FILES;
 
-use crate::diff::{Built, Compared};
+use crate::diff::{BuildMode, Compared};
 use crate::flux::no_one_cluster;
 use crate::{Loader, Shard, Side};
 
@@ -122,7 +122,7 @@ impl Loader {
         } else {
             let (old, new) = match self.load_change(before, after) {
                 Some(sides) => self.comparable(self.with_components(after, sides)),
-                None => self.pair(before, after, Built::Alone)?,
+                None => self.pair(before, after, BuildMode::Alone)?,
             };
             let (old, new) = self.with_notes(after, (old, new));
             let mut review = Review::between(&old, &new);

@@ -17,7 +17,7 @@ use crate::{Loader, Side, upgrades};
 
 /// How the second side of a comparison is built, if it is an overlay.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Built {
+pub enum BuildMode {
     /// As it would be installed.
     Alone,
     /// As an upgrade from the first side, with its migrations and its conditional order.
@@ -32,7 +32,7 @@ pub(crate) struct Compared {
 
 impl Loader {
     /// One review, or one for each overlay if both sides name every overlay.
-    pub fn diff(&self, before: &Side, after: &Side, built: Built) -> Result<Vec<Review>> {
+    pub fn diff(&self, before: &Side, after: &Side, built: BuildMode) -> Result<Vec<Review>> {
         if [before, after].iter().any(|side| matches!(side, Side::Flux { .. })) {
             return Ok(self.diff_clusters(before, after)?.reviews);
         }
@@ -73,9 +73,14 @@ impl Loader {
     }
 
     /// Two sides, ready to be compared. `@GITREV` beside one overlay means that overlay.
-    pub fn pair(&self, before: &Side, after: &Side, built: Built) -> Result<(Release, Release)> {
+    pub fn pair(
+        &self,
+        before: &Side,
+        after: &Side,
+        built: BuildMode,
+    ) -> Result<(Release, Release)> {
         let (before, after) = (narrowed(before, after), narrowed(after, before));
-        let (old, new) = if built == Built::AsUpgrade {
+        let (old, new) = if built == BuildMode::AsUpgrade {
             let old = self.release(&before, None)?;
             let previous = Previous::from(&old);
             (old, self.release(&after, Some(&previous))?)
@@ -128,7 +133,12 @@ impl Loader {
 
     /// The reviews of each commit that `after` has and `before` lacks, and of the working tree if
     /// that is `after`. A commit is compared with the last one before it that builds.
-    pub fn diff_commits(&self, before: &Side, after: &Side, built: Built) -> Result<Vec<Review>> {
+    pub fn diff_commits(
+        &self,
+        before: &Side,
+        after: &Side,
+        built: BuildMode,
+    ) -> Result<Vec<Review>> {
         let usage = || {
             Error::environment("a range of commits needs one overlay, or all, at two revisions")
                 .hint("such as `@origin/main @HEAD`, or `edge@origin/main edge`")
@@ -212,13 +222,13 @@ impl Loader {
         }
         if all.is_empty() {
             let same = side(Some(&baseline));
-            return self.diff(&same, &same, Built::Alone);
+            return self.diff(&same, &same, BuildMode::Alone);
         }
         Ok(all)
     }
 
     /// The reviews of one commit of a range.
-    fn step(&self, before: &Side, after: &Side, built: Built) -> Result<Compared> {
+    fn step(&self, before: &Side, after: &Side, built: BuildMode) -> Result<Compared> {
         match after {
             Side::Flux { .. } => self.diff_clusters(before, after),
             _ => Ok(Compared {

@@ -64,9 +64,10 @@ pub fn flatten(
         fs::write(staging.join(RECORD), format!("{record:#}\n"))
     };
     let write = || {
-        let shelf = unitsmith_artifact::Shelf::open(target.parent().unwrap_or(&target))?;
+        let output_folder =
+            unitsmith_artifact::OutputFolder::open(target.parent().unwrap_or(&target))?;
         // The folder may have changed while the sources were fetched.
-        check().and_then(|()| shelf.replace(target.file_name().unwrap_or_default(), stage))
+        check().and_then(|()| output_folder.replace(target.file_name().unwrap_or_default(), stage))
     };
     write().map_err(|error| vec![error])?;
     Ok(flat)

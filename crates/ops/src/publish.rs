@@ -4,7 +4,7 @@
 //! new release needs. This module prepares and reviews the shipment; the `artifact` crate pushes
 //! it.
 
-use unitsmith_artifact::{Held, Standing, Start, Target};
+use unitsmith_artifact::{PublishedRelease, Start, Target, TargetState};
 use unitsmith_model::{Migration, Obstacle, Release, Result, VersionRange};
 use unitsmith_workspace::Previous;
 
@@ -45,7 +45,7 @@ impl Loader {
         moving: bool,
     ) -> Result<Succession> {
         let (fetcher, overlay) = (&self.context.fetcher, alone.release.name.clone());
-        let Standing { id: found, held } = target.standing(fetcher, &overlay)?;
+        let TargetState { id: found, held } = target.standing(fetcher, &overlay)?;
         let unreviewed = |shipment| Succession {
             shipment,
             found: found.clone(),
@@ -112,7 +112,7 @@ impl Loader {
         &self,
         side: &Side,
         alone: &Shipment,
-        held: &Held,
+        held: &PublishedRelease,
     ) -> Result<Option<Shipment>> {
         let shipment = match (side, Previous::retraced(&held.artifact.release(&held.place)?)) {
             (Side::Overlay { .. }, Some(previous)) => self.built(side, Some(&previous))?,
@@ -156,7 +156,7 @@ impl Loader {
 }
 
 /// The release, named after its place; and what an upgrade needs to know of it.
-fn read(held: &Held) -> Result<(Release, Previous)> {
+fn read(held: &PublishedRelease) -> Result<(Release, Previous)> {
     let mut release = held.artifact.release(&held.place)?;
     let previous = Previous::from(&release).edition(held.tag.clone());
     release.name = held.place.clone();

@@ -26,8 +26,8 @@ struct Edit {
 }
 
 /// Waits until no other run is changing the workspace that `folder` is in, and keeps others waiting
-/// while the result is held. A run takes its turn before it reads, or it might undo another's work.
-pub fn take_turn(folder: &Path) -> Option<File> {
+/// while the result is held. A run locks before it reads, or it might undo another's work.
+pub fn lock_workspace(folder: &Path) -> Option<File> {
     let root =
         File::open(folder.ancestors().find(|ancestor| crate::project::is_workspace(ancestor))?)
             .ok()?;

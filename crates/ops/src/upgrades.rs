@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use unitsmith_model::{
-    Error, Finding, Object, ObjectId, Release, Role, Running, Secrets, Severity, Unit, Upgrader,
-    field_at, field_at_mut,
+    Error, Finding, LiveObjects, Object, ObjectId, Release, Role, Secrets, Severity, Unit,
+    Upgrader, field_at, field_at_mut,
 };
 
 /// Stands for a random value that a workspace has blanked. A chart would take an empty password
@@ -63,8 +63,10 @@ fn is_same_release(old: &Unit, new: &Unit) -> bool {
 fn is_changed(old: &Unit, new: &Unit) -> bool {
     let inputs = old.chart.as_ref().zip(new.chart.as_ref());
     let steady = |unit: &Unit| {
-        let objects =
-            unit.objects.iter().flat_map(|object| object.steadied(&object.marks().varying, |_| ""));
+        let objects = unit
+            .objects
+            .iter()
+            .flat_map(|object| object.with_fixed_words(&object.marks().varying, |_| ""));
         objects.map(|object| object.yaml().to_string()).collect::<BTreeSet<_>>()
     };
     let is_same_list =
@@ -150,7 +152,7 @@ struct Lookups {
     doubt: Option<String>,
 }
 
-impl Running for RecordingCluster {
+impl LiveObjects for RecordingCluster {
     fn find(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Vec<Object> {
         let mut found = self.objects.find(group, kind, namespace, name);
         let mut asked = self.asked.lock().unwrap();

@@ -23,7 +23,7 @@ pub struct VersionScope {
 
 /// A unit's version, and the newer ones that its upstream has.
 #[derive(Debug, Clone)]
-pub struct Newer {
+pub struct AvailableVersions {
     /// The unit's name.
     pub unit: String,
     /// The version that it has in the scope that was asked about.
@@ -37,7 +37,11 @@ pub struct Newer {
 impl Project {
     /// Of each of `units`, or of every tracked unit if there are none. An upstream that does not
     /// answer stops only its own unit.
-    pub fn outdated(&self, units: &[String], scope: &VersionScope) -> Result<Vec<Result<Newer>>> {
+    pub fn outdated(
+        &self,
+        units: &[String],
+        scope: &VersionScope,
+    ) -> Result<Vec<Result<AvailableVersions>>> {
         let list = |track: &Track| self.versions(track);
         let bumper =
             Bumper::new(&self.workspace, scope.overlay.as_deref(), scope.prereleases, &list)?;
@@ -51,7 +55,7 @@ impl Project {
             newer.retain(|version| *version > current);
             let minor = |version: &Version| (version.major(), version.minor());
             let patch = newer.iter().rfind(|version| minor(version) == minor(&current)).cloned();
-            Ok(Newer { unit: unit.into(), current, patch, latest: newer.pop() })
+            Ok(AvailableVersions { unit: unit.into(), current, patch, latest: newer.pop() })
         };
         let named =
             |unit| newer(unit).map_err(|error: Error| error.into_finding().in_unit(unit).into());

@@ -14,7 +14,7 @@ use unitsmith_engines::{
 };
 use unitsmith_kustomize::ValuesFile;
 use unitsmith_model::{
-    Code, EntryKind, Error, Finding, Fs, Object, ObjectId, Result, Running, normalize,
+    Code, EntryKind, Error, Finding, Fs, LiveObjects, Object, ObjectId, Result, normalize,
 };
 use unitsmith_source::GitRequest;
 use unitsmith_workspace::{Chart, ChartLocation};
@@ -40,7 +40,7 @@ pub(crate) fn render(
     folder: &Path,
     chart: &Chart,
     namespace: Option<&str>,
-    running: Option<&Arc<dyn Running>>,
+    running: Option<&Arc<dyn LiveObjects>>,
     findings: &mut Vec<Finding>,
 ) -> Result<InstalledChart> {
     let fs = &*host.inputs.fs;

@@ -10,7 +10,9 @@ use unitsmith_engines::{Host, Inputs, Recording, emptiness, volatile};
 use unitsmith_flux::substitute;
 use unitsmith_kustomize::{Build, Engine, Layer, kustomization_file};
 use unitsmith_model::secrecy::named_secrets;
-use unitsmith_model::{Code, Fault, Finding, FluxSettings, Fs, Object, Result, Running, Severity};
+use unitsmith_model::{
+    Code, Fault, Finding, FluxSettings, Fs, LiveObjects, Object, Result, Severity,
+};
 use unitsmith_workspace::Recipe;
 use unitsmith_yaml::{Node, Pos};
 
@@ -22,7 +24,7 @@ use crate::{chart, hashed, helm_release, ignored, left_out, registries};
 pub(crate) type Placement<'a> = (&'a FluxSettings, &'a str);
 
 /// The cluster in which the unit's chart is upgraded. Without one, it is installed.
-pub(crate) type Upgrading<'a> = Option<&'a Arc<dyn Running>>;
+pub(crate) type Upgrading<'a> = Option<&'a Arc<dyn LiveObjects>>;
 
 /// Renders `recipe`. A failure is returned as a render that is marked so, with its findings.
 pub(crate) fn render(

@@ -11,9 +11,9 @@ use crate::mask::Mask;
 
 const VALUE_WIDTH: usize = 72;
 
-/// A [`unitsmith_review::Credit`] whose value is masked YAML.
+/// A [`unitsmith_review::FieldOrigin`] whose value is masked YAML.
 #[derive(Serialize)]
-struct Credit {
+struct FieldOrigin {
     field: String,
     value: String,
     file: Option<String>,
@@ -31,8 +31,8 @@ struct ChartValue {
     line: Option<u32>,
 }
 
-fn masked(mask: &Mask, credits: &[unitsmith_review::Credit]) -> Vec<Credit> {
-    let credit = |real: &unitsmith_review::Credit| Credit {
+fn masked(mask: &Mask, credits: &[unitsmith_review::FieldOrigin]) -> Vec<FieldOrigin> {
+    let credit = |real: &unitsmith_review::FieldOrigin| FieldOrigin {
         field: mask.text(&real.field).into(),
         value: mask.value(&real.value, real.secret),
         file: real.file.clone(),
@@ -52,7 +52,7 @@ pub fn blame_json(
     release: &Release,
     unit: &Unit,
     object: &Object,
-    credits: &[unitsmith_review::Credit],
+    credits: &[unitsmith_review::FieldOrigin],
 ) -> Value {
     let mask = Mask::new(&release.secrets());
     json!({"format": 1, "unit": unit.name, "object": mask.id(object.id()), "fields": masked(&mask, credits)})
@@ -63,7 +63,7 @@ pub fn blame_text(
     release: &Release,
     unit: &Unit,
     object: &Object,
-    credits: &[unitsmith_review::Credit],
+    credits: &[unitsmith_review::FieldOrigin],
 ) -> String {
     let mask = Mask::new(&release.secrets());
     format!(
@@ -75,10 +75,10 @@ pub fn blame_text(
 }
 
 /// The fields under the file and step that set them, in the order of their first field.
-fn text(credits: &[Credit]) -> String {
-    let mut groups: Vec<Vec<&Credit>> = Vec::new();
+fn text(credits: &[FieldOrigin]) -> String {
+    let mut groups: Vec<Vec<&FieldOrigin>> = Vec::new();
     for credit in credits {
-        let same = |group: &&mut Vec<&Credit>| {
+        let same = |group: &&mut Vec<&FieldOrigin>| {
             (&group[0].file, group[0].step) == (&credit.file, credit.step)
         };
         match groups.iter_mut().find(same) {

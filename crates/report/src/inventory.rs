@@ -14,8 +14,9 @@ use crate::Mask;
 /// The identity, digest and images of each object, as the YAML list that a snapshot holds.
 pub fn inventory(objects: &[Object], mask: &Mask) -> Result<String> {
     // What a chart makes anew with every render would leave a snapshot stale for ever.
-    let steady =
-        objects.iter().map(|object| object.steadied(&object.marks().varying, |_| "(varies)"));
+    let steady = objects
+        .iter()
+        .map(|object| object.with_fixed_words(&object.marks().varying, |_| "(varies)"));
     let steady = steady.collect::<Result<Vec<_>>>()?;
     let masked: Vec<_> = steady.iter().map(|object| mask.changed(object)).collect();
     let with_secrets = || steady.iter().zip(&masked).filter(|(_, masked)| masked.is_some());

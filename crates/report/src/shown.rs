@@ -75,7 +75,7 @@ fn masked(reviews: Vec<real::Review>) -> Vec<Review> {
 }
 
 fn changes(mask: &Mask, all: real::Changes) -> Changes {
-    let fields = |fields: Vec<_>| fields.into_iter().map(|each| field(mask, each)).collect();
+    let fields = |fields: Vec<_>| fields.into_iter().map(|change| field(mask, change)).collect();
     let text = |text: String| mask.text(&text).into_owned();
     let flux_object = |(id, outcome): (ObjectId, _)| (mask.id(&id), outcome);
     let unit = |unit: real::UnitChange| UnitChange {

@@ -45,8 +45,8 @@ mod workloads;
 pub use baseline::Baseline;
 pub use causes::{Cause, causes, tally};
 pub use diff::{
-    Action, CrdChange, Credit, FieldChange, ImageChange, Noise, ObjectChange, Outcome, UnitChange,
-    Values, blame,
+    Action, CrdChange, FieldChange, FieldOrigin, ImageChange, Noise, ObjectChange, Outcome,
+    UnitChange, Values, blame,
 };
 pub use findings::{check, render_findings, sorted};
 pub use identity::fingerprints;

@@ -19,7 +19,7 @@ pub(crate) fn object(api_version: &str, kind: &str, name: &str, body: &str) -> S
 }
 
 /// `object` with one of Flux's annotations, such as `prune: disabled`.
-pub(crate) fn telling_flux(object: &str, setting: &str) -> String {
+pub(crate) fn with_flux_setting(object: &str, setting: &str) -> String {
     object.replacen(
         "metadata: {",
         &format!("metadata: {{annotations: {{kustomize.toolkit.fluxcd.io/{setting}}}, "),

@@ -51,7 +51,7 @@ pub use checkout::{Checkout, GitRequest};
 pub use disk::{DiskFs, write_atomically};
 pub use fetcher::Fetcher;
 pub use forge::{Commented, Forge, MergeRequest};
-pub use git::branches::{Advance, BranchHead, Branches};
+pub use git::branches::{BranchHead, BranchUpdate, Branches};
 pub use git::commit::{WorkingTree, is_checked_out};
 pub use git::default_branch::default_branch;
 pub use git::history::{Commit, commits_between};

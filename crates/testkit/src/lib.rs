@@ -10,10 +10,10 @@
 
 mod api_server;
 mod browser;
-mod dice;
 mod git;
 mod process;
 mod registry;
+mod rng;
 mod server;
 
 use std::io::Write;
@@ -22,10 +22,10 @@ use std::{env, fs};
 
 pub use api_server::ApiServer;
 pub use browser::browse;
-pub use dice::{Dice, seeds};
 pub use git::{commit, git};
 pub use process::Process;
 pub use registry::Registry;
+pub use rng::{Rng, seeds};
 pub use server::{Request, Server, reply};
 pub use tempfile::TempDir;
 

@@ -153,8 +153,8 @@ impl App {
     }
 
     /// For a command that writes to the workspace, before it opens that.
-    pub(crate) fn take_turn(&self) -> Option<std::fs::File> {
-        unitsmith_ops::take_turn(
+    pub(crate) fn lock_workspace(&self) -> Option<std::fs::File> {
+        unitsmith_ops::lock_workspace(
             &self.current_folder.join(self.global.workspace.clone().unwrap_or_default()),
         )
     }

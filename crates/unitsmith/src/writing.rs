@@ -29,8 +29,8 @@ pub(crate) struct Writing {
 
 impl Writing {
     /// Keeps other runs from changing the workspace for as long as the result is held.
-    pub(crate) fn take_turn(&self, app: &App) -> Option<std::fs::File> {
-        (!self.dry_run).then(|| app.take_turn())?
+    pub(crate) fn lock_workspace(&self, app: &App) -> Option<std::fs::File> {
+        (!self.dry_run).then(|| app.lock_workspace())?
     }
 
     /// Prints the reviews, or why there are none.

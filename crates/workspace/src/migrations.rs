@@ -32,7 +32,8 @@ pub(crate) fn order(
     units: &mut BTreeMap<String, PlannedUnit>,
 ) -> Vec<Finding> {
     let Some(previous) = &scope.previous else { return Vec::new() };
-    let held: Vec<_> = declared.iter().filter(|each| units.contains_key(&each.name)).collect();
+    let held: Vec<_> =
+        declared.iter().filter(|migration| units.contains_key(&migration.name)).collect();
     let mut pairs = Vec::new();
     for (earlier, later) in held.iter().flat_map(|one| held.iter().map(move |other| (one, other))) {
         let was_after =

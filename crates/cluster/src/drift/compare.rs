@@ -126,7 +126,7 @@ fn with_flux_marks(target: &Target, live: Option<&Object>) -> Node {
 /// What `live` is once Flux has applied `body`.
 fn updated(client: &Client, target: &Target, live: &Object, body: &Node) -> Answer<Object> {
     let applied = target.apply(client, body, true)?;
-    let merges = [live, target.object].iter().any(|object| object.tells_flux("ssa", "Merge"));
+    let merges = [live, target.object].iter().any(|object| object.has_flux_setting("ssa", "Merge"));
     let cleaned = without_manual_edits(&applied);
     let Some(cleaned) = cleaned.filter(|_| !merges && !target.owner().is_helm()) else {
         return target.resource.object(applied);

@@ -10,7 +10,9 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use unitsmith_helm::{
     Chart, ErrorKind, Ignore, Layer, Options, Query, Release, Rendered, Selection, Taint, Trace,
 };
-use unitsmith_model::{ChartFacts, ChartMetadata, Code, Digest, Error, Finding, Result, Running};
+use unitsmith_model::{
+    ChartFacts, ChartMetadata, Code, Digest, Error, Finding, LiveObjects, Result,
+};
 use unitsmith_source::Memo;
 use unitsmith_yaml::{Node, Origin, Pos};
 
@@ -24,7 +26,7 @@ use super::{schemas, served, values};
 /// With these a chart tells an upgrade from an install.
 const UPGRADE_WORDS: [&str; 3] = ["IsUpgrade", "IsInstall", "Release.Revision"];
 
-/// Where chance has escaped the trace, only a comparison finds it. This many more renders miss the
+/// Where randomness has escaped the trace, only a comparison finds it. This many more renders miss the
 /// toss of a coin once in a thousand times.
 const MORE_RENDERS: usize = 10;
 
@@ -59,7 +61,7 @@ impl Engine {
             secrets.extend(hidden);
             rendered = self.render(&loaded.chart, request, &name, &secrets)?;
         }
-        let mut others = (0..if rendered.escapes.chance { MORE_RENDERS } else { 0 })
+        let mut others = (0..if rendered.escapes.volatile { MORE_RENDERS } else { 0 })
             .filter_map(|_| self.render(&loaded.chart, request, &name, &secrets).ok());
         let other = others.find(|other| unmarked(other) != unmarked(&rendered));
         secrets.extend(secret_texts(&rendered).chain(rendered.escapes.secrets.iter().cloned()));
@@ -212,7 +214,7 @@ fn release_name(request: &HelmRequest, findings: &mut Vec<Finding>) -> Result<St
 }
 
 /// As the API server would: an object, or for no name a list.
-fn answer(cluster: &dyn Running, query: &Query) -> Option<Node> {
+fn answer(cluster: &dyn LiveObjects, query: &Query) -> Option<Node> {
     let group = query.api_version.split_once('/').unwrap_or_default().0;
     let found = cluster.find(group, &query.kind, &query.namespace, &query.name);
     let mut nodes = found.iter().map(|object| as_stored(object.node()));

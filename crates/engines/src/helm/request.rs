@@ -7,7 +7,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use unitsmith_kustomize::ValuesFile;
-use unitsmith_model::{Digest, Running};
+use unitsmith_model::{Digest, LiveObjects};
 use unitsmith_yaml::Node;
 
 use super::files::Package;
@@ -38,7 +38,7 @@ pub struct HelmRequest {
     /// Every object that is a hook is left out.
     pub skip_hooks: bool,
     /// What `lookup` finds. A real helm is not told.
-    pub cluster: Option<Arc<dyn Running>>,
+    pub cluster: Option<Arc<dyn LiveObjects>>,
     /// The release is running already. A real helm is not told.
     pub is_upgrade: bool,
     /// The chart is not told of the alpha and beta APIs that only Helm's client still lists. A real

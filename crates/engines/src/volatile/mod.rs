@@ -92,7 +92,7 @@ pub fn fix_names(objects: &mut [Object]) -> Result<()> {
         let is_name =
             |field: &&Varying| field.path == ["metadata", "name"] && !field.steady.is_empty();
         let name = Vec::from_iter(object.marks().varying.iter().find(is_name).cloned());
-        *object = object.steadied(&name, |_| "varies")?;
+        *object = object.with_fixed_words(&name, |_| "varies")?;
     }
     Ok(())
 }
@@ -101,7 +101,7 @@ pub fn fix_names(objects: &mut [Object]) -> Result<()> {
 pub fn blank(objects: &mut [Object]) -> Result<()> {
     for object in objects.iter_mut().filter(|object| !object.marks().varying.is_empty()) {
         let fixed = |path: &[String]| if path == ["metadata", "name"] { "varies" } else { "" };
-        *object = object.steadied(&object.marks().varying, fixed)?;
+        *object = object.with_fixed_words(&object.marks().varying, fixed)?;
     }
     Ok(())
 }

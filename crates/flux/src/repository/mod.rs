@@ -51,7 +51,7 @@ impl FluxRenderer {
 
     /// Fails only if there is no such entry point. What is wrong with a unit is a finding.
     pub fn release(&self, repository: &FluxRepository, options: &FluxOptions) -> Result<Release> {
-        finish(Walk::run(&self.0, repository, options, Reach::Running)?, &HashSet::new())
+        finish(Walk::run(&self.0, repository, options, Reach::LiveObjects)?, &HashSet::new())
     }
 
     /// The old and the new side of a diff. A chart or a fetched Kustomization that the change
@@ -84,8 +84,8 @@ impl FluxRenderer {
 fn finish(mut walk: Walk, untouched: &HashSet<Name>) -> Result<Release> {
     shared_entries::settle(&mut walk.found);
     let mut release = order::release(&walk.found, walk.options)?;
-    let spared = walk.found.iter().filter(|each| untouched.contains(&each.reconciler.name));
-    let spared: HashSet<_> = spared.map(|each| &each.unit).collect();
+    let spared = walk.found.iter().filter(|walked| untouched.contains(&walked.reconciler.name));
+    let spared: HashSet<_> = spared.map(|walked| &walked.unit).collect();
     release.units.iter_mut().for_each(|unit| unit.is_untouched = spared.contains(&unit.name));
     release.follows_flux = true;
     admission::allow_for_injected_variables(&mut release);

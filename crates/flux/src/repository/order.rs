@@ -18,9 +18,9 @@ use crate::settings;
 use crate::spec::{FLUX_SYSTEM, Name, is_set};
 
 pub(super) fn release(found: &[WalkedUnit], options: &FluxOptions) -> Result<Release> {
-    let names = || found.iter().map(|each| each.unit.as_str());
+    let names = || found.iter().map(|walked| walked.unit.as_str());
     let is_whole = !options.is_one_of_many
-        && !found.iter().any(|each| each.is_deferred && each.hides_objects());
+        && !found.iter().any(|walked| walked.is_deferred && walked.hides_objects());
     if let Some(wrong) =
         options.skipped.iter().find(|skipped| is_whole && !names().any(|name| name == *skipped))
     {
@@ -31,18 +31,18 @@ pub(super) fn release(found: &[WalkedUnit], options: &FluxOptions) -> Result<Rel
     release.kubernetes = options.kubernetes.clone();
     release.flux.namespace = found[0].reconciler.name.namespace.clone();
     let order = Order::new(found);
-    for each in found {
-        let mut unit = describe(found, each);
-        let mut findings = each.notes.findings.clone();
-        let waited = order.dependencies(each, &mut findings).into_iter();
+    for walked in found {
+        let mut unit = describe(found, walked);
+        let mut findings = walked.notes.findings.clone();
+        let waited = order.dependencies(walked, &mut findings).into_iter();
         unit.depends_on = waited.map(|at| found[at].unit.clone()).collect();
         unit.depends_on.sort();
         // A team may suspend a part that it has never switched on.
         let mut above =
-            std::iter::successors(each.reconciler.parent, |at| found[*at].reconciler.parent);
+            std::iter::successors(walked.reconciler.parent, |at| found[*at].reconciler.parent);
         let may_not_run = above.any(|at| found[at].held_back.is_some());
         // Its source may be among the objects that are not known.
-        let may_have_source = each.notes.lacks_source
+        let may_have_source = walked.notes.lacks_source
             && found.iter().any(|other| other.hides_objects() && !other.notes.lacks_source);
         for mut finding in findings {
             if (may_not_run || may_have_source) && finding.code == Code::BuildFailed {
@@ -66,18 +66,18 @@ pub(super) fn release(found: &[WalkedUnit], options: &FluxOptions) -> Result<Rel
     Ok(release)
 }
 
-fn describe(found: &[WalkedUnit], each: &WalkedUnit) -> Unit {
-    let (reconciler, mut unit) = (&each.reconciler, Unit::new(&each.unit));
+fn describe(found: &[WalkedUnit], walked: &WalkedUnit) -> Unit {
+    let (reconciler, mut unit) = (&walked.reconciler, Unit::new(&walked.unit));
     unit.pos = reconciler.object.pos().clone();
     unit.parent = reconciler.parent.map(|at| Parent::new(&found[at].unit, reconciler.object.id()));
     unit.cluster = settings::remote_cluster(&reconciler.object, &reconciler.name.namespace)
         .unwrap_or_default();
-    unit.applier = applier(each);
-    unit.failed = each.rendered.is_none();
-    unit.secrets = each.notes.secrets.iter().cloned().collect();
-    unit.held_back = each.held_back.as_ref().map(|built| built.objects.clone());
-    unit.missing_values = each.notes.missing_values.clone();
-    if let Some(rendered) = &each.rendered {
+    unit.applier = applier(walked);
+    unit.failed = walked.rendered.is_none();
+    unit.secrets = walked.notes.secrets.iter().cloned().collect();
+    unit.held_back = walked.held_back.as_ref().map(|built| built.objects.clone());
+    unit.missing_values = walked.notes.missing_values.clone();
+    if let Some(rendered) = &walked.rendered {
         unit.version = rendered.version();
         unit.objects = rendered.built.objects.clone();
         unit.sources = rendered.built.sources.clone();
@@ -90,19 +90,19 @@ fn describe(found: &[WalkedUnit], each: &WalkedUnit) -> Unit {
     unit
 }
 
-fn applier(each: &WalkedUnit) -> Applier {
-    let (object, namespace) = (&each.reconciler.object, &each.reconciler.name.namespace);
-    match each.rendered.as_ref().map(|rendered| &rendered.inputs) {
+fn applier(walked: &WalkedUnit) -> Applier {
+    let (object, namespace) = (&walked.reconciler.object, &walked.reconciler.name.namespace);
+    match walked.rendered.as_ref().map(|rendered| &rendered.inputs) {
         Some(Inputs::Helm(inputs)) => Applier::HelmRelease(inputs.settings.clone().into()),
-        _ if each.reconciler.is_helm() => {
+        _ if walked.reconciler.is_helm() => {
             Applier::HelmRelease(settings::helm_release(object, namespace).into())
         }
-        _ if each.reconciler.is_operated() => {
+        _ if walked.reconciler.is_operated() => {
             Applier::Operator(settings::operator(object, namespace).into())
         }
         // It only stands for the entry point, whose real settings are not known.
-        _ if each.reconciler.parent.is_none()
-            && each.reconciler.spec.get("sourceRef").is_none() =>
+        _ if walked.reconciler.parent.is_none()
+            && walked.reconciler.spec.get("sourceRef").is_none() =>
         {
             Applier::None
         }
@@ -125,22 +125,22 @@ struct Order<'a> {
 impl<'a> Order<'a> {
     fn new(found: &'a [WalkedUnit]) -> Self {
         let mut children = vec![Vec::new(); found.len()];
-        for (at, each) in found.iter().enumerate() {
-            each.reconciler.parent.iter().for_each(|parent| children[*parent].push(at));
+        for (at, walked) in found.iter().enumerate() {
+            walked.reconciler.parent.iter().for_each(|parent| children[*parent].push(at));
         }
-        let by_name = found.iter().map(|each| &each.reconciler.name).zip(0..).collect();
+        let by_name = found.iter().map(|walked| &walked.reconciler.name).zip(0..).collect();
         Self { found, by_name, children }
     }
 
     /// The one that applies it, its `dependsOn`, and what those wait for before they are ready.
-    fn dependencies(&self, each: &WalkedUnit, findings: &mut Vec<Finding>) -> BTreeSet<usize> {
+    fn dependencies(&self, walked: &WalkedUnit, findings: &mut Vec<Finding>) -> BTreeSet<usize> {
         let (mut all, mut pending) = (BTreeSet::new(), Vec::new());
-        for (name, reference) in each.reconciler.dependencies() {
+        for (name, reference) in walked.reconciler.dependencies() {
             match self.by_name.get(&name) {
                 Some(at) => pending.push(*at),
                 // A ResourceSet may wait for any object, and the bootstrap's own need not be here.
-                None if each.reconciler.is_operated() || name.name == FLUX_SYSTEM => {}
-                None => findings.extend(self.unknown(each, &name, reference)),
+                None if walked.reconciler.is_operated() || name.name == FLUX_SYSTEM => {}
+                None => findings.extend(self.unknown(walked, &name, reference)),
             }
         }
         while let Some(at) = pending.pop() {
@@ -148,21 +148,21 @@ impl<'a> Order<'a> {
                 pending.extend(self.awaited(at));
             }
         }
-        let own = self.by_name[&each.reconciler.name];
+        let own = self.by_name[&walked.reconciler.name];
         if let Some(parent) =
-            each.reconciler.parent.filter(|parent| all.contains(parent) && all.remove(&own))
+            walked.reconciler.parent.filter(|parent| all.contains(parent) && all.remove(&own))
         {
             let parent = &self.found[parent].unit;
             let message = format!(
                 "`{}` depends on `{parent}`, which applies it and waits for it to be ready",
-                each.unit
+                walked.unit
             );
             let finding = Finding::error(Code::DependencyCycle, message)
-                .at(each.reconciler.pos(&["dependsOn"]));
+                .at(walked.reconciler.pos(&["dependsOn"]));
             findings
                 .push(finding.hint(format!("remove the `dependsOn`, or `wait` from `{parent}`")));
         }
-        all.extend(each.reconciler.parent);
+        all.extend(walked.reconciler.parent);
         all
     }
 
@@ -170,15 +170,17 @@ impl<'a> Order<'a> {
     fn weighed(&self, mut cycle: Finding) -> Finding {
         let names: Vec<_> = cycle.subject.iter().flat_map(|path| path.split(' ')).collect();
         let is_written = |pair: &[&str]| {
-            let waiting = self.found.iter().filter(|each| each.unit == pair[0]);
-            let mut awaited = waiting.flat_map(|each| each.reconciler.dependencies());
+            let waiting = self.found.iter().filter(|walked| walked.unit == pair[0]);
+            let mut awaited = waiting.flat_map(|walked| walked.reconciler.dependencies());
             awaited.any(|(name, _)| {
                 self.by_name.get(&name).is_some_and(|at| self.found[*at].unit == pair[1])
             })
         };
         let is_parent = |pair: &[&str]| {
-            let parent = |each: &WalkedUnit| Some(&*self.found[each.reconciler.parent?].unit);
-            self.found.iter().any(|each| each.unit == pair[0] && parent(each) == Some(pair[1]))
+            let parent = |walked: &WalkedUnit| Some(&*self.found[walked.reconciler.parent?].unit);
+            self.found
+                .iter()
+                .any(|walked| walked.unit == pair[0] && parent(walked) == Some(pair[1]))
         };
         if names.windows(2).any(|pair| is_parent(pair) && !is_written(pair)) {
             cycle.message = format!("in a new cluster, {}", cycle.message);
@@ -197,7 +199,7 @@ impl<'a> Order<'a> {
         checks.filter_map(|check| self.by_name.get(&reconciler.refers(check)).copied()).collect()
     }
 
-    fn unknown(&self, each: &WalkedUnit, name: &Name, reference: &Node) -> Option<Finding> {
+    fn unknown(&self, walked: &WalkedUnit, name: &Name, reference: &Node) -> Option<Finding> {
         // It may be among the objects of a Kustomization that was not rendered.
         let mut hiding = self.found.iter().filter(|other| other.hides_objects()).peekable();
         let is_hidden = hiding.peek().is_some();
@@ -213,7 +215,8 @@ impl<'a> Order<'a> {
             None if is_hidden => return None,
             None => (Severity::Warning, "unless the cluster has it, the unit never starts".into()),
         };
-        let message = format!("`{}` depends on {name}, which is not in the repository", each.unit);
+        let message =
+            format!("`{}` depends on {name}, which is not in the repository", walked.unit);
         Some(
             Finding::new(Code::MissingDependency, severity, message)
                 .about(name)

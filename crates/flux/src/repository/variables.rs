@@ -35,7 +35,9 @@ pub(super) fn read(scope: &Scope, reconciler: &Reconciler) -> Result<(Variables,
             gaps.missing.push((name, reference.clone()));
             continue;
         };
-        if ["Merge", "IfNotPresent", "Ignore"].iter().any(|policy| object.tells_flux("ssa", policy))
+        if ["Merge", "IfNotPresent", "Ignore"]
+            .iter()
+            .any(|policy| object.has_flux_setting("ssa", policy))
         {
             gaps.shared.push((name.clone(), reference.clone()));
         }

@@ -32,7 +32,7 @@ pub(super) enum Reach {
     Applied,
     /// Also to what the Flux Operator makes, and to the units that a suspended one has applied
     /// before, as those run on.
-    Running,
+    LiveObjects,
     /// The same, but what is costly waits until it is [included](Walk::include).
     Needed,
 }
@@ -91,13 +91,14 @@ impl<'a> Walk<'a> {
     pub(super) fn include(&mut self, names: &HashSet<Name>) -> Result<()> {
         self.included.extend(names.iter().cloned());
         let due = self.found.par_iter().enumerate().with_max_len(1);
-        let due = due.filter(|(_, each)| each.is_deferred && names.contains(&each.reconciler.name));
+        let due =
+            due.filter(|(_, walked)| walked.is_deferred && names.contains(&walked.reconciler.name));
         let done: Vec<_> =
-            due.map(|(at, each)| (at, self.render(each.reconciler.clone()))).collect();
+            due.map(|(at, walked)| (at, self.render(walked.reconciler.clone()))).collect();
         let mut pending = Vec::new();
-        for (at, each) in done {
-            pending.extend(self.take_in(&each, at));
-            self.found[at] = each;
+        for (at, walked) in done {
+            pending.extend(self.take_in(&walked, at));
+            self.found[at] = walked;
         }
         self.drain(pending)?;
         self.settle()
@@ -147,13 +148,13 @@ impl<'a> Walk<'a> {
 
     /// Those whose inputs are there. Charts come last, since they cost the most to render again.
     fn next_batch(&self, pending: &mut Vec<Reconciler>) -> Vec<Reconciler> {
-        let turn = |each: &Reconciler| {
-            let is_ready = each.holders().all(|name| self.cluster.peek(&name).is_some())
-                && each.source().is_none_or(|name| self.trees.is_known(&self.cluster, &name));
-            (each.is_helm(), !is_ready)
+        let turn = |walked: &Reconciler| {
+            let is_ready = walked.holders().all(|name| self.cluster.peek(&name).is_some())
+                && walked.source().is_none_or(|name| self.trees.is_known(&self.cluster, &name));
+            (walked.is_helm(), !is_ready)
         };
         let first = pending.iter().map(turn).min();
-        pending.extract_if(.., |each| Some(turn(each)) == first).collect()
+        pending.extract_if(.., |walked| Some(turn(walked)) == first).collect()
     }
 
     fn render(&self, reconciler: Reconciler) -> WalkedUnit {

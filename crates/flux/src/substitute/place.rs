@@ -27,7 +27,7 @@ pub(super) type Edit<'e> = dyn FnMut(&[&str], &Node, bool) -> Option<Node> + 'e;
 
 /// Offers `edit` each key and value that has a `$`, and returns the tree if it changed any.
 pub(super) fn visit(object: &Object, edit: &mut Edit) -> Option<Node> {
-    if object.tells_flux("substitute", "disabled") {
+    if object.has_flux_setting("substitute", "disabled") {
         return None;
     }
     walk(object.node(), object.is_crd(), &mut Vec::new(), edit)

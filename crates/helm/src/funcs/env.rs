@@ -14,9 +14,9 @@ use crate::value::{Map, Text, Value};
 
 /// What has gone where no taint can follow it.
 #[derive(Debug, Clone, Default)]
-pub struct Escapes {
+pub struct UntrackedTaint {
     /// Another render may differ outside the spans that are marked as random or the time.
-    pub chance: bool,
+    pub volatile: bool,
     /// Secret texts that have become keys of maps.
     pub secrets: Vec<String>,
 }
@@ -72,7 +72,7 @@ pub(crate) struct Env<'a> {
     /// In a ResourceSet's template, what `inputs` returns.
     pub(crate) inputs: Option<Value>,
     pub(crate) queries: RefCell<Vec<Query>>,
-    pub(crate) escapes: RefCell<Escapes>,
+    pub(crate) escapes: RefCell<UntrackedTaint>,
     /// The numbers of the values that `index` has returned.
     pub(crate) indexed: RefCell<FxHashSet<u32>>,
     /// For what `b64enc` has made of labelled text, that text.

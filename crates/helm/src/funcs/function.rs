@@ -52,7 +52,7 @@ impl Function {
     /// A map's key carries no taint, and a number may steer loops and assignments unseen.
     fn note_escapes(&self, env: &Env, arguments: &[Value]) {
         let keys = match self.names {
-            "randInt" => return env.escapes.borrow_mut().chance = true,
+            "randInt" => return env.escapes.borrow_mut().volatile = true,
             "len" | "dict" => arguments,
             "set" => arguments.get(1..2).unwrap_or_default(),
             _ => return,
@@ -61,7 +61,7 @@ impl Function {
             keys.iter().step_by(2).filter(|key| key.mark.is_some() && key.as_text().is_some())
         {
             let (taint, mut escapes) = (deep_label(key).taint, env.escapes.borrow_mut());
-            escapes.chance |= taint.has(Taint::VOLATILE);
+            escapes.volatile |= taint.has(Taint::VOLATILE);
             let is_secret = taint.has(Taint::SECRET) && self.names != "len";
             escapes.secrets.extend(is_secret.then(|| key.str().into_owned()));
         }

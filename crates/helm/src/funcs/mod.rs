@@ -26,7 +26,7 @@ mod words;
 use std::sync::LazyLock;
 
 pub(crate) use env::{Env, Patterns};
-pub use env::{Escapes, Lookup, Query};
+pub use env::{Lookup, Query, UntrackedTaint};
 pub(crate) use function::{Body, Function};
 pub(crate) use methods::method;
 use rustc_hash::FxHashMap;

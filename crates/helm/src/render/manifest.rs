@@ -6,7 +6,7 @@ use std::sync::Arc;
 use unitsmith_yaml::{Node, Origin, Pos};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::funcs::{Escapes, Query};
+use crate::funcs::{Query, UntrackedTaint};
 use crate::go::yaml_parse::{self, Lines};
 use crate::usage::UnusedValue;
 use crate::value::Taint;
@@ -33,7 +33,7 @@ pub struct Rendered {
     /// What `b64enc` made of text that is partly random or the time, in no order.
     pub encodings: Vec<Encoding>,
     /// The random or secret data that the spans of the manifests do not account for.
-    pub escapes: Escapes,
+    pub escapes: UntrackedTaint,
 }
 
 /// A given value that a template reads.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use unitsmith_helm::{ErrorKind, Trace, WarningKind, function_names};
-use unitsmith_testkit::{Dice, folder, seeds, tool};
+use unitsmith_testkit::{Rng, folder, seeds, tool};
 use unitsmith_yaml::{Node, Origin};
 
 use crate::corpus::{agree, cases};
@@ -85,7 +85,7 @@ impl Bench<'_> {
     fn check(
         &self,
         snippets: &[String],
-        dice: &mut Dice,
+        rng: &mut Rng,
         failures_checked: usize,
     ) -> Result<(), String> {
         let (mut expected, mut failing, mut complaints) = (Vec::new(), Vec::new(), Vec::new());
@@ -99,7 +99,7 @@ impl Bench<'_> {
         assert!(expected.len() > snippets.len() / 2, "most snippets must render");
         self.compare(&expected, &mut complaints);
         for _ in 0..failures_checked.min(failing.len()) {
-            let (snippet, why) = failing.swap_remove(dice.below(failing.len()));
+            let (snippet, why) = failing.swap_remove(rng.below(failing.len()));
             if let Ok(lines) = self.theirs(&[snippet]) {
                 complaints.push(format!("{snippet}\n  ours: {why}\n  helm: {lines:?}"));
             }
@@ -124,17 +124,17 @@ fn the_generator_calls_every_function() {
 fn differential_functions_and_statements_give_what_helm_gives() {
     let Some(program) = tool("helm") else { return };
     check_all(&seeds(4).collect::<Vec<_>>(), |seed| {
-        let (mut dice, mut snippets) = (Dice::new(*seed), Vec::new());
+        let (mut rng, mut snippets) = (Rng::new(*seed), Vec::new());
         for (letters, names) in SIGNATURES {
             let names: Vec<_> = names.split_whitespace().collect();
             for name in names.iter().cycle().take(2 * names.len() + 8) {
-                snippets.push(with_type(&call(&mut dice, name, letters, 0)));
+                snippets.push(with_type(&call(&mut rng, name, letters, 0)));
             }
         }
         // The top dot holds a pointer, whose address helm would print.
         let scoped = |inside: String| ["{{ with 7 }}", &inside, "{{ end }}"].concat();
-        snippets.extend((0..150).map(|_| scoped(statements(&mut dice, 0, false))));
-        let result = Bench { program: &program }.check(&snippets, &mut dice, FAILURES_CHECKED);
+        snippets.extend((0..150).map(|_| scoped(statements(&mut rng, 0, false))));
+        let result = Bench { program: &program }.check(&snippets, &mut rng, FAILURES_CHECKED);
         result.map_err(|why| format!("seed {seed}:\n{why}"))
     });
 }
@@ -144,7 +144,7 @@ fn random_functions_give_results_of_helms_shape() {
     let Some(program) = tool("helm") else { return };
     let snippets: Vec<_> = VOLATILE.iter().map(|text| format!("{{{{ {text} }}}}")).collect();
     Bench { program: &program }
-        .check(&snippets, &mut Dice::new(0), usize::MAX)
+        .check(&snippets, &mut Rng::new(0), usize::MAX)
         .unwrap_or_else(|why| panic!("{why}"));
 }
 
@@ -153,7 +153,7 @@ fn objects_methods_and_odd_syntax_give_what_helm_gives() {
     let Some(program) = tool("helm") else { return };
     let snippets: Vec<_> = include_str!("snippets.txt").lines().map(String::from).collect();
     Bench { program: &program }
-        .check(&snippets, &mut Dice::new(0), usize::MAX)
+        .check(&snippets, &mut Rng::new(0), usize::MAX)
         .unwrap_or_else(|why| panic!("{why}"));
 }
 
@@ -165,16 +165,16 @@ fn paths(node: &Node, above: &str, all: &mut Vec<(String, Node)>) {
     }
 }
 
-fn mutation(dice: &mut Dice, path: &str, old: &Node) -> [String; 2] {
-    let (flag, value) = match (dice.below(8), old.as_bool()) {
+fn mutation(rng: &mut Rng, path: &str, old: &Node) -> [String; 2] {
+    let (flag, value) = match (rng.below(8), old.as_bool()) {
         (0, _) => ("--set", "null".into()),
         (_, Some(truth)) => ("--set", (!truth).to_string()),
-        _ if old.is_map() => ("--set-json", dice.fill(r#"{"<a|team>":<"b"|1000000|"{{ .Release.Name }}"|null>}"#)),
-        _ if old.is_seq() => ("--set-json", dice.fill(r#"[<|"a"|{"name":"x","value":1.5}>]"#)),
-        (1, _) => ("--set-string", dice.fill("<true|12|a\\,b>")),
+        _ if old.is_map() => ("--set-json", rng.fill(r#"{"<a|team>":<"b"|1000000|"{{ .Release.Name }}"|null>}"#)),
+        _ if old.is_seq() => ("--set-json", rng.fill(r#"[<|"a"|{"name":"x","value":1.5}>]"#)),
+        (1, _) => ("--set-string", rng.fill("<true|12|a\\,b>")),
         (2, _) => ("--set-literal", "a,b=c\\d".into()),
-        _ if old.as_f64().is_some() => (dice.pick(&["--set", "--set-json"]), dice.fill("<0|3|1000000>")),
-        _ => ("--set", dice.fill("<|x|007|1.5|long-name-that-goes-on-and-on-and-on-and-on-and-on-and-on-and-on|{a,b}>")),
+        _ if old.as_f64().is_some() => (rng.pick(&["--set", "--set-json"]), rng.fill("<0|3|1000000>")),
+        _ => ("--set", rng.fill("<|x|007|1.5|long-name-that-goes-on-and-on-and-on-and-on-and-on-and-on-and-on|{a,b}>")),
     };
     [flag.into(), format!("{path}={value}")]
 }
@@ -184,8 +184,8 @@ fn differential_mutated_values_give_what_helm_gives() {
     let (Some(program), Some((folder, mut cases))) = (tool("helm"), cases()) else { return };
     cases.retain(|case| case.succeeds && !case.name.starts_with("sylva"));
     check_all(&seeds(40).collect::<Vec<_>>(), |seed| {
-        let mut dice = Dice::new(*seed);
-        let mut arguments = cases[dice.below(cases.len())].arguments.clone();
+        let mut rng = Rng::new(*seed);
+        let mut arguments = cases[rng.below(cases.len())].arguments.clone();
         let text =
             std::fs::read(folder.join(&arguments[1]).join("values.yaml")).unwrap_or_default();
         let mut all = vec![("global.a".to_string(), Node::null())];
@@ -193,9 +193,9 @@ fn differential_mutated_values_give_what_helm_gives() {
             .unwrap()
             .iter()
             .for_each(|root| paths(root, "", &mut all));
-        for _ in 0..=dice.below(8) {
-            let (path, old) = &all[dice.below(all.len())];
-            arguments.extend(mutation(&mut dice, path, old));
+        for _ in 0..=rng.below(8) {
+            let (path, old) = &all[rng.below(all.len())];
+            arguments.extend(mutation(&mut rng, path, old));
         }
         let result = match (
             render(&folder, &arguments, Trace::default()),

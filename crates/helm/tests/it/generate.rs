@@ -1,6 +1,6 @@
 //! Seeded expressions and statements that call every function, with arguments that mostly fit.
 
-use unitsmith_testkit::Dice;
+use unitsmith_testkit::Rng;
 
 /// Each function, by the letters of its arguments: see [`argument`]. Those in `VOLATILE` are apart.
 #[rustfmt::skip]
@@ -77,121 +77,120 @@ pub(crate) const HELPERS: &str = r#"{{ define "echo" }}<{{ . }}>{{ end }}{{ defi
 {{ define "count" }}{{ range $i, $v := . }}{{ $i }}={{ $v }};{{ else }}none{{ end }}{{ end }}"#;
 
 /// Choices, with ` ¦ ` between them.
-fn one_of(dice: &mut Dice, choices: &str) -> String {
-    dice.pick(&choices.split(" ¦ ").collect::<Vec<_>>()).to_string()
+fn one_of(rng: &mut Rng, choices: &str) -> String {
+    rng.pick(&choices.split(" ¦ ").collect::<Vec<_>>()).to_string()
 }
 
-fn quoted(dice: &mut Dice, choices: &str) -> String {
-    format!("\"{}\"", one_of(dice, choices))
+fn quoted(rng: &mut Rng, choices: &str) -> String {
+    format!("\"{}\"", one_of(rng, choices))
 }
 
-fn argument(dice: &mut Dice, letter: char, depth: usize) -> String {
-    let inner = |dice: &mut Dice, letter| argument(dice, letter, depth + 1);
+fn argument(rng: &mut Rng, letter: char, depth: usize) -> String {
+    let inner = |rng: &mut Rng, letter| argument(rng, letter, depth + 1);
     match letter {
-        'a' if depth < 2 && dice.one_in(5) => format!("({})", any_call(dice, depth + 1)),
+        'a' if depth < 2 && rng.one_in(5) => format!("({})", any_call(rng, depth + 1)),
         'a' => {
-            let letter = one_of(dice, if depth < 3 { "s ¦ n ¦ l ¦ m ¦ b ¦ 0 ¦ s" } else { "s ¦ n" });
-            inner(dice, letter.chars().next().unwrap())
+            let letter = one_of(rng, if depth < 3 { "s ¦ n ¦ l ¦ m ¦ b ¦ 0 ¦ s" } else { "s ¦ n" });
+            inner(rng, letter.chars().next().unwrap())
         }
-        '0' => one_of(dice, "nil ¦ $.Values.absent ¦ ($.Values.absent) ¦ ($.Values.absent).deeper"),
-        's' if dice.one_in(8) => one_of(dice, r#"$.Values.text ¦ $.Values.long ¦ $.Values.day ¦ $.Release.Name ¦ `raw\n"`"#),
-        's' => quoted(dice, r#" ¦ a ¦ , ¦ a,b,,c ¦  padded\t ¦ Hello World ¦ HTTPServer2xx ¦ some_key-name 3D ¦ __aB__ ¦ Bld4Floor3rd ¦ é ß 日本 ¦ yes ¦ 1e3 ¦ 0755 ¦ ~ ¦ a: b ¦ - x ¦ #c ¦ <a&b> ¦ it's \"q\" ¦ a\nb ¦  a\n\n ¦ a\n\tb\n ¦ 12 ¦ -7 ¦ 1:30 ¦ null ¦ YWJj ¦ YQ= ¦ \\ ¦ \u00a0😀\x01 ¦ 2024-01-02 ¦ a.b/c+d"#),
-        'i' => one_of(dice, "0 ¦ 1 ¦ 1 ¦ 2 ¦ 2 ¦ 3 ¦ 5 ¦ 8 ¦ 11 ¦ -1 ¦ -3 ¦ 2.0"),
-        'n' => one_of(dice, r#"0 ¦ 1 ¦ -2 ¦ 7 ¦ 0x1F ¦ 1_000 ¦ 'a' ¦ 1.5 ¦ -2.5 ¦ 0.1 ¦ 1e21 ¦ 1e-7 ¦ 123456.789 ¦ 9223372036854775807 ¦ "12" ¦ "010" ¦ "0x10" ¦ "3.0" ¦ "1.9" ¦ "x" ¦ true ¦ (add 60 1) ¦ $.Values.five ¦ $.Values.big ¦ $.Values.half ¦ $.Values.huge ¦ $.Values.octal"#),
-        'b' => one_of(dice, "true ¦ false ¦ $.Values.yes"),
-        'l' if dice.one_in(2) => format!("(list {})", dice.some(4, |dice| inner(dice, 'a')).join(" ")),
-        'l' => one_of(dice, r#"$.Values.list ¦ (until 4) ¦ (splitList "," "b,a,,b") ¦ (concat) ¦ (list 1 1 2.0 "1")"#),
-        'm' if dice.one_in(2) => format!("(dict {})", dice.some(3, |dice| inner(dice, 'k') + " " + &inner(dice, 'a')).join(" ")),
-        'm' => one_of(dice, r#"(deepCopy $.Values.map) ¦ (deepCopy $.Values.map.B) ¦ (deepCopy $.Values.merged) ¦ (dict "a" (dict "b" 1 "d" nil) "b" (list 1)) ¦ (dict "a" (list (dict "x" 1) (dict)) "c" (dict)) ¦ (fromYaml "") ¦ (fromJson "null")"#),
-        'o' => format!("(dict \"a\" {})", inner(dice, 'a')),
-        'k' => quoted(dice, "a ¦ a ¦ b ¦ b ¦ c ¦ B ¦ a2 ¦ a b"),
-        'K' => quoted(dice, "string ¦ int ¦ float64 ¦ map ¦ slice ¦ invalid ¦ []interface {} ¦ map[string]interface {}"),
-        'f' => dice.fill("\"%<||||+|-|0| |-0|+0><|||3|9><||||.0|.2|.10><v|v|s|s|d|d|q|f|e|g|t|T|o|c|U|E|G|z>!\""),
-        'F' => quoted(dice, "%s-%s ¦ %v %v %v %v ¦ %[2]v %[1]v ¦ %[5]v ¦ %*v ¦ 100%% %v% ¦ %#v %#v %#v ¦ %-8v|%8v|%v"),
-        'p' => dice.fill("\"<|/|./|../><a|a/b|a//b/..|.|><|.txt|.tar.gz|/>\""),
-        'y' if dice.one_in(2) => format!("(toYaml {})", inner(dice, 'a')),
-        'y' => quoted(dice, r"a: 1\na: 2 ¦ [1, on, 0o7, 1_0, ~] ¦ a: 1\n---\nb: 2 ¦   a: 1\nb: 2 ¦ a: &x {b: 1}\nc: *x ¦ # only ¦ a: |\n  t ¦ 1e3: 1.0 ¦ a: !!str 1"),
-        'j' if dice.one_in(2) => format!("(toJson {})", inner(dice, 'a')),
-        'j' => one_of(dice, r#"`{"a":1e2,"a":[null,"\ud83d\ude00\ud800"]}` ¦ `[1, 2.50]` ¦ `null` ¦ `"a"` ¦ """#),
-        'O' => one_of(dice, r#""a = 1\nb = [1.5, 'x']\n[c.d]\ne = true" ¦ "[[a]]\nb = 0x10\n[[a]]" ¦ """#),
-        '3' => format!("(b32enc {})", inner(dice, 's')),
-        'r' => one_of(dice, r#""a" ¦ "" ¦ `\w+` ¦ `(\w)(?P<n>\s*)` ¦ `[^a-z]*` ¦ `^|$` ¦ `(?i)h.*?o` ¦ `\b` ¦ `[[:upper:]\d-]` ¦ `{{|[[]|a{2}` ¦ `(?m)^\S` ¦ `\Q.\E|\pL` ¦ `[,&&]` ¦ `(` ¦ `a**` ¦ `\<`"#),
-        'R' => quoted(dice, "- ¦  ¦ $1 ¦ ${1}x ¦ $1x ¦ [$0] ¦ $n$$ ¦ ${ ¦ $"),
-        'v' => dice.fill("\"<|v><0|1|2><|.0|.2|.2.0|.2.3|.0.3|.3.1><||||-0|-rc.1|-eks1|+rke2r1>\""),
+        '0' => one_of(rng, "nil ¦ $.Values.absent ¦ ($.Values.absent) ¦ ($.Values.absent).deeper"),
+        's' if rng.one_in(8) => one_of(rng, r#"$.Values.text ¦ $.Values.long ¦ $.Values.day ¦ $.Release.Name ¦ `raw\n"`"#),
+        's' => quoted(rng, r#" ¦ a ¦ , ¦ a,b,,c ¦  padded\t ¦ Hello World ¦ HTTPServer2xx ¦ some_key-name 3D ¦ __aB__ ¦ Bld4Floor3rd ¦ é ß 日本 ¦ yes ¦ 1e3 ¦ 0755 ¦ ~ ¦ a: b ¦ - x ¦ #c ¦ <a&b> ¦ it's \"q\" ¦ a\nb ¦  a\n\n ¦ a\n\tb\n ¦ 12 ¦ -7 ¦ 1:30 ¦ null ¦ YWJj ¦ YQ= ¦ \\ ¦ \u00a0😀\x01 ¦ 2024-01-02 ¦ a.b/c+d"#),
+        'i' => one_of(rng, "0 ¦ 1 ¦ 1 ¦ 2 ¦ 2 ¦ 3 ¦ 5 ¦ 8 ¦ 11 ¦ -1 ¦ -3 ¦ 2.0"),
+        'n' => one_of(rng, r#"0 ¦ 1 ¦ -2 ¦ 7 ¦ 0x1F ¦ 1_000 ¦ 'a' ¦ 1.5 ¦ -2.5 ¦ 0.1 ¦ 1e21 ¦ 1e-7 ¦ 123456.789 ¦ 9223372036854775807 ¦ "12" ¦ "010" ¦ "0x10" ¦ "3.0" ¦ "1.9" ¦ "x" ¦ true ¦ (add 60 1) ¦ $.Values.five ¦ $.Values.big ¦ $.Values.half ¦ $.Values.huge ¦ $.Values.octal"#),
+        'b' => one_of(rng, "true ¦ false ¦ $.Values.yes"),
+        'l' if rng.one_in(2) => format!("(list {})", rng.some(4, |rng| inner(rng, 'a')).join(" ")),
+        'l' => one_of(rng, r#"$.Values.list ¦ (until 4) ¦ (splitList "," "b,a,,b") ¦ (concat) ¦ (list 1 1 2.0 "1")"#),
+        'm' if rng.one_in(2) => format!("(dict {})", rng.some(3, |rng| inner(rng, 'k') + " " + &inner(rng, 'a')).join(" ")),
+        'm' => one_of(rng, r#"(deepCopy $.Values.map) ¦ (deepCopy $.Values.map.B) ¦ (deepCopy $.Values.merged) ¦ (dict "a" (dict "b" 1 "d" nil) "b" (list 1)) ¦ (dict "a" (list (dict "x" 1) (dict)) "c" (dict)) ¦ (fromYaml "") ¦ (fromJson "null")"#),
+        'o' => format!("(dict \"a\" {})", inner(rng, 'a')),
+        'k' => quoted(rng, "a ¦ a ¦ b ¦ b ¦ c ¦ B ¦ a2 ¦ a b"),
+        'K' => quoted(rng, "string ¦ int ¦ float64 ¦ map ¦ slice ¦ invalid ¦ []interface {} ¦ map[string]interface {}"),
+        'f' => rng.fill("\"%<||||+|-|0| |-0|+0><|||3|9><||||.0|.2|.10><v|v|s|s|d|d|q|f|e|g|t|T|o|c|U|E|G|z>!\""),
+        'F' => quoted(rng, "%s-%s ¦ %v %v %v %v ¦ %[2]v %[1]v ¦ %[5]v ¦ %*v ¦ 100%% %v% ¦ %#v %#v %#v ¦ %-8v|%8v|%v"),
+        'p' => rng.fill("\"<|/|./|../><a|a/b|a//b/..|.|><|.txt|.tar.gz|/>\""),
+        'y' if rng.one_in(2) => format!("(toYaml {})", inner(rng, 'a')),
+        'y' => quoted(rng, r"a: 1\na: 2 ¦ [1, on, 0o7, 1_0, ~] ¦ a: 1\n---\nb: 2 ¦   a: 1\nb: 2 ¦ a: &x {b: 1}\nc: *x ¦ # only ¦ a: |\n  t ¦ 1e3: 1.0 ¦ a: !!str 1"),
+        'j' if rng.one_in(2) => format!("(toJson {})", inner(rng, 'a')),
+        'j' => one_of(rng, r#"`{"a":1e2,"a":[null,"\ud83d\ude00\ud800"]}` ¦ `[1, 2.50]` ¦ `null` ¦ `"a"` ¦ """#),
+        'O' => one_of(rng, r#""a = 1\nb = [1.5, 'x']\n[c.d]\ne = true" ¦ "[[a]]\nb = 0x10\n[[a]]" ¦ """#),
+        '3' => format!("(b32enc {})", inner(rng, 's')),
+        'r' => one_of(rng, r#""a" ¦ "" ¦ `\w+` ¦ `(\w)(?P<n>\s*)` ¦ `[^a-z]*` ¦ `^|$` ¦ `(?i)h.*?o` ¦ `\b` ¦ `[[:upper:]\d-]` ¦ `{{|[[]|a{2}` ¦ `(?m)^\S` ¦ `\Q.\E|\pL` ¦ `[,&&]` ¦ `(` ¦ `a**` ¦ `\<`"#),
+        'R' => quoted(rng, "- ¦  ¦ $1 ¦ ${1}x ¦ $1x ¦ [$0] ¦ $n$$ ¦ ${ ¦ $"),
+        'v' => rng.fill("\"<|v><0|1|2><|.0|.2|.2.0|.2.3|.0.3|.3.1><||||-0|-rc.1|-eks1|+rke2r1>\""),
         'c' => {
-            let term = |dice: &mut Dice| {
-                one_of(dice, " ¦ = ¦ != ¦ > ¦ < ¦ >= ¦ <= ¦ >=  ¦ ~ ¦ ^ ¦ ~>") + &dice.fill("<|v><0|1|1|2|*><|.0|.2|.x|.2.3|.2.x|.0.0|.0.3><|||-0|-rc.2>")
+            let term = |rng: &mut Rng| {
+                one_of(rng, " ¦ = ¦ != ¦ > ¦ < ¦ >= ¦ <= ¦ >=  ¦ ~ ¦ ^ ¦ ~>") + &rng.fill("<|v><0|1|1|2|*><|.0|.2|.x|.2.3|.2.x|.0.0|.0.3><|||-0|-rc.2>")
             };
-            let second = one_of(dice, " ¦  ¦  ¦ , ¦   ¦  || ");
-            let second = if second.is_empty() { second } else { second + &term(dice) };
-            if dice.one_in(9) { "\"1.0 - 1.2\"".into() } else { format!("\"{}{second}\"", term(dice)) }
+            let second = one_of(rng, " ¦  ¦  ¦ , ¦   ¦  || ");
+            let second = if second.is_empty() { second } else { second + &term(rng) };
+            if rng.one_in(9) { "\"1.0 - 1.2\"".into() } else { format!("\"{}{second}\"", term(rng)) }
         }
-        'u' => dice.fill("\"<https://|oci://|//||mailto:><|u@|u:p%40@><a.b|a.b:80|[::1]:1|><|/|/a%20b/c d><|?q=1&r><|#f>\""),
-        'U' => format!("(urlParse {})", inner(dice, 'u')),
-        't' => one_of(dice, r#"(toDate "2006-01-02" "2024-02-29") ¦ (toDate "2006-01-02T15:04:05Z07:00" "2023-07-04T13:05:09.25+02:00") ¦ (toDate "2006" "bad")"#),
-        'L' => quoted(dice, "2006-01-02T15:04:05Z07:00 ¦ Mon Jan _2 3:4:5 PM MST 06 ¦ Monday January 2 002 pm -0700 ¦ 05.000 05,999 -07 x_2006"),
-        'z' => quoted(dice, "UTC ¦ Local ¦ Europe/Paris ¦ Asia/Kolkata ¦ Nowhere"),
-        'd' => quoted(dice, "1h30m ¦ -1.5h ¦ 90s ¦ 2400h ¦ 1ms ¦ 1d ¦ 0"),
-        'D' => one_of(dice, r#""02 Jan 06 15:04 -0700" "03 feb 99 07:08 -0130" ¦ "2006-01-02" "2023-02-29" ¦ "1/2/2006 3:04PM" "12/5/2020 12:30AM" ¦ "15:04:05" "01:02:03.5""#),
-        'I' => quoted(dice, "echo ¦ field ¦ count ¦ absent"),
-        'T' => one_of(dice, r#""plain <no value>" ¦ "{{ .a }}/{{ .x }}" ¦ `{{ define "echo" }}new{{ end }}{{ include "echo" 1 }}` ¦ `{{ tpl "{{ . }}" .b }}` ¦ "{{" ¦ """#),
+        'u' => rng.fill("\"<https://|oci://|//||mailto:><|u@|u:p%40@><a.b|a.b:80|[::1]:1|><|/|/a%20b/c d><|?q=1&r><|#f>\""),
+        'U' => format!("(urlParse {})", inner(rng, 'u')),
+        't' => one_of(rng, r#"(toDate "2006-01-02" "2024-02-29") ¦ (toDate "2006-01-02T15:04:05Z07:00" "2023-07-04T13:05:09.25+02:00") ¦ (toDate "2006" "bad")"#),
+        'L' => quoted(rng, "2006-01-02T15:04:05Z07:00 ¦ Mon Jan _2 3:4:5 PM MST 06 ¦ Monday January 2 002 pm -0700 ¦ 05.000 05,999 -07 x_2006"),
+        'z' => quoted(rng, "UTC ¦ Local ¦ Europe/Paris ¦ Asia/Kolkata ¦ Nowhere"),
+        'd' => quoted(rng, "1h30m ¦ -1.5h ¦ 90s ¦ 2400h ¦ 1ms ¦ 1d ¦ 0"),
+        'D' => one_of(rng, r#""02 Jan 06 15:04 -0700" "03 feb 99 07:08 -0130" ¦ "2006-01-02" "2023-02-29" ¦ "1/2/2006 3:04PM" "12/5/2020 12:30AM" ¦ "15:04:05" "01:02:03.5""#),
+        'I' => quoted(rng, "echo ¦ field ¦ count ¦ absent"),
+        'T' => one_of(rng, r#""plain <no value>" ¦ "{{ .a }}/{{ .x }}" ¦ `{{ define "echo" }}new{{ end }}{{ include "echo" 1 }}` ¦ `{{ tpl "{{ . }}" .b }}` ¦ "{{" ¦ """#),
         other => panic!("no argument is written `{other}`"),
     }
 }
 
 /// A call of `name`. Now and then an argument has the wrong type, or comes through a pipe.
-pub(crate) fn call(dice: &mut Dice, name: &str, letters: &str, depth: usize) -> String {
+pub(crate) fn call(rng: &mut Rng, name: &str, letters: &str, depth: usize) -> String {
     let mut one = |letter| {
         // A wrong argument is the present time to the functions of dates, and a complaint to parsers.
-        let is_wrong = dice.one_in(60) && !"tyjO3Do".contains(letter);
-        argument(dice, if is_wrong { 'a' } else { letter }, depth)
+        let is_wrong = rng.one_in(60) && !"tyjO3Do".contains(letter);
+        argument(rng, if is_wrong { 'a' } else { letter }, depth)
     };
     let mut arguments: Vec<_> = letters.chars().map(&mut one).collect();
-    match arguments.pop_if(|last| dice.one_in(4) && last != "nil" && letters != "D") {
+    match arguments.pop_if(|last| rng.one_in(4) && last != "nil" && letters != "D") {
         Some(last) => format!("{last} | {name} {}", arguments.join(" ")),
         None => format!("{name} {}", arguments.join(" ")),
     }
 }
 
-fn any_call(dice: &mut Dice, depth: usize) -> String {
-    let (letters, names) = SIGNATURES[dice.below(SIGNATURES.len())];
-    let name = dice.pick(&names.split_whitespace().collect::<Vec<_>>());
-    call(dice, name, letters, depth)
+fn any_call(rng: &mut Rng, depth: usize) -> String {
+    let (letters, names) = SIGNATURES[rng.below(SIGNATURES.len())];
+    let name = rng.pick(&names.split_whitespace().collect::<Vec<_>>());
+    call(rng, name, letters, depth)
 }
 
 /// Text and actions, with blocks, variables and trim markers.
-pub(crate) fn statements(dice: &mut Dice, depth: usize, in_loop: bool) -> String {
-    let statement = |dice: &mut Dice| {
-        let (open, close) =
-            (one_of(dice, "{{ ¦ {{  ¦ {{- "), one_of(dice, "}} ¦  }} ¦  -}} ¦ \n}}"));
+pub(crate) fn statements(rng: &mut Rng, depth: usize, in_loop: bool) -> String {
+    let statement = |rng: &mut Rng| {
+        let (open, close) = (one_of(rng, "{{ ¦ {{  ¦ {{- "), one_of(rng, "}} ¦  }} ¦  -}} ¦ \n}}"));
         let action = |inside: &str| format!("{open}{inside}{close}");
-        let body = |dice: &mut Dice, in_loop| statements(dice, depth + 1, in_loop);
-        let value = argument(dice, 'a', 2).replace("nil", "0");
-        match dice.below(if depth < 3 { 12 } else { 7 }) {
-            0 | 1 => one_of(dice, "a ¦  b  ¦ \n  ¦ }} ¦ {{/* c */}} ¦  {{- /* c */ -}} "),
-            2 => action(&one_of(dice, ". ¦ $x ¦ $x ¦ $.Chart.Name ¦ kindOf . ¦ $.Values.map.a.c")),
-            3 => action(&format!("$x {} {value}", one_of(dice, ":= ¦ ="))),
-            4 if in_loop => action(&one_of(dice, "break ¦ continue")),
+        let body = |rng: &mut Rng, in_loop| statements(rng, depth + 1, in_loop);
+        let value = argument(rng, 'a', 2).replace("nil", "0");
+        match rng.below(if depth < 3 { 12 } else { 7 }) {
+            0 | 1 => one_of(rng, "a ¦  b  ¦ \n  ¦ }} ¦ {{/* c */}} ¦  {{- /* c */ -}} "),
+            2 => action(&one_of(rng, ". ¦ $x ¦ $x ¦ $.Chart.Name ¦ kindOf . ¦ $.Values.map.a.c")),
+            3 => action(&format!("$x {} {value}", one_of(rng, ":= ¦ ="))),
+            4 if in_loop => action(&one_of(rng, "break ¦ continue")),
             4 | 5 => action(&value),
             6 => action(&format!("template \"echo\" {value}")),
             7..=9 => {
-                let keyword = one_of(dice, "if ¦ with");
-                let head = action(&format!("{keyword} {}{value}", one_of(dice, " ¦  ¦ $x := ")));
-                let next = one_of(dice, &format!("else ¦ else {keyword} $x ¦ else {keyword} 0"));
-                [head, body(dice, in_loop), action(&next), body(dice, in_loop), action("end")]
+                let keyword = one_of(rng, "if ¦ with");
+                let head = action(&format!("{keyword} {}{value}", one_of(rng, " ¦  ¦ $x := ")));
+                let next = one_of(rng, &format!("else ¦ else {keyword} $x ¦ else {keyword} 0"));
+                [head, body(rng, in_loop), action(&next), body(rng, in_loop), action("end")]
                     .concat()
             }
             _ => {
-                let letter = ['l', 'm', 'i'][dice.below(3)];
+                let letter = ['l', 'm', 'i'][rng.below(3)];
                 let head = format!(
                     "range {}{}",
-                    one_of(dice, " ¦ $x := ¦ $x, $y := ¦ $x = "),
-                    argument(dice, letter, 2)
+                    one_of(rng, " ¦ $x := ¦ $x, $y := ¦ $x = "),
+                    argument(rng, letter, 2)
                 );
-                [action(&head), body(dice, true), action("else"), body(dice, false), action("end")]
+                [action(&head), body(rng, true), action("else"), body(rng, false), action("end")]
                     .concat()
             }
         }
     };
-    dice.some(4, statement).concat()
+    rng.some(4, statement).concat()
 }

@@ -1,7 +1,7 @@
 //! Bad and runaway input: a clear error with its place, and never a panic.
 
 use unitsmith_helm::{Chart, ErrorKind, Layer, Options, SetKind};
-use unitsmith_testkit::{Dice, seeds};
+use unitsmith_testkit::{Rng, seeds};
 use unitsmith_yaml::{Origin, Pos};
 
 use crate::generate::{HELPERS, SIGNATURES, VALUES, call, statements};
@@ -113,17 +113,17 @@ fn what_is_no_archive_is_an_error() {
 #[test]
 fn fuzz_damaged_templates_fail_with_a_place_or_render() {
     for seed in seeds(1500) {
-        let mut dice = Dice::new(seed);
-        let (letters, names) = SIGNATURES[dice.below(SIGNATURES.len())];
-        let name = dice.pick(&names.split_whitespace().collect::<Vec<_>>());
-        let action = format!("{{{{ {} }}}}", call(&mut dice, name, letters, 0));
-        let whole = if dice.one_in(3) { statements(&mut dice, 2, false) } else { action };
-        let template = format!("{HELPERS}{{{{ $x := 1 }}}}{}", dice.damage(&whole));
-        let layer = if dice.one_in(2) { values(VALUES).secret() } else { values(VALUES) };
+        let mut rng = Rng::new(seed);
+        let (letters, names) = SIGNATURES[rng.below(SIGNATURES.len())];
+        let name = rng.pick(&names.split_whitespace().collect::<Vec<_>>());
+        let action = format!("{{{{ {} }}}}", call(&mut rng, name, letters, 0));
+        let whole = if rng.one_in(3) { statements(&mut rng, 2, false) } else { action };
+        let template = format!("{HELPERS}{{{{ $x := 1 }}}}{}", rng.mutate(&whole));
+        let layer = if rng.one_in(2) { values(VALUES).secret() } else { values(VALUES) };
         if let Err(error) = traced(&template, &[layer]) {
             assert_eq!(error.pos().file(), Some("templates/a.yaml"), "seed {seed}: {error}");
         }
-        let flag = dice.damage("a.b[1].c={x,y},d=1");
+        let flag = rng.mutate("a.b[1].c={x,y},d=1");
         if let Err(error) = Layer::set(SetKind::Typed, &flag, &Pos::default())
             .and_then(|layer| traced("", &[layer]))
         {

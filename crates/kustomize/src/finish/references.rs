@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::{Node, Style, Tag};
 
-use super::referents::{Question, Referents, Scope};
+use super::referents::{ReferenceQuery, Referents, Scope};
 use crate::edit::{self, text_at};
 use crate::id::Gvk;
 use crate::ledger::Ledger;
@@ -100,7 +100,7 @@ impl Field<'_> {
         else {
             return Ok(());
         };
-        let question = Question {
+        let question = ReferenceQuery {
             name: old.into(),
             target: self.target.clone(),
             role: self.role.clone(),

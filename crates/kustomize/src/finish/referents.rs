@@ -30,7 +30,7 @@ pub(super) enum Scope {
 
 /// All that decides which objects a name can mean, but for prefixes and suffixes.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Question {
+pub(super) struct ReferenceQuery {
     pub(super) name: EcoString,
     pub(super) target: Gvk,
     /// The kind that a `roleRef` states.
@@ -48,7 +48,7 @@ pub(super) struct Referents {
     /// Of every object: its original namespace, its current one, and whether it is a ServiceAccount.
     moves: FxHashSet<(EcoString, EcoString, bool)>,
     first_namespaces: FxHashSet<EcoString>,
-    pools: FxHashMap<Question, Rc<Pool>>,
+    pools: FxHashMap<ReferenceQuery, Rc<Pool>>,
 }
 
 impl Referents {
@@ -83,7 +83,7 @@ impl Referents {
     /// With `whole_id`, objects that differ only in namespace are told apart.
     pub(super) fn answer(
         &mut self,
-        question: Question,
+        question: ReferenceQuery,
         referrer: &Ledger,
         whole_id: bool,
     ) -> Result<Option<&Referent>> {
@@ -114,8 +114,8 @@ impl Referents {
         }
     }
 
-    fn candidates(&self, question: &Question) -> Vec<usize> {
-        let Question { name, target, role, namespace, scope } = question;
+    fn candidates(&self, question: &ReferenceQuery) -> Vec<usize> {
+        let ReferenceQuery { name, target, role, namespace, scope } = question;
         let buckets = match (namespace, scope) {
             (Some(stated), _) => vec![Some(stated.clone())],
             (None, Scope::Cluster) => vec![None],

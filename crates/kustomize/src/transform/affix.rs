@@ -6,7 +6,7 @@
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::{Node, Scalar};
 
-use super::{Boxed, Transformer, own_specs};
+use super::{BoxedTransformer, Transformer, own_specs};
 use crate::config::{Fields, Strictness, Text};
 use crate::edit;
 use crate::resource::Resource;
@@ -27,7 +27,7 @@ pub(crate) struct Affix {
 }
 
 impl Affix {
-    pub(crate) fn boxed(side: Side, text: &Text, specs: Specs) -> Boxed {
+    pub(crate) fn boxed(side: Side, text: &Text, specs: Specs) -> BoxedTransformer {
         let mut text = text.clone();
         text.pos = text.pos.through(match side {
             Side::Prefix => "namePrefix",
@@ -36,11 +36,11 @@ impl Affix {
         Box::new(Self { side, text, specs })
     }
 
-    pub(super) fn configure(f: &mut Fields, side: Side) -> Result<Boxed> {
+    pub(super) fn configure(f: &mut Fields, side: Side) -> Result<BoxedTransformer> {
         Fields::read(&as_go_yaml_reads(f.whole()), Strictness::Plugin, |f| Self::read(f, side))
     }
 
-    fn read(f: &mut Fields, side: Side) -> Result<Boxed> {
+    fn read(f: &mut Fields, side: Side) -> Result<BoxedTransformer> {
         if f.node("fieldSpecs").is_none() {
             return Err(Error::input("this transformer needs `fieldSpecs`"));
         }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use unitsmith_model::{Code, Error, Finding, Result, nearest};
 use unitsmith_yaml::{Node, Pos};
 
-use super::{Boxed, Transformer, own_specs};
+use super::{BoxedTransformer, Transformer, own_specs};
 use crate::config::{Fields, Text};
 use crate::resource::Resource;
 use crate::run::Run;
@@ -90,11 +90,11 @@ struct Images {
 
 type ByName = FxHashMap<String, Vec<usize>>;
 
-pub(super) fn configure(f: &mut Fields) -> Result<Boxed> {
+pub(super) fn configure(f: &mut Fields) -> Result<BoxedTransformer> {
     Ok(new(f.nested("imageTag", Image::read)?.as_slice(), own_specs(f)?))
 }
 
-pub(crate) fn new(entries: &[Image], specs: Specs) -> Boxed {
+pub(crate) fn new(entries: &[Image], specs: Specs) -> BoxedTransformer {
     let mut images = Images {
         entries: entries.to_vec(),
         specs,

@@ -7,7 +7,7 @@
 use unitsmith_model::Result;
 use unitsmith_yaml::{Node, Pos};
 
-use super::{Boxed, Transformer, own_specs};
+use super::{BoxedTransformer, Transformer, own_specs};
 use crate::config::{Fields, Text};
 use crate::edit;
 use crate::id::Gvk;
@@ -30,7 +30,7 @@ impl Labels {
         Self { pairs: pairs.iter().map(pair).collect(), specs }
     }
 
-    pub(super) fn configure(f: &mut Fields, field: &'static str) -> Result<Boxed> {
+    pub(super) fn configure(f: &mut Fields, field: &'static str) -> Result<BoxedTransformer> {
         Ok(Box::new(Self::new(&f.text_map(field)?, own_specs(f)?, field)))
     }
 

@@ -29,15 +29,15 @@ pub(crate) trait Transformer {
     fn apply(&self, run: &Run, set: &mut ResourceSet) -> Result<()>;
 }
 
-pub(crate) type Boxed = Box<dyn Transformer>;
+pub(crate) type BoxedTransformer = Box<dyn Transformer>;
 
 pub(crate) struct Step {
-    pub(crate) transformer: Boxed,
+    pub(crate) transformer: BoxedTransformer,
     /// What `transformerAnnotations` says about it.
     pub(crate) record: Option<Node>,
 }
 
-pub(crate) type Configure = fn(&Run, &Scope, &mut Fields) -> Result<Boxed>;
+pub(crate) type Configure = fn(&Run, &Scope, &mut Fields) -> Result<BoxedTransformer>;
 
 /// The built-in plugins. No default field specs apply to them. A kind listed twice runs as two.
 pub(crate) const PLUGINS: [(&str, Configure); 15] = [

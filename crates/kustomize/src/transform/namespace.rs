@@ -8,7 +8,7 @@
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::Node;
 
-use super::{Boxed, Transformer, own_specs};
+use super::{BoxedTransformer, Transformer, own_specs};
 use crate::config::{Fields, Text};
 use crate::edit;
 use crate::resource::Resource;
@@ -26,7 +26,7 @@ struct Namespace {
 
 const NAMED_DEFAULT: Option<(&str, &str)> = Some(("name", "default"));
 
-pub(crate) fn new(name: &Text, specs: Specs) -> Boxed {
+pub(crate) fn new(name: &Text, specs: Specs) -> BoxedTransformer {
     let name = edit::string(name, &name.pos.through("namespace"));
     Box::new(Namespace { name, specs, unset_only: false, subjects: NAMED_DEFAULT })
 }
@@ -37,7 +37,7 @@ pub(super) fn set_quietly(name: &Text, resource: &mut Resource) -> Result<()> {
     Namespace { name, specs, unset_only: false, subjects: NAMED_DEFAULT }.move_in(resource)
 }
 
-pub(super) fn configure(f: &mut Fields) -> Result<Boxed> {
+pub(super) fn configure(f: &mut Fields) -> Result<BoxedTransformer> {
     let subjects = match &*f.word("setRoleBindingSubjects")? {
         "" | "defaultOnly" => NAMED_DEFAULT,
         "allServiceAccounts" => Some(("kind", "ServiceAccount")),

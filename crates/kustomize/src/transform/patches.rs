@@ -3,7 +3,7 @@
 use unitsmith_model::{Code, Error, Finding, Result};
 use unitsmith_yaml::{Node, Pos};
 
-use super::{Boxed, Transformer};
+use super::{BoxedTransformer, Transformer};
 use crate::budget::Budget;
 use crate::config::{Fields, Text};
 use crate::edit::{self, text_at};
@@ -109,7 +109,7 @@ impl PatchEntry {
         }
     }
 
-    pub(crate) fn load(&self, run: &Run, scope: &Scope) -> Result<Boxed> {
+    pub(crate) fn load(&self, run: &Run, scope: &Scope) -> Result<BoxedTransformer> {
         // kustomize trims the text here, and in no other kind of patch.
         let inline = self.inline.as_ref().map(Text::trimmed).filter(|text| !text.is_empty());
         let source = self.source(run, scope, inline.as_ref())?;
@@ -143,7 +143,7 @@ impl PatchEntry {
     }
 
     /// As an entry of `patchesJson6902`.
-    pub(crate) fn load_json(&self, run: &Run, scope: &Scope) -> Result<Boxed> {
+    pub(crate) fn load_json(&self, run: &Run, scope: &Scope) -> Result<BoxedTransformer> {
         let target = self.target.clone().filter(|target| !target.names.name.is_empty());
         let target =
             target.ok_or_else(|| Error::input("this patch needs `target.name`").at(&self.pos))?;
@@ -156,11 +156,15 @@ impl PatchEntry {
     }
 }
 
-pub(super) fn configure_json(run: &Run, scope: &Scope, f: &mut Fields) -> Result<Boxed> {
+pub(super) fn configure_json(run: &Run, scope: &Scope, f: &mut Fields) -> Result<BoxedTransformer> {
     PatchEntry { inline: f.text("jsonOp")?, ..PatchEntry::read(f)? }.load_json(run, scope)
 }
 
-pub(super) fn configure_merge(run: &Run, scope: &Scope, f: &mut Fields) -> Result<Boxed> {
+pub(super) fn configure_merge(
+    run: &Run,
+    scope: &Scope,
+    f: &mut Fields,
+) -> Result<BoxedTransformer> {
     let (paths, inline) = (f.texts("paths")?, f.text("patches")?);
     if paths.is_empty() && inline.is_none() {
         return Err(Error::input("this transformer needs `paths` or `patches`"));

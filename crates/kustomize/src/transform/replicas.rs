@@ -6,7 +6,7 @@
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::Node;
 
-use super::{Boxed, Transformer, own_specs};
+use super::{BoxedTransformer, Transformer, own_specs};
 use crate::config::{Fields, Text};
 use crate::edit;
 use crate::run::Run;
@@ -20,7 +20,7 @@ pub(crate) struct Replicas {
     specs: Specs,
 }
 
-pub(super) fn configure(f: &mut Fields) -> Result<Boxed> {
+pub(super) fn configure(f: &mut Fields) -> Result<BoxedTransformer> {
     let entry = f.nested("replica", Replicas::read)?;
     Ok(entry.ok_or_else(|| Error::input("this transformer needs `replica`"))?.with(own_specs(f)?))
 }
@@ -31,7 +31,7 @@ impl Replicas {
         Ok(Self { name: f.word("name")?, count, specs: Specs::default() })
     }
 
-    pub(crate) fn with(&self, specs: Specs) -> Boxed {
+    pub(crate) fn with(&self, specs: Specs) -> BoxedTransformer {
         Box::new(Self { specs, ..self.clone() })
     }
 }

@@ -3,7 +3,7 @@
 use unitsmith_model::{Error, Result};
 use unitsmith_yaml::Node;
 
-use super::{Boxed, Transformer, namespace};
+use super::{BoxedTransformer, Transformer, namespace};
 use crate::config::{Fields, Strictness, Text};
 use crate::documents::first_document;
 use crate::edit;
@@ -41,7 +41,7 @@ fn targets(f: &mut Fields) -> Result<Vec<Target>> {
     })
 }
 
-pub(super) fn configure(run: &Run, scope: &Scope, f: &mut Fields) -> Result<Boxed> {
+pub(super) fn configure(run: &Run, scope: &Scope, f: &mut Fields) -> Result<BoxedTransformer> {
     let folder = scope.folder.path.file_name().unwrap_or_default().to_string_lossy();
     let given = f.word("value")?;
     let value = Some(given.trim()).filter(|value| !value.is_empty()).unwrap_or(&folder);

@@ -4,13 +4,13 @@ use rayon::prelude::*;
 use unitsmith_testkit::{folder, seeds, tool};
 
 use crate::oracle::{assert_none, difference, ours, theirs};
-use crate::random::{self, Dice, Files};
+use crate::random::{self, Files, Rng};
 
 /// `rare` are seeds that reach behaviour which the first `usual` ones do not.
-fn compare(usual: u64, rare: &[u64], generate: fn(&mut Dice) -> Files) {
+fn compare(usual: u64, rare: &[u64], generate: fn(&mut Rng) -> Files) {
     let Some(kustomize) = tool("kustomize") else { return };
     let one = |seed| {
-        let input = folder(generate(&mut Dice::new(seed)));
+        let input = folder(generate(&mut Rng::new(seed)));
         let top = input.path().join("top");
         let (ours, expected) = (ours(&top, &[]), theirs(&kustomize, &top, &[]));
         // For some keys, and some references, kustomize's own answer varies between runs.

@@ -13,7 +13,7 @@ use unitsmith_render::{Renderer, Tools};
 use unitsmith_report::{Masked, Report, Terminal};
 use unitsmith_review::Review;
 use unitsmith_source::{Fetcher, Lock, Reference, Settings, Sources, Url};
-use unitsmith_testkit::{Dice, TempDir, seeds};
+use unitsmith_testkit::{Rng, TempDir, seeds};
 use unitsmith_workspace::Workspace;
 
 type Files = &'static [(&'static str, &'static str)];
@@ -42,9 +42,9 @@ const FLUX: Files = &[
     (".unitsmith-allow", "format: 1\nallow: [{finding: floating-image, because: a test}]"),
 ];
 
-fn survives(usual: u64, attempt: impl Fn(&mut Dice) + Sync) {
+fn survives(usual: u64, attempt: impl Fn(&mut Rng) + Sync) {
     let panics =
-        |seed: &u64| catch_unwind(AssertUnwindSafe(|| attempt(&mut Dice::new(*seed)))).is_err();
+        |seed: &u64| catch_unwind(AssertUnwindSafe(|| attempt(&mut Rng::new(*seed)))).is_err();
     assert_eq!(seeds(usual).into_par_iter().filter(panics).collect::<Vec<_>>(), [0; 0]);
 }
 
@@ -57,10 +57,10 @@ fn reviewed(files: Files, load: impl Fn(Arc<MemoryFs>, &Sources) -> Result<Relea
     let whole = load(Arc::new(files.iter().copied().collect()), &sources).unwrap();
     let failure = whole.findings.iter().find(|finding| finding.code == Code::BuildFailed);
     assert!(whole.objects().count() > 5 && failure.is_none(), "{failure:?}");
-    survives(150, |dice| {
-        let chosen = dice.pick(&files.iter().map(|file| file.0).collect::<Vec<_>>());
+    survives(150, |rng| {
+        let chosen = rng.pick(&files.iter().map(|file| file.0).collect::<Vec<_>>());
         let each = |&(path, text): &(_, &str)| {
-            (path, if path == chosen { dice.damage(text) } else { text.into() })
+            (path, if path == chosen { rng.mutate(text) } else { text.into() })
         };
         let fs = Arc::new(files.iter().map(each).collect::<MemoryFs>());
         let reviews = match load(fs, &sources) {
@@ -116,9 +116,9 @@ fn addresses_versions_and_expressions() {
         "${A:=${B:-x}} ${A:1:2} ${#A} ${A//a/b} ${A%%*.[a-c]} ${A^^} $${A}",
         "format: 1\nsources:\n- {url: 'https://example.com/a', ref: v1, kind: git, digest: 'sha256:00'}",
     ];
-    survives(5_000, |dice| {
-        let sample = dice.pick(&samples);
-        let text = dice.damage(sample);
+    survives(5_000, |rng| {
+        let sample = rng.pick(&samples);
+        let text = rng.mutate(sample);
         let _ = (
             GitUrl::parse(&text),
             Remote::of(&text),

@@ -41,7 +41,7 @@ impl Report {
         let toggles = ["error", "warning", "note", "waived", "added", "changed", "removed"]
             .map(toggle)
             .concat();
-        let sections: String = self.sections.iter().map(|each| section(self, each)).collect();
+        let sections: String = self.sections.iter().map(|part| section(self, part)).collect();
         format!(
             include_str!("page.html"),
             verdict = self.headline(),
@@ -75,8 +75,8 @@ fn section(report: &Report, section: &Section) -> String {
         more.extend(
             [&images, &crds]
                 .into_iter()
-                .filter(|each| !each.rows.is_empty())
-                .map(|each| folded(each.title, &table(each))),
+                .filter(|side| !side.rows.is_empty())
+                .map(|side| folded(side.title, &table(side))),
         );
         more += &folded(&count(changes.objects.len(), "object"), &objects(changes));
     }
@@ -113,9 +113,10 @@ fn finding(report: &Report, cause: &Cause) -> String {
             escape(&waiver)
         )
     });
-    let places = cause.all().map(|each| {
-        let place = each.pos.file().map(|_| escape(&each.pos.to_string())).unwrap_or_default();
-        format!("<li>{} <span class=dim>{place}</span>", inline(&each.message))
+    let places = cause.all().map(|finding| {
+        let place =
+            finding.pos.file().map(|_| escape(&finding.pos.to_string())).unwrap_or_default();
+        format!("<li>{} <span class=dim>{place}</span>", inline(&finding.message))
     });
     format!(
         "<details class=\"item finding {weight}\" data-kind={weight} data-unit=\"{unit}\"{}><summary>\

@@ -10,7 +10,7 @@ use unitsmith_model::secrecy::{flag_values, is_secret};
 
 /// A scalar, or an empty map or list, and the place that last set it.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Credit {
+pub struct FieldOrigin {
     /// The path of the value, such as `spec.containers[web].image`.
     pub field: String,
     /// The real value. A report masks it.
@@ -31,7 +31,7 @@ pub struct Credit {
 ///
 /// A list's item is named as `[0]`, `[NAME]`, `[KEY=VALUE]` or `[*]`; a key with dots in it as it
 /// is, or in brackets.
-pub fn blame(object: &Object, field: &str) -> Result<Vec<Credit>> {
+pub fn blame(object: &Object, field: &str) -> Result<Vec<FieldOrigin>> {
     let top = Field { path: String::new(), node: object.node(), secret: false, names: Vec::new() };
     let mut search = Search { credits: Vec::new(), furthest: (top.clone(), field) };
     search.find(top, field);
@@ -104,7 +104,7 @@ impl<'a> Field<'a> {
 }
 
 struct Search<'a> {
-    credits: Vec<Credit>,
+    credits: Vec<FieldOrigin>,
     /// The deepest field that the path led to, and the rest of the path.
     furthest: (Field<'a>, &'a str),
 }
@@ -113,7 +113,7 @@ impl<'a> Search<'a> {
     fn find(&mut self, field: Field<'a>, path: &'a str) {
         if path.is_empty() && field.node.items().is_empty() && field.node.pairs().is_empty() {
             let pos = field.node.pos();
-            return self.credits.push(Credit {
+            return self.credits.push(FieldOrigin {
                 field: field.path,
                 value: field.node.clone(),
                 secret: field.secret,

@@ -11,7 +11,7 @@ mod noise;
 mod objects;
 mod summary;
 
-pub use blame::{Credit, blame};
+pub use blame::{FieldOrigin, blame};
 pub(crate) use fields::changed_paths;
 pub use fields::{FieldChange, Values};
 pub use noise::Noise;

@@ -214,10 +214,10 @@ fn refusals<'a>(
     }
     let namespace = namespace_of(index, *key);
     let mut findings = Vec::new();
-    for each in bindings.iter().filter(|each| each.binding.key.cluster == key.cluster) {
-        let is_matched = at(each.policy.node(), "spec.matchConstraints")
+    for bound in bindings.iter().filter(|bound| bound.binding.key.cluster == key.cluster) {
+        let is_matched = at(bound.policy.node(), "spec.matchConstraints")
             .is_some_and(|all| request.is_matched_by(index, all))
-            && at(each.binding.node(), "spec.matchResources")
+            && at(bound.binding.node(), "spec.matchResources")
                 .is_none_or(|all| request.is_matched_by(index, all));
         if !is_matched {
             continue;
@@ -229,8 +229,8 @@ fn refusals<'a>(
             "kind": {"group": key.group, "version": request.version, "kind": key.kind},
             "resource": {"group": key.group, "version": request.version, "resource": request.resource},
         });
-        let refusal = each.parameters(index, request).iter().find_map(|params| {
-            each.expressions.refusal(&Inputs {
+        let refusal = bound.parameters(index, request).iter().find_map(|params| {
+            bound.expressions.refusal(&Inputs {
                 object: &request.object,
                 old_object: &request.old_object,
                 params,
@@ -248,7 +248,7 @@ fn refusals<'a>(
         // Admission plugins and webhooks change a pod in many ways before a policy sees it.
         let severity =
             if is_direct && refusal.is_sure { Severity::Error } else { Severity::Warning };
-        let policy = each.policy.key.name;
+        let policy = bound.policy.key.name;
         let message = format!(
             "the admission policy `{policy}` refuses {what}{}: {}",
             placed.id(),

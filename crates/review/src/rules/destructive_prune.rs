@@ -399,7 +399,7 @@ mod tests {
 
     #[test]
     fn knows_when_flux_does_not_prune() {
-        expect(RULE.between_yaml(&telling_flux(&crd(""), "prune: disabled"), ""), &[]);
+        expect(RULE.between_yaml(&with_flux_setting(&crd(""), "prune: disabled"), ""), &[]);
         let (mut before, mut after) = (release(&crd("")), release(""));
         after.units[0].failed = true;
         expect(RULE.between(&before, &after), &[]);

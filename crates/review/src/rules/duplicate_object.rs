@@ -71,7 +71,7 @@ mod tests {
         expect(RULE.on(&units(&[("a", &one), ("b", &one)])), &["warning: both `a` and `b`"]);
         expect(RULE.on(&units(&[("a", &one), ("b", &two)])), &["error: different content"]);
         expect(
-            RULE.on(&units(&[("a", &one), ("b", &telling_flux(&two, "ssa: IfNotPresent"))])),
+            RULE.on(&units(&[("a", &one), ("b", &with_flux_setting(&two, "ssa: IfNotPresent"))])),
             &[],
         );
         expect(RULE.on_yaml(&one.repeat(2)), &["error: defined twice"]);

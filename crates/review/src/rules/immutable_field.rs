@@ -237,8 +237,8 @@ mod tests {
                 "error: `spec.selector` of Deployment/shop/a is immutable, but changes in `matchLabels.app`",
             ],
         );
-        expect(RULE.between_yaml(&before, &telling_flux(&after, "force: enabled")), &[]);
-        expect(RULE.between_yaml(&before, &telling_flux(&after, "ssa: IfNotPresent")), &[]);
+        expect(RULE.between_yaml(&before, &with_flux_setting(&after, "force: enabled")), &[]);
+        expect(RULE.between_yaml(&before, &with_flux_setting(&after, "ssa: IfNotPresent")), &[]);
 
         let claim = |class| {
             release(&object(

@@ -99,10 +99,10 @@ fn loss_under(upgrade: &Upgrade, old: &Placed) -> Option<String> {
         .iter()
         .find(|owner| owner.before.definition.is_some_and(|own| own.key == old.key))?;
     let goes = |fate: Fate| fate.cause() == Some(Cause::OwnerMoves);
-    let under = upgrade
-        .olds()
-        .filter(|each| goes(each.fate) && each.placed.owner.id() == owner.before.owner.id());
-    let under: Vec<_> = under.map(|each| each.placed).collect();
+    let under = upgrade.olds().filter(|outcome| {
+        goes(outcome.fate) && outcome.placed.owner.id() == owner.before.owner.id()
+    });
+    let under: Vec<_> = under.map(|outcome| outcome.placed).collect();
     let mut nested = under.iter().filter(|placed| placed.key != old.key);
     losses(under.iter().copied()).or_else(|| nested.find_map(|placed| loss_under(upgrade, placed)))
 }

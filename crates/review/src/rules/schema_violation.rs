@@ -51,7 +51,7 @@ fn run(index: &Index) -> Vec<Finding> {
             let severity = match violation.fault {
                 Fault::Dropped | Fault::Unexpanded => Severity::Warning,
                 Fault::Missing if mutated.contains(placed.key.group) => Severity::Warning,
-                Fault::Incomplete if placed.object.tells_flux("ssa", "Merge") => continue,
+                Fault::Incomplete if placed.object.has_flux_setting("ssa", "Merge") => continue,
                 Fault::Repeated if index.release.plain || placed.owner.is_helm() => {
                     Severity::Warning
                 }
@@ -233,7 +233,7 @@ mod tests {
             RULE.on_yaml(&mount),
             &["error: volumeMounts[v]` of Deployment/shop/a names no volume"],
         );
-        expect(RULE.on_yaml(&telling_flux(&mount, "ssa: Merge")), &[]);
+        expect(RULE.on_yaml(&with_flux_setting(&mount, "ssa: Merge")), &[]);
         expect(RULE.on_yaml(&mount.replace("name: v,", "name: '${V}',")), &[]);
         let mut twice =
             release(&good.replace("name: main", "name: main, env: [{name: A}, {name: A}]"));

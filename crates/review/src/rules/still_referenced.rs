@@ -208,7 +208,7 @@ mod tests {
         expect(without("configMap: {name: keys}"), &[]);
 
         let user = pod("secret: {secretName: keys}");
-        expect(RULE.between_yaml(&telling_flux(&secret, "prune: disabled"), &user), &[]);
+        expect(RULE.between_yaml(&with_flux_setting(&secret, "prune: disabled"), &user), &[]);
         let maker =
             object("cert-manager.io/v1", "Certificate", "shop/c", "spec: {secretName: keys}");
         expect(RULE.between_yaml(&secret, &(user + &maker)), &[]);

@@ -40,7 +40,7 @@ fn run(index: &Index) -> Vec<Finding> {
             // A child Kustomization's patch may be meant for the child's own variables.
             && !placed.object.is("kustomize.toolkit.fluxcd.io", "Kustomization")
             && !placed.object.is_crd()
-            && !placed.object.tells_flux("substitute", "disabled")
+            && !placed.object.has_flux_setting("substitute", "disabled")
     };
     index.all.iter().filter(takes_part).filter_map(|placed| check(placed, &known)).collect()
 }

@@ -26,7 +26,7 @@ pub struct BranchHead {
 }
 
 /// A branch, and what its next commit is to be.
-pub struct Advance {
+pub struct BranchUpdate {
     /// Where the branch must still be.
     pub head: BranchHead,
     /// The id of the draft that has its files.
@@ -175,14 +175,14 @@ impl Branches {
 
     /// Commits each draft on its branch, under the name of the author of `original`, and returns the
     /// new ids. If a branch has moved in the meantime or is locked, none moves. It runs no hook.
-    pub fn advance(&self, advances: &[Advance], original: &str) -> Result<Vec<String>> {
+    pub fn advance(&self, advances: &[BranchUpdate], original: &str) -> Result<Vec<String>> {
         let committer = self.0.committer_from_env().map_err(|_| {
             Error::environment("git does not know who is committing")
                 .hint("set `user.name` and `user.email` with `git config`")
         })?;
         let original = self.commit(original).map_err(failed)?;
         let (mut transaction, mut ids) = (self.0.transaction().map_err(failed)?, Vec::new());
-        for Advance { head, draft, message } in advances {
+        for BranchUpdate { head, draft, message } in advances {
             let name = format!("refs/heads/{}", head.name);
             transaction.lock_ref(&name).map_err(failed)?;
             let now = self.0.refname_to_id(&name).ok().map(|id| id.to_string());

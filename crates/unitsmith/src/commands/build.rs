@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 use serde_json::json;
-use unitsmith_artifact::{Artifact, Shelf, check_destination, folder_name};
+use unitsmith_artifact::{Artifact, OutputFolder, check_destination, folder_name};
 use unitsmith_model::{Error, Finding, Release, Result};
 use unitsmith_ops::Shard;
 use unitsmith_report::findings_json;
@@ -50,7 +50,7 @@ enum Format {
     Json,
 }
 
-struct Built {
+struct BuildMode {
     release: Release,
     findings: Vec<Finding>,
     /// Set once the artifact is there.
@@ -59,7 +59,7 @@ struct Built {
 
 #[derive(Default)]
 struct Outcome {
-    built: Vec<Built>,
+    built: Vec<BuildMode>,
     /// What went wrong outside any release.
     failures: Vec<Finding>,
 }
@@ -115,7 +115,7 @@ fn build(app: &App, args: &Args, outcome: &mut Outcome) -> Result<()> {
         say("no overlay falls to this shard");
     }
     let check =
-        |release| Built { findings: unitsmith_review::check(&release), release, folder: None };
+        |release| BuildMode { findings: unitsmith_review::check(&release), release, folder: None };
     outcome.built = project.renderer()?.releases(&plans).into_par_iter().map(check).collect();
     if app.exit(outcome.findings()) != Exit::Fine {
         return Ok(());
@@ -126,11 +126,11 @@ fn build(app: &App, args: &Args, outcome: &mut Outcome) -> Result<()> {
         project.real(&project.folder().join("dist")).map_err(refuse)
     };
     let out = args.out.clone().map_or_else(dist, Ok)?;
-    let folder = |built: &Built| out.join(folder_name(&built.release));
+    let folder = |built: &BuildMode| out.join(folder_name(&built.release));
     outcome.built.iter().try_for_each(|built| check_destination(&folder(built)))?;
-    let shelf = Shelf::open(&out)?;
+    let output_folder = OutputFolder::open(&out)?;
     outcome.built.par_iter_mut().try_for_each(|built| {
-        shelf.put(&folder_name(&built.release), &Artifact::new(&built.release)?)?;
+        output_folder.put(&folder_name(&built.release), &Artifact::new(&built.release)?)?;
         built.folder = Some(folder(built));
         Ok(())
     })
@@ -138,7 +138,7 @@ fn build(app: &App, args: &Args, outcome: &mut Outcome) -> Result<()> {
 
 fn print_summary(app: &App, outcome: &Outcome) {
     app.warn(outcome.findings());
-    for Built { release, findings, folder } in &outcome.built {
+    for BuildMode { release, findings, folder } in &outcome.built {
         let (name, tally) = (folder_name(release), tally(causes(findings)));
         let size = format!(
             "{}, {}",
@@ -158,7 +158,7 @@ fn print_summary(app: &App, outcome: &Outcome) {
 fn to_json(outcome: &Outcome) -> serde_json::Value {
     let mut findings = findings_json(&outcome.failures);
     let mut artifacts = Vec::new();
-    for Built { release, findings: own, folder } in &outcome.built {
+    for BuildMode { release, findings: own, folder } in &outcome.built {
         findings.extend(findings_json(own).into_iter().map(|mut finding| {
             finding["overlay"] = json!(release.name);
             finding

@@ -6,7 +6,7 @@
 use std::mem::ManuallyDrop;
 
 use unitsmith_model::Result;
-use unitsmith_ops::{Built, Loader};
+use unitsmith_ops::{BuildMode, Loader};
 use unitsmith_report::Masked;
 use unitsmith_review::Review;
 use unitsmith_source::default_branch;
@@ -95,7 +95,7 @@ fn reviews(
     [before, after]: [&str; 2],
 ) -> Result<Vec<Review>> {
     let (before, after) = (loader.side(before)?, app.side(loader, Some(after))?);
-    let built = if args.as_upgrade { Built::AsUpgrade } else { Built::Alone };
+    let built = if args.as_upgrade { BuildMode::AsUpgrade } else { BuildMode::Alone };
     if args.per_commit {
         return loader.diff_commits(&before, &after, built);
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use unitsmith_model::{Error, Result};
-use unitsmith_ops::{Carried, Side};
+use unitsmith_ops::{Additions, Side};
 
 use crate::app::{App, Upgrade};
 use crate::exit::Exit;
@@ -67,7 +67,8 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         let before = from.map(|from| loader.load(&from, None)).transpose()?;
         write(
             file,
-            format!("{:#}\n", Carried::new(before.as_ref(), &shipment.release).json()?).as_bytes(),
+            format!("{:#}\n", Additions::new(before.as_ref(), &shipment.release).json()?)
+                .as_bytes(),
         )?;
     }
     Ok(Exit::Fine)

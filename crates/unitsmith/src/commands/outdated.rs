@@ -4,7 +4,7 @@
 
 use serde_json::json;
 use unitsmith_model::{Finding, Result, Version};
-use unitsmith_ops::{Newer, VersionScope};
+use unitsmith_ops::{AvailableVersions, VersionScope};
 
 use crate::app::App;
 use crate::exit::Exit;
@@ -61,7 +61,7 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         }
     }
     if let Format::Json = args.format {
-        let unit = |Newer { unit, current, patch, latest, .. }: &Newer| {
+        let unit = |AvailableVersions { unit, current, patch, latest, .. }: &AvailableVersions| {
             let [patch, latest] =
                 [patch, latest].map(|version| version.as_ref().map(Version::as_str));
             json!({"unit": unit, "current": current.as_str(), "patch": patch, "latest": latest})
@@ -82,8 +82,8 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     Ok(app.report(&failures))
 }
 
-fn table(units: &[&Newer]) -> String {
-    let row = |newer: &&Newer| {
+fn table(units: &[&AvailableVersions]) -> String {
+    let row = |newer: &&AvailableVersions| {
         let [patch, latest] = [&newer.patch, &newer.latest]
             .map(|version| version.as_ref().map_or("-", Version::as_str));
         [&newer.unit, newer.current.as_str(), patch, latest].map(String::from)

@@ -4,7 +4,7 @@
 
 use unitsmith_cluster::{Programs, rehearse};
 use unitsmith_model::{Error, Result};
-use unitsmith_ops::Built;
+use unitsmith_ops::BuildMode;
 use unitsmith_review::Review;
 
 use crate::app::App;
@@ -40,7 +40,7 @@ fn reviews(app: &App, args: &Args) -> Result<Vec<Review>> {
     let first = loader.side(&args.before)?;
     let (before, after) = match &args.after {
         Some(after) => loader
-            .pair(&first, &loader.side(after)?, Built::AsUpgrade)
+            .pair(&first, &loader.side(after)?, BuildMode::AsUpgrade)
             .map(|(old, new)| (Some(old), new))?,
         None => (None, loader.load(&first, None)?),
     };

@@ -1,7 +1,7 @@
 //! Plants secrets in random places and encodings, and looks for them in all that is reported.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use unitsmith_testkit::{Dice, Registry, seeds};
+use unitsmith_testkit::{Registry, Rng, seeds};
 
 use crate::flux_cluster::FluxCluster;
 use crate::sandbox::Sandbox;
@@ -38,9 +38,9 @@ const CHART: &str = "{{ if .Values.refuse }}{{ fail (printf \"no good: %s\" .Val
 struct Secret(String);
 
 impl Secret {
-    fn new(dice: &mut Dice) -> Self {
-        let word = dice.fill("<plum|fig|sloe><-|.|><otter|heron><-|>");
-        Self(format!("{word}{}", 10_000 + dice.below(90_000)))
+    fn new(rng: &mut Rng) -> Self {
+        let word = rng.fill("<plum|fig|sloe><-|.|><otter|heron><-|>");
+        Self(format!("{word}{}", 10_000 + rng.below(90_000)))
     }
 
     fn spellings(&self) -> [String; 5] {
@@ -50,14 +50,14 @@ impl Secret {
     }
 
     /// Writes the workspace's overlay `side`, and the same objects as a Flux repository.
-    fn plant(&self, sandbox: &Sandbox, side: &str, dice: &mut Dice) {
-        let held = dice.pick(&HOLDERS).replacen('@', &self.0, 1);
+    fn plant(&self, sandbox: &Sandbox, side: &str, rng: &mut Rng) {
+        let held = rng.pick(&HOLDERS).replacen('@', &self.0, 1);
         let secret = format!(
             "{{apiVersion: v1, kind: Secret, metadata: {{name: key, namespace: default}}, stringData: {{a: {held}}}}}\n"
         );
         let spellings = self.spellings();
         let carriers: String = (CARRIERS.iter())
-            .map(|carrier| format!("---\n{}\n", carrier.replace('@', &spellings[dice.below(5)])))
+            .map(|carrier| format!("---\n{}\n", carrier.replace('@', &spellings[rng.below(5)])))
             .collect();
         let write = |path: &str, text: &str| sandbox.write(&format!("{side}/{path}"), text);
         write("unitsmith.yaml", "format: 1");
@@ -66,12 +66,12 @@ impl Secret {
         write("units/key/all.yaml", &secret);
         write("units/shop/unit.yaml", "dependsOn: [key]");
         write("units/shop/all.yaml", &carriers);
-        let values = format!("{{motto: {}, refuse: {}}}", self.0, dice.one_in(4));
+        let values = format!("{{motto: {}, refuse: {}}}", self.0, rng.one_in(4));
         write("units/chart/unit.yaml", &format!("chart: {{path: chart, values: {values}}}"));
         write("units/chart/chart/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}");
         write(
             "units/chart/chart/templates/a.yaml",
-            &dice.fill(&CHART.replace("| <", "¦ <")).replace('¦', "|"),
+            &rng.fill(&CHART.replace("| <", "¦ <")).replace('¦', "|"),
         );
         let release = format!(
             "---\n{{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{name: chart, namespace: flux-system}}, \
@@ -111,12 +111,12 @@ fn no_report_shows_a_planted_secret() {
     for seed in seeds(6) {
         let sandbox = Sandbox::new([]).with_tool("git");
         let Some(sandbox) = sandbox else { return };
-        let dice = &mut Dice::new(seed);
-        let [old, new] = [(); 2].map(|()| Secret::new(dice));
-        old.plant(&sandbox, "ws", dice);
+        let rng = &mut Rng::new(seed);
+        let [old, new] = [(); 2].map(|()| Secret::new(rng));
+        old.plant(&sandbox, "ws", rng);
         sandbox.copy(&sandbox.path("ws"), "old");
         sandbox.shell("cd ws; git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm old").ok();
-        new.plant(&sandbox, "ws", dice);
+        new.plant(&sandbox, "ws", rng);
         let diffs = [
             "-C ws diff @HEAD @.",
             "diff old ws --flux cluster",
@@ -157,10 +157,10 @@ fn a_server_s_answers_show_no_planted_secret() {
     let Some(cluster) = sandbox.and_then(FluxCluster::start) else {
         return;
     };
-    let (sandbox, dice) = (&cluster.sandbox, &mut Dice::new(1));
-    let [old, new] = [(); 2].map(|()| Secret::new(dice));
+    let (sandbox, rng) = (&cluster.sandbox, &mut Rng::new(1));
+    let [old, new] = [(); 2].map(|()| Secret::new(rng));
     for (secret, side) in [(&old, "old"), (&new, "new")] {
-        secret.plant(sandbox, side, dice);
+        secret.plant(sandbox, side, rng);
         let read = |unit| sandbox.read(&format!("{side}/units/{unit}/all.yaml"));
         sandbox.write(&format!("{side}.yaml"), read("key") + &read("shop"));
     }
@@ -244,10 +244,9 @@ fn a_pushed_cache_has_no_secret_and_nothing_of_another_workspace() {
     let (Some(registry), sandbox) = (Registry::open(), Sandbox::new([])) else {
         return;
     };
-    let (dice, tag) =
-        (&mut Dice::new(2), format!("oci://{}/cache:main --plain-http", registry.host));
-    let secret = Secret::new(dice);
-    secret.plant(&sandbox, "ws", dice);
+    let (rng, tag) = (&mut Rng::new(2), format!("oci://{}/cache:main --plain-http", registry.host));
+    let secret = Secret::new(rng);
+    secret.plant(&sandbox, "ws", rng);
     sandbox.replace("ws/units/chart/chart/templates/a.yaml", ".Values.refuse", "false");
     sandbox.replace("ws/overlays/prod/overlay.yaml", "key: {}", "key: {}, open: {}");
     sandbox.write("ws/units/open/unit.yaml", "{}");

@@ -291,38 +291,38 @@ impl<'a> Tables<'a> {
 
 #[cfg(test)]
 mod tests {
-    use unitsmith_testkit::{Dice, seeds};
+    use unitsmith_testkit::{Rng, seeds};
 
     use super::*;
 
-    fn random(dice: &mut Dice) -> Problem {
+    fn random(rng: &mut Rng) -> Problem {
         let mut problem = Problem::default();
-        for _ in 0..2 + dice.below(3) {
-            let (size, is_target) = (1 + dice.below(5), !dice.one_in(3));
+        for _ in 0..2 + rng.below(3) {
+            let (size, is_target) = (1 + rng.below(5), !rng.one_in(3));
             problem.variables.push(Variable { size, is_target });
         }
         let count = problem.variables.len();
-        problem.alone = (!dice.one_in(4)).then(|| dice.below(count));
+        problem.alone = (!rng.one_in(4)).then(|| rng.below(count));
         let mut banned = Vec::new();
         for (one, own) in problem.variables.iter().enumerate() {
-            let reach = 1 + dice.below(3);
+            let reach = 1 + rng.below(3);
             for (from, to) in (0..own.size).flat_map(|to| (0..to).map(move |from| (from, to))) {
-                let is_banned = to - from > reach || dice.one_in(12);
+                let is_banned = to - from > reach || rng.one_in(12);
                 banned.extend(is_banned.then_some(Banned::Move { variable: one, from, to }));
             }
             for (other, theirs) in problem.variables.iter().enumerate().skip(one) {
                 // Ranges as upstreams state them, with holes that no range has.
-                let window = 1 + dice.below(4);
+                let window = 1 + rng.below(4);
                 for (value, with) in
                     (0..own.size).flat_map(|a| (0..theirs.size).map(move |b| (a, b)))
                 {
-                    let is_banned = (value.abs_diff(with) > window || dice.one_in(9))
-                        && (one != other || value == with && dice.one_in(2));
+                    let is_banned = (value.abs_diff(with) > window || rng.one_in(9))
+                        && (one != other || value == with && rng.one_in(2));
                     banned.extend(is_banned.then_some(Banned::Pair([(one, value), (other, with)])));
                 }
             }
         }
-        problem.bans = banned.into_iter().map(|what| Ban { rule: dice.below(12), what }).collect();
+        problem.bans = banned.into_iter().map(|what| Ban { rule: rng.below(12), what }).collect();
         problem
     }
 
@@ -367,7 +367,7 @@ mod tests {
     fn every_way_is_valid_and_shortest_and_every_conflict_is_minimal() {
         let (mut long, mut conflicts) = (0, 0);
         for seed in seeds(400) {
-            let problem = random(&mut Dice::new(seed));
+            let problem = random(&mut Rng::new(seed));
             match problem.solve() {
                 Ok(states) => {
                     assert_eq!(Some(states.len() - 1), brute_force(&problem), "seed {seed}");

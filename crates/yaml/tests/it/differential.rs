@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use unitsmith_testkit::{Dice, seeds, shared};
+use unitsmith_testkit::{Rng, seeds, shared};
 use unitsmith_yaml::{Node, Origin, parse};
 use walkdir::WalkDir;
 use yaml_rust2::parser::{Event, Parser};
@@ -100,60 +100,60 @@ const SCALARS: &[&str] = &[
 ];
 
 /// A value on one line.
-fn flow(dice: &mut Dice, depth: usize) -> String {
-    match dice.below(if depth == 0 { 1 } else { 4 }) {
-        0 | 1 => dice.pick(SCALARS).into(),
-        2 => format!("[{}]", dice.some(3, |dice| flow(dice, depth - 1)).join(", ")),
+fn flow(rng: &mut Rng, depth: usize) -> String {
+    match rng.below(if depth == 0 { 1 } else { 4 }) {
+        0 | 1 => rng.pick(SCALARS).into(),
+        2 => format!("[{}]", rng.some(3, |rng| flow(rng, depth - 1)).join(", ")),
         _ => {
-            let pair = |key| format!("k{key}: {}", flow(dice, depth - 1));
+            let pair = |key| format!("k{key}: {}", flow(rng, depth - 1));
             format!("{{{}}}", Vec::from_iter((0..2).map(pair)).join(", "))
         }
     }
 }
 
 /// What follows a key's colon or a list's dash, down to its last line, which starts at `indent`.
-fn block(dice: &mut Dice, indent: usize, depth: usize) -> String {
+fn block(rng: &mut Rng, indent: usize, depth: usize) -> String {
     let pad = " ".repeat(indent);
-    match dice.below(if depth == 0 { 4 } else { 8 }) {
-        0 | 1 => format!(" {}{}\n", flow(dice, 2), dice.pick(&["", "", " # note", "  ", "\n"])),
+    match rng.below(if depth == 0 { 4 } else { 8 }) {
+        0 | 1 => format!(" {}{}\n", flow(rng, 2), rng.pick(&["", "", " # note", "  ", "\n"])),
         2 => {
-            let header = dice.pick(&["|", "|-", "|+", ">", ">-", ">+", "| # note"]);
-            let line = |dice: &mut Dice| {
-                format!("{pad}{}\n", dice.pick(&["text", "", "  deeper", "# kept", "a: b "]))
+            let header = rng.pick(&["|", "|-", "|+", ">", ">-", ">+", "| # note"]);
+            let line = |rng: &mut Rng| {
+                format!("{pad}{}\n", rng.pick(&["text", "", "  deeper", "# kept", "a: b "]))
             };
-            format!(" {header}\n{pad}first\n{}", dice.some(4, line).concat())
+            format!(" {header}\n{pad}first\n{}", rng.some(4, line).concat())
         }
         3 => {
-            let (quote, gap) = (dice.pick(&["", "'", "\""]), dice.pick(&["\n", " \n", "\n\n"]));
+            let (quote, gap) = (rng.pick(&["", "'", "\""]), rng.pick(&["\n", " \n", "\n\n"]));
             format!(" {quote}folded{gap}{pad}over lines{quote}\n")
         }
         kind => {
-            let mut text = dice.pick(&["\n", "\n", " # note\n", " &other\n"]).to_string();
+            let mut text = rng.pick(&["\n", "\n", " # note\n", " &other\n"]).to_string();
             if kind == 7 {
                 text += &format!("{pad}<<: *shared\n");
             }
-            for key in 0..=dice.below(3) {
+            for key in 0..=rng.below(3) {
                 let start = if kind < 6 { "-".into() } else { format!("k{key}:") };
-                let deeper = indent + 1 + dice.below(3);
-                text += &format!("{pad}{start}{}", block(dice, deeper, depth - 1));
+                let deeper = indent + 1 + rng.below(3);
+                text += &format!("{pad}{start}{}", block(rng, deeper, depth - 1));
             }
             text
         }
     }
 }
 
-fn stream(dice: &mut Dice) -> String {
+fn stream(rng: &mut Rng) -> String {
     let document =
-        |dice: &mut Dice| format!("base: &shared {{k0: a, z: b}}\nroot:{}", block(dice, 2, 3));
-    let separator = dice.pick(&["---\n", "---\n# empty\n---\n", "...\n---\n"]);
-    let text = [vec![document(dice)], dice.some(1, document)].concat().join(separator);
-    if dice.one_in(5) { text.replace('\n', "\r\n") } else { text }
+        |rng: &mut Rng| format!("base: &shared {{k0: a, z: b}}\nroot:{}", block(rng, 2, 3));
+    let separator = rng.pick(&["---\n", "---\n# empty\n---\n", "...\n---\n"]);
+    let text = [vec![document(rng)], rng.some(1, document)].concat().join(separator);
+    if rng.one_in(5) { text.replace('\n', "\r\n") } else { text }
 }
 
 #[test]
 fn valid_yaml_gives_the_same_tree() {
     for seed in seeds(2000) {
-        let text = stream(&mut Dice::new(seed));
+        let text = stream(&mut Rng::new(seed));
         let read = ours(&text);
         assert!(read.is_some(), "seed {seed}:\n{text}");
         assert_eq!(read, theirs(&text), "seed {seed}:\n{text}");
@@ -178,9 +178,9 @@ fn may_be_read_differently(text: &str) -> bool {
 fn damaged_yaml_that_both_accept_gives_the_same_tree() {
     let mut compared = 0;
     for seed in seeds(2000) {
-        let dice = &mut Dice::new(seed);
-        let text = stream(dice);
-        let text = dice.damage(&text) + "\n";
+        let rng = &mut Rng::new(seed);
+        let text = stream(rng);
+        let text = rng.mutate(&text) + "\n";
         if let (Some(ours), Some(theirs)) = (ours(&text), theirs(&text))
             && !may_be_read_differently(&text)
         {

@@ -17,10 +17,10 @@ pub(super) struct Dependencies<'a> {
 impl<'a> Dependencies<'a> {
     pub(super) fn new(found: &'a [WalkedUnit]) -> Self {
         let mut children = vec![Vec::new(); found.len()];
-        for (at, each) in found.iter().enumerate() {
-            each.reconciler.parent.iter().for_each(|parent| children[*parent].push(at));
+        for (at, walked) in found.iter().enumerate() {
+            walked.reconciler.parent.iter().for_each(|parent| children[*parent].push(at));
         }
-        let by_name = found.iter().map(|each| &each.reconciler.name).zip(0..).collect();
+        let by_name = found.iter().map(|walked| &walked.reconciler.name).zip(0..).collect();
         Self { found, by_name, children }
     }
 

@@ -44,7 +44,7 @@ pub(super) struct Needed {
 }
 
 pub(super) fn needed(old: &Walk, new: &Walk, touched: &HashSet<Name>) -> Needed {
-    let waiting: Vec<_> = new.found.iter().filter(|each| each.is_deferred).collect();
+    let waiting: Vec<_> = new.found.iter().filter(|walked| walked.is_deferred).collect();
     if waiting.is_empty() {
         return Needed::default();
     }
@@ -53,13 +53,13 @@ pub(super) fn needed(old: &Walk, new: &Walk, touched: &HashSet<Name>) -> Needed 
     let (needed, crd_users, crd_owners) = Default::default();
     let mut search = Search { walk: new, waiting, groups, crd_users, crd_owners, needed };
     let [olds, news] = [old, new].map(|walk| {
-        let units = walk.found.iter().filter(|each| touched.contains(&each.reconciler.name));
-        let objects =
-            units.flat_map(|each| each.objects().iter().map(move |own| (own.id(), (each, own))));
+        let units = walk.found.iter().filter(|walked| touched.contains(&walked.reconciler.name));
+        let objects = units
+            .flat_map(|walked| walked.objects().iter().map(move |own| (own.id(), (walked, own))));
         objects.collect::<HashMap<&ObjectId, (&WalkedUnit, &Object)>>()
     });
-    let failed = new.found.iter().filter(|each| each.rendered.is_none());
-    let failed: HashSet<_> = failed.map(|each| &each.reconciler.name).collect();
+    let failed = new.found.iter().filter(|walked| walked.rendered.is_none());
+    let failed: HashSet<_> = failed.map(|walked| &walked.reconciler.name).collect();
     for (id, (unit, was)) in &olds {
         if !news.contains_key(id) && !failed.contains(&unit.reconciler.name) {
             search.removed(unit, was);
@@ -74,7 +74,7 @@ pub(super) fn needed(old: &Walk, new: &Walk, touched: &HashSet<Name>) -> Needed 
     }
     for walk in [old, new] {
         let waits = Dependencies::new(&walk.found);
-        let units = walk.found.iter().filter(|each| touched.contains(&each.reconciler.name));
+        let units = walk.found.iter().filter(|walked| touched.contains(&walked.reconciler.name));
         units.for_each(|unit| search.lacking(walk, &waits, unit));
     }
     search.follow_dependencies();
@@ -84,7 +84,7 @@ pub(super) fn needed(old: &Walk, new: &Walk, touched: &HashSet<Name>) -> Needed 
         search.consult(|_| true);
     }
     // A Kustomization from elsewhere may apply another that reads this repository.
-    if search.waiting.iter().any(|each| each.hides_objects()) && has_stray_change(old, new) {
+    if search.waiting.iter().any(|walked| walked.hides_objects()) && has_stray_change(old, new) {
         search.consult(WalkedUnit::hides_objects);
     }
     search.needed
@@ -104,13 +104,13 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn expose(&mut self, wanted: impl Fn(&WalkedUnit) -> bool) {
-        let units = self.waiting.extract_if(.., |each| wanted(each));
-        self.needed.exposed.extend(units.map(|each| each.reconciler.name.clone()));
+        let units = self.waiting.extract_if(.., |walked| wanted(walked));
+        self.needed.exposed.extend(units.map(|walked| walked.reconciler.name.clone()));
     }
 
     fn consult(&mut self, wanted: impl Fn(&WalkedUnit) -> bool) {
-        let units = self.waiting.iter().filter(|each| wanted(each));
-        self.needed.consulted.extend(units.map(|each| each.reconciler.name.clone()));
+        let units = self.waiting.iter().filter(|walked| wanted(walked));
+        self.needed.consulted.extend(units.map(|walked| walked.reconciler.name.clone()));
     }
 
     fn removed(&mut self, unit: &WalkedUnit, object: &Object) {
@@ -119,27 +119,27 @@ impl Search<'_> {
         if object.is_crd() || id.kind.ends_with("Class") {
             self.expose(|_| true);
         } else if id.kind == "Namespace" {
-            self.expose(|each| is_in(each, &id.name));
+            self.expose(|walked| is_in(walked, &id.name));
         } else if id.kind.ends_with("RoleBinding") {
             self.expose_subjects(object);
         } else if id.group.is_empty() && without_hash(&id.group, &id.kind, &id.name).is_none()
             || SURROUNDINGS.contains(&&*id.kind)
         {
-            self.expose(|each| is_in(each, &id.namespace));
+            self.expose(|walked| is_in(walked, &id.namespace));
         }
         if is_flux_group(&id.group) || without_hash(&id.group, &id.kind, &id.name).is_some() {
             return;
         }
         // Webhooks and routes name a Service from anywhere, and any unit may fill a Namespace.
         let is_shared = id.namespace.is_empty() || id.kind == "Service";
-        self.consult(|each| is_shared || may_be_in(each, &id.namespace));
+        self.consult(|walked| is_shared || may_be_in(walked, &id.namespace));
     }
 
     fn changed(&mut self, unit: &WalkedUnit, was: &Object, now: &Object) {
         let id = now.id();
         let labels = |object: &Object| object.node().at(&["metadata", "labels"]).cloned();
         if id.kind == "Namespace" && labels(was) != labels(now) {
-            self.expose(|each| is_in(each, &id.name));
+            self.expose(|walked| is_in(walked, &id.name));
         }
         // Every new version of a chart changes the labels of all its objects.
         if content(was).eq(content(now)) {
@@ -148,11 +148,11 @@ impl Search<'_> {
         self.feeds(unit, now);
         self.definers(unit, now);
         if !selectable(was).is_subset(&selectable(now)) {
-            self.expose(|each| is_in(each, &id.namespace));
-            self.consult(|each| id.kind == "Service" || may_be_in(each, &id.namespace));
+            self.expose(|walked| is_in(walked, &id.namespace));
+            self.consult(|walked| id.kind == "Service" || may_be_in(walked, &id.namespace));
         }
         if !keys(was).is_subset(&keys(now)) {
-            self.consult(|each| may_be_in(each, &id.namespace));
+            self.consult(|walked| may_be_in(walked, &id.namespace));
         }
         if now.is_crd() && !served(now).is_subset(&served(was)) {
             self.new_api();
@@ -171,7 +171,7 @@ impl Search<'_> {
                 self.expose_subjects(binding);
             }
         } else if SURROUNDINGS.contains(&&*id.kind) || !keys(was).is_subset(&keys(now)) {
-            self.expose(|each| is_in(each, &id.namespace));
+            self.expose(|walked| is_in(walked, &id.namespace));
         }
     }
 
@@ -182,29 +182,29 @@ impl Search<'_> {
         if object.is_crd() {
             self.new_api();
         } else if ["LimitRange", "ResourceQuota", "PodDisruptionBudget"].contains(&&*id.kind) {
-            self.consult(|each| may_be_in(each, &id.namespace));
+            self.consult(|walked| may_be_in(walked, &id.namespace));
         } else if !is_flux_group(&id.group) && without_hash(&id.group, &id.kind, &id.name).is_none()
         {
             // A neighbour may have this object too, unless a chart has named it after its release.
             let is_unclaimed = !is_named_after(id, unit);
-            self.consult(|each| {
-                let is_beside = is_in(each, &id.namespace);
+            self.consult(|walked| {
+                let is_beside = is_in(walked, &id.namespace);
                 is_beside && is_unclaimed
-                    || (is_beside || id.namespace.is_empty()) && is_named_after(id, each)
+                    || (is_beside || id.namespace.is_empty()) && is_named_after(id, walked)
             });
         }
     }
 
     /// Any chart may ask `.Capabilities` for it, and then render other objects.
     fn new_api(&mut self) {
-        self.consult(|each| each.reconciler.is_helm() || each.hides_objects());
+        self.consult(|walked| walked.reconciler.is_helm() || walked.hides_objects());
     }
 
     fn expose_subjects(&mut self, binding: &Object) {
         for subject in binding.node().items_at(&["subjects"]) {
             let namespace = subject.str_at(&["namespace"]).unwrap_or(&binding.id().namespace);
-            self.expose(|each| {
-                is_in(each, namespace) || each.reconciler.name.namespace == namespace
+            self.expose(|walked| {
+                is_in(walked, namespace) || walked.reconciler.name.namespace == namespace
             });
         }
     }
@@ -215,14 +215,14 @@ impl Search<'_> {
         let is_data = id.group.is_empty() && matches!(&*id.kind, "ConfigMap" | "Secret");
         let is_source = id.group == SOURCE_GROUP;
         if (is_data || is_source) && !unit.reconciler.is_helm() {
-            self.consult(|each| {
-                let is_beside =
-                    is_in(each, &id.namespace) || each.reconciler.name.namespace == id.namespace;
+            self.consult(|walked| {
+                let is_beside = is_in(walked, &id.namespace)
+                    || walked.reconciler.name.namespace == id.namespace;
                 let may_read = match is_source {
                     true => id.namespace == *home,
-                    false => each.reconciler.target_namespace().is_none(),
+                    false => walked.reconciler.target_namespace().is_none(),
                 };
-                each.hides_objects() && (is_beside || may_read)
+                walked.hides_objects() && (is_beside || may_read)
             });
         }
     }
@@ -232,7 +232,7 @@ impl Search<'_> {
         let group = object.id().group.as_str();
         if is_custom(group) && !self.groups.contains(group) {
             self.crd_users.insert(unit.reconciler.name.clone());
-            self.consult(|each| group.split('.').any(|word| word == each.reconciler.name.name));
+            self.consult(|walked| group.split('.').any(|word| word == walked.reconciler.name.name));
         }
     }
 
@@ -241,8 +241,8 @@ impl Search<'_> {
         let waits = Dependencies::new(&self.walk.found);
         let (providers, owners) =
             (waits.awaited(&self.crd_users), std::mem::take(&mut self.crd_owners));
-        self.consult(|each| {
-            let name = &each.reconciler.name;
+        self.consult(|walked| {
+            let name = &walked.reconciler.name;
             let uses_one = || waits.awaited([name]).iter().any(|awaited| owners.contains(awaited));
             providers.contains(name) || !owners.is_empty() && uses_one()
         });
@@ -254,7 +254,7 @@ impl Search<'_> {
         if unit.failure().is_some_and(|failure| failure.fault == Fault::Input)
             || unit.notes.doubt.is_some()
         {
-            self.consult(|each| each.hides_objects() || reconciler.is_helm());
+            self.consult(|walked| walked.hides_objects() || reconciler.is_helm());
         }
         if reconciler.dependencies().any(|(name, _)| !waits.has(&name)) {
             self.consult(WalkedUnit::hides_objects);
@@ -263,7 +263,7 @@ impl Search<'_> {
             .holders()
             .filter(|name| cluster.peek(name).is_none() && !cluster.is_made(name))
         {
-            self.consult(|each| each.hides_objects() || is_in(each, &name.namespace));
+            self.consult(|walked| walked.hides_objects() || is_in(walked, &name.namespace));
         }
         if let Some(Inputs::Helm(inputs)) = unit.rendered.as_ref().map(|own| &own.inputs)
             && inputs.chart.misses_api(cluster)

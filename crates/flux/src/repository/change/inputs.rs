@@ -27,7 +27,7 @@ pub(super) fn digest(walk: &Walk, unit: &WalkedUnit) -> Digest {
     // A unit that moves, or whose parent does, may be deleted on the way.
     let line =
         std::iter::successors(Some(unit), |below| Some(&walk.found[below.reconciler.parent?]));
-    let mut parts: Vec<_> = line.map(|each| each.reconciler.name.to_string()).collect();
+    let mut parts: Vec<_> = line.map(|walked| walked.reconciler.name.to_string()).collect();
     parts.push(reconciler.object.yaml().into());
     let mut holders: Vec<_> = reconciler.holders().map(|name| scope.cluster.get(&name)).collect();
     if reconciler.spec.items_at(&["inputsFrom"]).iter().any(|entry| entry.get("selector").is_some())

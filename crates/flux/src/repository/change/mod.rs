@@ -24,7 +24,8 @@ pub(super) fn render(old: &mut Walk, new: &mut Walk) -> Result<HashSet<Name>> {
     loop {
         let touched = touched(old, new);
         let waiting = [&*old, &*new].into_iter().flat_map(|walk| &walk.found);
-        let waiting = waiting.filter(|each| each.is_deferred).map(|each| &each.reconciler.name);
+        let waiting =
+            waiting.filter(|walked| walked.is_deferred).map(|walked| &walked.reconciler.name);
         let mut due: HashSet<_> = waiting.filter(|name| touched.contains(name)).cloned().collect();
         if due.is_empty() {
             let needed = context::needed(old, new, &touched);
@@ -44,11 +45,11 @@ pub(super) fn render(old: &mut Walk, new: &mut Walk) -> Result<HashSet<Name>> {
 /// The units that one side lacks, or whose inputs or objects differ.
 fn touched(old: &Walk, new: &Walk) -> HashSet<Name> {
     let mut olds: HashMap<_, _> =
-        old.found.iter().map(|each| (&each.reconciler.name, each)).collect();
+        old.found.iter().map(|walked| (&walked.reconciler.name, walked)).collect();
     let pairs: Vec<_> =
         new.found.iter().map(|now| (olds.remove(&now.reconciler.name), now)).collect();
     let is_same = |was: &WalkedUnit, now: &WalkedUnit| {
-        let objects = |each| inputs::objects(each).map(unitsmith_model::Object::node);
+        let objects = |walked| inputs::objects(walked).map(unitsmith_model::Object::node);
         was.rendered.is_some() == now.rendered.is_some()
             && inputs::digest(old, was) == inputs::digest(new, now)
             && objects(was).eq(objects(now))
@@ -68,7 +69,7 @@ fn judge(
     names: OptionNames,
 ) -> HashSet<Name> {
     let mut olds: HashMap<_, _> =
-        old.iter_mut().map(|each| (each.reconciler.name.clone(), each)).collect();
+        old.iter_mut().map(|walked| (walked.reconciler.name.clone(), walked)).collect();
     let mut untouched = HashSet::new();
     for now in new {
         let (name, was) = (now.reconciler.name.clone(), olds.remove(&now.reconciler.name));

@@ -56,9 +56,9 @@ impl<'a> Draft<'a> {
             reasons,
             waivers,
         };
-        for (at, each) in found.iter().enumerate() {
-            let obstacle = draft.obstacle(each);
-            draft.forms.push(match each.rendered.as_ref().map(|rendered| &rendered.inputs) {
+        for (at, walked) in found.iter().enumerate() {
+            let obstacle = draft.obstacle(walked);
+            draft.forms.push(match walked.rendered.as_ref().map(|rendered| &rendered.inputs) {
                 _ if obstacle.is_some() => Form::Kept,
                 Some(Inputs::Kustomization(inputs)) if !inputs.variables.are_plain() => {
                     Form::LeftToFlux
@@ -71,11 +71,12 @@ impl<'a> Draft<'a> {
     }
 
     /// Why it cannot be a unit at all.
-    fn obstacle(&self, each: &WalkedUnit) -> Option<String> {
-        let reconciler = &each.reconciler;
-        let Some(rendered) = &each.rendered else {
+    fn obstacle(&self, walked: &WalkedUnit) -> Option<String> {
+        let reconciler = &walked.reconciler;
+        let Some(rendered) = &walked.rendered else {
             return Some(
-                each.notes
+                walked
+                    .notes
                     .findings
                     .last()
                     .map(|finding| finding.message.clone())
@@ -98,7 +99,9 @@ impl<'a> Draft<'a> {
                 "it runs as a service account of its own namespace"
             }
             _ if has_unknowns => "its spec has variables that Flux fills in",
-            Inputs::Helm(inputs) if !inputs.values.are_whole || !each.notes.secrets.is_empty() => {
+            Inputs::Helm(inputs)
+                if !inputs.values.are_whole || !walked.notes.secrets.is_empty() =>
+            {
                 "some of its values come from a Secret or from the cluster"
             }
             _ => return None,
@@ -115,9 +118,9 @@ impl<'a> Draft<'a> {
             _ => return Err(Error::input(format!("the entry point cannot be imported: {why}"))),
         };
         self.reasons.insert(at, why);
-        for (at, each) in self.found.iter().enumerate() {
+        for (at, walked) in self.found.iter().enumerate() {
             if self.forms[at] != Form::Kept
-                && each.reconciler.parent.is_some_and(|parent| self.forms[parent] == Form::Kept)
+                && walked.reconciler.parent.is_some_and(|parent| self.forms[parent] == Form::Kept)
             {
                 self.forms[at] = Form::Kept;
                 self.reasons.insert(at, "what applies it is no unit".into());
@@ -148,15 +151,16 @@ impl<'a> Draft<'a> {
     /// The object defines something that the workspace takes the place of.
     pub(super) fn is_replaced(&self, object: &Object, owner: usize) -> bool {
         let name = Name::of(object, &self.found[owner].reconciler.name.namespace);
-        let is_defined_by = |each: &WalkedUnit| {
-            each.reconciler.name == name && each.reconciler.object.id().group == object.id().group
+        let is_defined_by = |walked: &WalkedUnit| {
+            walked.reconciler.name == name
+                && walked.reconciler.object.id().group == object.id().group
         };
         object.id().group.ends_with("fluxcd.io")
             && self
                 .found
                 .iter()
                 .zip(&self.forms)
-                .any(|(each, form)| *form != Form::Kept && is_defined_by(each))
+                .any(|(walked, form)| *form != Form::Kept && is_defined_by(walked))
     }
 
     /// One that has nothing left but its place in the order is no unit.
@@ -168,8 +172,8 @@ impl<'a> Draft<'a> {
     pub(super) fn write(&self) -> Result<(Files, Vec<DraftUnit>)> {
         let (mut files, mut units) = (Files::new(), Vec::new());
         let is_unit: Vec<_> = (0..self.found.len()).map(|at| self.is_unit(at)).collect();
-        for (at, each) in self.found.iter().enumerate().filter(|(at, _)| is_unit[*at]) {
-            let Some(rendered) = &each.rendered else { continue };
+        for (at, walked) in self.found.iter().enumerate().filter(|(at, _)| is_unit[*at]) {
+            let Some(rendered) = &walked.rendered else { continue };
             let (name, mut unit) = (self.names[at].clone(), Node::empty_map());
             let home = PathBuf::from("units").join(&name);
             if let Some(version) = rendered.version() {
@@ -180,7 +184,7 @@ impl<'a> Draft<'a> {
                 unit.set("dependsOn", Node::seq(names.into_iter().map(Node::from)));
             }
             let expected = match &rendered.inputs {
-                Inputs::Helm(inputs) => chart::draft(each, inputs, &home, &mut unit, &mut files),
+                Inputs::Helm(inputs) => chart::draft(walked, inputs, &home, &mut unit, &mut files),
                 Inputs::Kustomization(_) | Inputs::Operator => {
                     kustomization::draft(self, at, &home, &mut unit, &mut files)?
                 }
@@ -256,15 +260,15 @@ impl<'a> Draft<'a> {
 
     pub(super) fn left_out(&self) -> Vec<LeftOut> {
         let mut all = Vec::new();
-        for (at, each) in self.found.iter().enumerate() {
-            let mut add = |what: String| all.push(LeftOut { unit: each.unit.clone(), what });
+        for (at, walked) in self.found.iter().enumerate() {
+            let mut add = |what: String| all.push(LeftOut { unit: walked.unit.clone(), what });
             let why = self
                 .reasons
                 .get(&at)
                 .map_or("some come from a Secret or from the cluster", String::as_str);
             match self.forms[at] {
                 Form::Kept => add(format!("stays an object for Flux to reconcile: {why}")),
-                _ if !self.is_unit(at) && each.objects().is_empty() => {
+                _ if !self.is_unit(at) && walked.objects().is_empty() => {
                     add("has no objects, so only its place in the order is kept".into());
                 }
                 _ if !self.is_unit(at) => {}
@@ -273,12 +277,12 @@ impl<'a> Draft<'a> {
                 Form::Sources => {}
             }
             let is_carried = self.is_unit(at);
-            match each.rendered.as_ref().map(|rendered| &rendered.inputs).filter(|_| is_carried) {
+            match walked.rendered.as_ref().map(|rendered| &rendered.inputs).filter(|_| is_carried) {
                 Some(Inputs::Kustomization(inputs)) => {
                     kustomization::caveats(self, at, inputs).into_iter().for_each(&mut add)
                 }
                 Some(Inputs::Helm(inputs)) => {
-                    chart::caveats(each, inputs, self.namespace).into_iter().for_each(&mut add)
+                    chart::caveats(walked, inputs, self.namespace).into_iter().for_each(&mut add)
                 }
                 Some(Inputs::Operator) | None => {}
             }
@@ -293,7 +297,7 @@ impl<'a> Draft<'a> {
 /// A name that a unit can have. Kustomizations choose first, so that Flux keeps their inventories.
 fn names(found: &[WalkedUnit]) -> Vec<String> {
     let (mut names, mut taken) = (vec![String::new(); found.len()], BTreeSet::new());
-    let mut order: Vec<_> = found.iter().map(|each| &each.reconciler).enumerate().collect();
+    let mut order: Vec<_> = found.iter().map(|walked| &walked.reconciler).enumerate().collect();
     order.sort_by_key(|(_, reconciler)| {
         (reconciler.is_helm(), reconciler.name.name.starts_with('.'))
     });

@@ -119,7 +119,8 @@ fn comparable(objects: &[Object], unit: &Unit) -> BTreeMap<String, Option<Node>>
     let entry = |object: &Object| {
         let built = unit.objects.iter().find(|built| built.id() == object.id());
         let paths = built.map_or(&[][..], |built| &built.marks().varying);
-        let mut node = object.steadied(paths, |_| "").ok().map(|steady| steady.node().clone());
+        let mut node =
+            object.with_fixed_words(paths, |_| "").ok().map(|steady| steady.node().clone());
         if object.annotation("helm.sh/hook").is_some() {
             let annotations =
                 node.as_mut().and_then(|node| node.at_mut(&["metadata", "annotations"]));

@@ -6,7 +6,7 @@ mod fields;
 use unitsmith_model::{Code, Error, Finding, Result};
 use unitsmith_yaml::{Node, Pos};
 
-use super::{Boxed, Transformer};
+use super::{BoxedTransformer, Transformer};
 use crate::budget::Budget;
 use crate::config::{Fields, Strictness, Text};
 use crate::documents::first_document;
@@ -82,7 +82,7 @@ impl Replacements {
         self.0.is_empty()
     }
 
-    pub(crate) fn load(&self, run: &Run, scope: &Scope) -> Result<Boxed> {
+    pub(crate) fn load(&self, run: &Run, scope: &Scope) -> Result<BoxedTransformer> {
         let mut all = Vec::new();
         for (path, inline) in &self.0 {
             let Some(path) = path else {

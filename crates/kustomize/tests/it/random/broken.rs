@@ -3,7 +3,7 @@
 
 use unitsmith_yaml::{Node, Origin, emit_in_order, parse};
 
-use super::{Dice, Files};
+use super::{Files, Rng};
 
 const OBJECTS: [(&str, &str); 3] = [
     (
@@ -34,18 +34,18 @@ const SPECS: &str =
     "fieldSpecs: [{kind: Deployment, path: spec/extra, create: true}, {path: metadata/labels}]";
 
 /// Fields of a kustomization, and the content of `part.yaml`. `INLINE` stands for that content.
-fn feature(dice: &mut Dice) -> (String, String) {
+fn feature(rng: &mut Rng) -> (String, String) {
     let target = "target: {group: apps, version: v1, kind: Deployment, name: web, namespace: shop, labelSelector: app=web, annotationSelector: a}";
     let options =
         "{labels: {a: b}, annotations: {c: d}, disableNameSuffixHash: false, immutable: true}";
-    let plugin = |list: &str, dice: &mut Dice, all: &[&str]| {
-        let fields = dice.fill_one(all).replace("SPECS", SPECS).replace("TARGET", target);
+    let plugin = |list: &str, rng: &mut Rng, all: &[&str]| {
+        let fields = rng.fill_one(all).replace("SPECS", SPECS).replace("TARGET", target);
         let config = format!(
             "{{apiVersion: builtin, metadata: {{name: p, namespace: shop}}, kind: {fields}}}"
         );
-        (format!("{list}: [{}]", dice.pick(&["part.yaml", "INLINE"])), config)
+        (format!("{list}: [{}]", rng.pick(&["part.yaml", "INLINE"])), config)
     };
-    let (fields, part) = match dice.below(20) {
+    let (fields, part) = match rng.below(20) {
         0 => ("patchesStrategicMerge: [<part.yaml|INLINE>]", MERGE),
         1 => (
             "patches: [{<path: part.yaml|patch: INLINE><|, TARGET><|, options: {allowNameChange: true, allowKindChange: true}>}]",
@@ -88,7 +88,7 @@ fn feature(dice: &mut Dice) -> (String, String) {
             "configurations: [part.yaml], namePrefix: a-, namespace: other, commonLabels: {l: m}",
             "{namePrefix: [{kind: ConfigMap, path: data/mode}], namespace: [{path: spec/ns, create: true}], commonLabels: [{path: spec/extra, create: true}], nameReference: [{kind: ConfigMap, version: v1, fieldSpecs: [{kind: Deployment, path: spec/template/spec/volumes/name}]}]}",
         ),
-        14 => match dice.one_in(2) {
+        14 => match rng.one_in(2) {
             true => (
                 "crds: [part.yaml], namePrefix: a-",
                 "{a.Deployment: {Schema: {description: d, required: [kind], properties: {apiVersion: {type: string}, kind: {type: string}, metadata: {$ref: b}, spec: {x-kubernetes-object-ref-api-version: v1, x-kubernetes-object-ref-kind: ConfigMap}}}, Dependencies: [b]}}",
@@ -102,7 +102,7 @@ fn feature(dice: &mut Dice) -> (String, String) {
         16 => {
             return plugin(
                 "generators",
-                dice,
+                rng,
                 &[
                     "<ConfigMap|Secret>Generator, name: made, literals: [a=b], envs: [env], env: env, files: [web.yaml], behavior: create, options: {labels: {a: b}}",
                     "IAMPolicyGenerator, cloud: gke, kubernetesService: {name: k, namespace: shop}, serviceAccount: {name: s, projectId: p}",
@@ -111,8 +111,8 @@ fn feature(dice: &mut Dice) -> (String, String) {
         }
         _ => {
             return plugin(
-                dice.pick(&["transformers", "transformers", "transformers", "validators"]),
-                dice,
+                rng.pick(&["transformers", "transformers", "transformers", "validators"]),
+                rng,
                 &[
                     "LabelTransformer, labels: {l: m}, SPECS",
                     "AnnotationsTransformer, annotations: {l: m}, SPECS",
@@ -129,7 +129,7 @@ fn feature(dice: &mut Dice) -> (String, String) {
             );
         }
     };
-    (dice.fill(fields).replace("TARGET", target).replace("OPTIONS", options), part.into())
+    (rng.fill(fields).replace("TARGET", target).replace("OPTIONS", options), part.into())
 }
 
 #[rustfmt::skip]
@@ -152,7 +152,7 @@ fn count(node: &Node) -> usize {
 }
 
 /// Makes a mistake at the child that `skip` counts down to.
-fn spoil(node: &mut Node, skip: &mut usize, dice: &mut Dice) -> bool {
+fn spoil(node: &mut Node, skip: &mut usize, rng: &mut Rng) -> bool {
     for at in 0..node.items().len() + node.pairs().len() {
         let is_chosen = *skip == 0;
         *skip = skip.saturating_sub(1);
@@ -161,12 +161,12 @@ fn spoil(node: &mut Node, skip: &mut usize, dice: &mut Dice) -> bool {
             false => &mut node.pairs_mut()[at].1,
         };
         if !is_chosen {
-            if spoil(child, skip, dice) {
+            if spoil(child, skip, rng) {
                 return true;
             }
             continue;
         }
-        match dice.below(12) {
+        match rng.below(12) {
             0 | 1 => {
                 node.edit_items(|items| items.remove(at));
                 node.edit_pairs(|pairs| pairs.remove(at));
@@ -180,7 +180,7 @@ fn spoil(node: &mut Node, skip: &mut usize, dice: &mut Dice) -> bool {
             4 if node.is_map() => {
                 let key = &mut node.pairs_mut()[at].0;
                 let name = key.text().unwrap();
-                *key = if dice.one_in(2) { name.to_uppercase() } else { format!("{name}s") }.into();
+                *key = if rng.one_in(2) { name.to_uppercase() } else { format!("{name}s") }.into();
             }
             _ if node.is_seq() => node.items_mut()[at] = "ODD".into(),
             _ => node.pairs_mut()[at].1 = "ODD".into(),
@@ -191,33 +191,33 @@ fn spoil(node: &mut Node, skip: &mut usize, dice: &mut Dice) -> bool {
 }
 
 /// `text` in block style, with a mistake in it if it `is_spoiled`.
-fn written(text: &str, is_spoiled: bool, dice: &mut Dice) -> String {
+fn written(text: &str, is_spoiled: bool, rng: &mut Rng) -> String {
     let Some(mut node) = parse(text.as_bytes(), &Origin::local("")).unwrap().pop() else {
         return String::new();
     };
-    if is_spoiled && dice.one_in(8) {
-        return dice.pick(WHOLE_FILES).into();
+    if is_spoiled && rng.one_in(8) {
+        return rng.pick(WHOLE_FILES).into();
     } else if is_spoiled {
-        let mut skip = dice.below(count(&node));
-        spoil(&mut node, &mut skip, dice);
+        let mut skip = rng.below(count(&node));
+        spoil(&mut node, &mut skip, rng);
     }
-    emit_in_order(&node).unwrap().replace("ODD", dice.pick(VALUES))
+    emit_in_order(&node).unwrap().replace("ODD", rng.pick(VALUES))
 }
 
 /// A build with slips of the keyboard in its kustomization or in the file that it names.
-pub(crate) fn mistyped(dice: &mut Dice) -> Files {
-    let mut files = build(dice, false);
-    let at = usize::from(!files[1].1.is_empty() && dice.one_in(2));
-    files[at].1 = dice.damage(&files[at].1);
+pub(crate) fn mistyped(rng: &mut Rng) -> Files {
+    let mut files = build(rng, false);
+    let at = usize::from(!files[1].1.is_empty() && rng.one_in(2));
+    files[at].1 = rng.mutate(&files[at].1);
     files
 }
 
-pub(crate) fn broken(dice: &mut Dice) -> Files {
-    build(dice, true)
+pub(crate) fn broken(rng: &mut Rng) -> Files {
+    build(rng, true)
 }
 
-fn build(dice: &mut Dice, is_spoiled: bool) -> Files {
-    let (fields, part) = feature(dice);
+fn build(rng: &mut Rng, is_spoiled: bool) -> Files {
+    let (fields, part) = feature(rng);
     let inner = "namePrefix: in-, configMapGenerator: [{name: inner}]";
     let mut files = vec![
         ("top/kustomization.yaml", format!("{{{fields}}}")),
@@ -232,16 +232,16 @@ fn build(dice: &mut Dice, is_spoiled: bool) -> Files {
     ];
     let paths = OBJECTS.map(|(name, _)| format!("top/{name}"));
     files.extend(paths.iter().zip(OBJECTS).map(|(path, (_, text))| (path.as_str(), text.into())));
-    let spoiled = match dice.below(8) {
+    let spoiled = match rng.below(8) {
         0 => 6,
-        1 => 7 + dice.below(2),
+        1 => 7 + rng.below(2),
         2..=5 if fields.contains("../") => 2 + usize::from(fields.contains("base")),
         2..=5 if !files[1].1.is_empty() => 1,
         _ => 0,
     };
     let mut files: Files = (files.iter().enumerate())
         .map(|(at, (path, text))| {
-            (path.to_string(), written(text, is_spoiled && at == spoiled, dice))
+            (path.to_string(), written(text, is_spoiled && at == spoiled, rng))
         })
         .collect();
     let inline = serde_json::to_string(&files[1].1).unwrap();

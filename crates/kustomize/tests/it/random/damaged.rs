@@ -1,6 +1,6 @@
 //! A document in every style of YAML, with a few slips in it.
 
-use super::{Dice, Files};
+use super::{Files, Rng};
 
 const STYLES: &str = r#"base: &a {x: 1, y: [two, "three", 'fo''ur'], ? k : v}
 list:
@@ -28,8 +28,8 @@ folded: >-
 empty:
 "#;
 
-pub(crate) fn damaged(dice: &mut Dice) -> Files {
-    let object = format!("kind: A\nmetadata: {{name: a}}\n{}", dice.damage(STYLES));
+pub(crate) fn damaged(rng: &mut Rng) -> Files {
+    let object = format!("kind: A\nmetadata: {{name: a}}\n{}", rng.mutate(STYLES));
     vec![
         ("top/kustomization.yaml".into(), "resources: [a.yaml]".into()),
         ("top/a.yaml".into(), object),

@@ -1,6 +1,6 @@
 //! Replacements whose path goes on into a string that holds YAML or JSON.
 
-use super::{Dice, Files, indented};
+use super::{Files, Rng, indented};
 
 const YAML: &str = "<|# head\n|# head\n\n|---\n>server:<| # about>\n<|    # the port\n>    port: <80|'80'|\"80\"><|   # usual>\n\
     <|\n>    host: <a|'a # b'|\"it's\">\n<|    tls: {on: true, ca: x}\n><|\n|\n# between\n|# between\n>\
@@ -10,9 +10,9 @@ const YAML: &str = "<|# head\n|# head\n\n|---\n>server:<| # about>\n<|    # the 
 const JSON: &str = "<{\"server\": {\"port\": <80|\"80\">, \"host\": \"a&b\"}, \"items\": [{\"name\": \"one\", \"value\": 1.50}], \"e\": {}}\
     |{\n  \"server\": {\"port\": 80, \"host\": null},\n  \"items\": [], \"big\": 1e21\n}>\n";
 
-pub(crate) fn embedded(dice: &mut Dice) -> Files {
-    let text = dice.fill_one(&[YAML, YAML, JSON]).replace("BLOCK", dice.pick(&["|", "|-", ">"]));
-    let replacement = dice.fill(
+pub(crate) fn embedded(rng: &mut Rng) -> Files {
+    let text = rng.fill_one(&[YAML, YAML, JSON]).replace("BLOCK", rng.pick(&["|", "|-", ">"]));
+    let replacement = rng.fill(
         "resources: [object.yaml]\nreplacements:\n- sourceValue: <'8080'|new|'true'|'a: b'|''>\n  targets:\n  - select: {name: a}\n    \
          fieldPaths: ['data.file\\.txt.<server.port|server.host|server.new|items.0.value|items.[name=one].value|more.deep>']\n\
          <    options: {create: true}\n|    options: {create: true}\n|>",

@@ -1,6 +1,6 @@
 //! Trees of bases, overlays and components over a few names, so that things refer to one another.
 
-use super::{Dice, Files};
+use super::{Files, Rng};
 
 const META: &str = "metadata:\n  name: NAME\n<||  namespace: <one|two|default>\n><||  labels: {tier: <web|db|'1'>}\n>\
                     <||||  annotations: {<note: $(V)|count: 1.0|config.kubernetes.io/local-config: <'true'|'false'>>}\n>";
@@ -70,58 +70,58 @@ const CONFIGURATION: &str = "<nameReference:\n- kind: <ConfigMap|Secret>\n  fiel
 const SETTINGS: &str = "apiVersion: example.com/v1\nkind: Settings\nmetadata: {name: settings, annotations: {a: b}}\n\
                         data: {path: a/b/c, count: 5, on: true, list: [a, b]}\n";
 
-fn objects(dice: &mut Dice) -> String {
-    let mut chosen = dice.some(7, |dice| {
-        dice.pick(OBJECTS).replace("META", META).replace("NAME", dice.pick(&["a", "a", "b"]))
+fn objects(rng: &mut Rng) -> String {
+    let mut chosen = rng.some(7, |rng| {
+        rng.pick(OBJECTS).replace("META", META).replace("NAME", rng.pick(&["a", "a", "b"]))
     });
     chosen.sort();
     chosen.dedup();
     let objects: Vec<_> = chosen
         .iter()
-        .map(|object| dice.fill(&object.replace("POD", POD).replace("SUBJECT", SUBJECT)))
+        .map(|object| rng.fill(&object.replace("POD", POD).replace("SUBJECT", SUBJECT)))
         .collect();
     objects.join("---\n")
 }
 
 /// `has_settings`: the object that replacements and vars read from is in sight.
-fn level(dice: &mut Dice, folder: &str, head: &str, has_settings: bool, files: &mut Files) {
-    let mut fields = dice.some(5, |dice| dice.pick(FIELDS).into());
+fn level(rng: &mut Rng, folder: &str, head: &str, has_settings: bool, files: &mut Files) {
+    let mut fields = rng.some(5, |rng| rng.pick(FIELDS).into());
     fields.retain(|field| has_settings || !field.contains("Settings"));
     fields.sort();
     fields.dedup_by_key(|field| field.split(':').next().map(String::from));
     let fields = fields.concat().replace("TARGET", TARGET).replace("GENERATOR", GENERATOR);
     let own = [
-        ("kustomization.yaml", format!("{head}{}", dice.fill(&fields))),
-        ("objects.yaml", objects(dice)),
-        ("configuration.yaml", dice.fill(CONFIGURATION)),
-        ("text.txt", dice.fill("<one line|two\nlines\n|a & b ><||, and then enough text for its encoding to fill more than one line>")),
-        ("vars.env", dice.fill("<|\u{feff}># note\nA=1<|\r>\n  B=\"two\" \n\nC\n")),
+        ("kustomization.yaml", format!("{head}{}", rng.fill(&fields))),
+        ("objects.yaml", objects(rng)),
+        ("configuration.yaml", rng.fill(CONFIGURATION)),
+        ("text.txt", rng.fill("<one line|two\nlines\n|a & b ><||, and then enough text for its encoding to fill more than one line>")),
+        ("vars.env", rng.fill("<|\u{feff}># note\nA=1<|\r>\n  B=\"two\" \n\nC\n")),
         ("settings.yaml", SETTINGS.into()),
     ];
     files.extend(own.map(|(name, text)| (format!("{folder}/{name}"), text)));
 }
 
-pub(crate) fn kustomizations(dice: &mut Dice) -> Files {
+pub(crate) fn kustomizations(rng: &mut Rng) -> Files {
     let mut files = Files::new();
-    let twice = dice.one_in(3);
+    let twice = rng.one_in(3);
     let base = if twice {
         "resources: [objects.yaml]\n"
     } else {
         "resources: [objects.yaml, settings.yaml]\n"
     };
-    level(dice, "base", base, !twice, &mut files);
-    level(dice, "left", "resources: [../base]\n", !twice, &mut files);
-    let apart = dice.fill(
+    level(rng, "base", base, !twice, &mut files);
+    level(rng, "left", "resources: [../base]\n", !twice, &mut files);
+    let apart = rng.fill(
         "resources: [../base]\n<namePrefix: r-|nameSuffix: -r|namePrefix: r-\nnamespace: right>\n",
     );
     files.push(("right/kustomization.yaml".into(), apart));
-    level(dice, "part", "kind: Component\nresources: []\n", true, &mut files);
+    level(rng, "part", "kind: Component\nresources: []\n", true, &mut files);
     let resources = if twice {
         "[../left, ../right, settings.yaml]"
     } else {
         "[<../left|../base><||, objects.yaml>]"
     };
-    let head = dice.fill(&format!("resources: {resources}\n<||components: [../part]\n>"));
-    level(dice, "top", &head, true, &mut files);
+    let head = rng.fill(&format!("resources: {resources}\n<||components: [../part]\n>"));
+    level(rng, "top", &head, true, &mut files);
     files
 }

@@ -1,6 +1,6 @@
 //! Layers that set the same few labels and annotations, each in its own way.
 
-use super::{Dice, Files};
+use super::{Files, Rng};
 
 const OBJECTS: &str = "apiVersion: apps/v1\nkind: <Deployment|StatefulSet>\nmetadata:\n  name: a\n<|  labels: {v: own}\n>\
     spec:\n<|  selector: {matchLabels: {<v|app>: own}}\n><|  volumeClaimTemplates: [{spec: {}}]\n>  template:\n    spec: {}\n\
@@ -21,13 +21,13 @@ const FIELDS: &[&str] = &[
     "<namePrefix: p-|namespace: n>\n",
 ];
 
-pub(crate) fn labels(dice: &mut Dice) -> Files {
-    let mut files = vec![("base/objects.yaml".into(), dice.fill(OBJECTS))];
+pub(crate) fn labels(rng: &mut Rng) -> Files {
+    let mut files = vec![("base/objects.yaml".into(), rng.fill(OBJECTS))];
     for (folder, below) in [("base", "objects.yaml"), ("middle", "../base"), ("top", "../middle")] {
-        let mut fields = dice.some(3, |dice| dice.pick(FIELDS).replace("VALUE", VALUE));
+        let mut fields = rng.some(3, |rng| rng.pick(FIELDS).replace("VALUE", VALUE));
         fields.sort();
         fields.dedup_by_key(|field| field.split(':').next().map(String::from));
-        let text = format!("resources: [{below}]\n{}", dice.fill(&fields.concat()));
+        let text = format!("resources: [{below}]\n{}", rng.fill(&fields.concat()));
         files.push((format!("{folder}/kustomization.yaml"), text));
     }
     files

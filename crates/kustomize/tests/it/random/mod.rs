@@ -15,7 +15,7 @@ pub(crate) use kustomizations::kustomizations;
 pub(crate) use labels::labels;
 pub(crate) use merges::merges;
 pub(crate) use scalars::scalars;
-pub(crate) use unitsmith_testkit::Dice;
+pub(crate) use unitsmith_testkit::Rng;
 
 pub(crate) type Files = Vec<(String, String)>;
 

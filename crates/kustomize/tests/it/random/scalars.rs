@@ -1,6 +1,6 @@
 //! Scalars that test quoting, folding, numbers, dates and Unicode, wherever a scalar can stand.
 
-use super::{Dice, Files, indented};
+use super::{Files, Rng, indented};
 
 #[rustfmt::skip]
 const WORDS: &[&str] = &[
@@ -19,16 +19,16 @@ const ONLY_QUOTED: &[&str] = &[
     ">", "'", "\"", "%", "@", "`", "\\", "\r", "\u{1b}", "\u{feff}", "\u{2028}", "\u{200b}", ".inf", "-.INF", ".NaN", "<<",
 ];
 
-fn phrase(dice: &mut Dice) -> String {
-    let most = [0, 0, 0, 2, 30][dice.below(5)];
-    let more = dice.some(most, |dice| dice.pick(WORDS).into());
-    [vec![dice.pick(WORDS).into()], more].concat().join(" ")
+fn phrase(rng: &mut Rng) -> String {
+    let most = [0, 0, 0, 2, 30][rng.below(5)];
+    let more = rng.some(most, |rng| rng.pick(WORDS).into());
+    [vec![rng.pick(WORDS).into()], more].concat().join(" ")
 }
 
-fn any_text(dice: &mut Dice) -> String {
+fn any_text(rng: &mut Rng) -> String {
     let piece =
-        |dice: &mut Dice| if dice.one_in(2) { phrase(dice) } else { dice.pick(ONLY_QUOTED).into() };
-    [vec![piece(dice)], dice.some(4, piece)].concat().concat()
+        |rng: &mut Rng| if rng.one_in(2) { phrase(rng) } else { rng.pick(ONLY_QUOTED).into() };
+    [vec![piece(rng)], rng.some(4, piece)].concat().concat()
 }
 
 fn double_quoted(text: &str) -> String {
@@ -41,70 +41,69 @@ fn double_quoted(text: &str) -> String {
 }
 
 /// Lines after the first are indented by six.
-fn scalar(dice: &mut Dice) -> String {
+fn scalar(rng: &mut Rng) -> String {
     let continued =
-        |dice: &mut Dice| phrase(dice) + dice.pick(&["\n      ", "\n\n      ", "  \n       "]);
-    match dice.below(10) {
-        0..=2 => phrase(dice),
-        3 => dice.some(2, continued).concat() + &phrase(dice),
-        4 => format!("'{}{}'", dice.some(1, continued).concat(), phrase(dice))
-            .replace("it's", "it''s"),
-        5..=7 => double_quoted(&any_text(dice)),
+        |rng: &mut Rng| phrase(rng) + rng.pick(&["\n      ", "\n\n      ", "  \n       "]);
+    match rng.below(10) {
+        0..=2 => phrase(rng),
+        3 => rng.some(2, continued).concat() + &phrase(rng),
+        4 => {
+            format!("'{}{}'", rng.some(1, continued).concat(), phrase(rng)).replace("it's", "it''s")
+        }
+        5..=7 => double_quoted(&any_text(rng)),
         _ => {
-            let line = |dice: &mut Dice| {
-                dice.fill("<||||| |  |\t|\n|# |- >")
-                    + &phrase(dice)
-                    + &dice.fill("<||||||||| |\n>\n")
+            let line = |rng: &mut Rng| {
+                rng.fill("<||||| |  |\t|\n|# |- >") + &phrase(rng) + &rng.fill("<||||||||| |\n>\n")
             };
-            let body = dice.fill("<||||\n>") + &phrase(dice) + "\n" + &dice.some(4, line).concat();
-            let (header, first) = if dice.one_in(6) { ("2", " ") } else { ("", "") };
+            let body = rng.fill("<||||\n>") + &phrase(rng) + "\n" + &rng.some(4, line).concat();
+            let (header, first) = if rng.one_in(6) { ("2", " ") } else { ("", "") };
             let block =
-                format!("{}{header}{}\n", dice.pick(&["|", ">"]), dice.pick(&["", "", "-", "+"]));
+                format!("{}{header}{}\n", rng.pick(&["|", ">"]), rng.pick(&["", "", "-", "+"]));
             block + indented(&format!("{first}{body}"), 6).strip_suffix('\n').unwrap()
         }
     }
 }
 
-pub(crate) fn scalars(dice: &mut Dice) -> Files {
+pub(crate) fn scalars(rng: &mut Rng) -> Files {
     let mut entries = |prefix: &str, count: usize| -> String {
         (0..count)
-            .map(|n| format!("    {prefix}{}: {}\n", (b'a' + n as u8) as char, scalar(dice)))
+            .map(|n| format!("    {prefix}{}: {}\n", (b'a' + n as u8) as char, scalar(rng)))
             .collect()
     };
     let (annotations, values, patched) = (entries("note-", 4), entries("", 14), entries("", 3));
-    let key = |dice: &mut Dice| {
-        format!("    {}: 1\n", double_quoted(&any_text(dice)).replace("\"<<\"", "a"))
+    let key = |rng: &mut Rng| {
+        format!("    {}: 1\n", double_quoted(&any_text(rng)).replace("\"<<\"", "a"))
     };
     let mut keys =
-        dice.some(3, |dice| Some(key(dice)).filter(|key| key.len() < 900).unwrap_or_default());
+        rng.some(3, |rng| Some(key(rng)).filter(|key| key.len() < 900).unwrap_or_default());
     keys.sort();
     keys.dedup();
-    let in_flow = |dice: &mut Dice| {
-        Some(dice.pick(WORDS))
+    let in_flow = |rng: &mut Rng| {
+        Some(rng.pick(WORDS))
             .filter(|word| !word.contains(['?', ']', '}', ',']) && !word.starts_with(':'))
             .unwrap_or("a")
             .to_string()
     };
     let (flow, tagged) = (
-        dice.some(4, in_flow).join(", "),
-        dice.fill("<!!str 1|!!int '7'|!!float 1|!!binary aGk=|!x y|&a 1|!!null ''>"),
+        rng.some(4, in_flow).join(", "),
+        rng.fill("<!!str 1|!!int '7'|!!float 1|!!binary aGk=|!x y|&a 1|!!null ''>"),
     );
     let object = format!(
         "apiVersion: example.com/v1\nkind: Sample\nmetadata:\n  name: sample\n  annotations:\n{annotations}\
          spec:\n  values:\n{values}  keys:\n{}  flow: [{flow}]\n  tagged: {tagged}\n",
         keys.concat()
     );
-    let step = match dice.below(6) {
+    let step = match rng.below(6) {
         0 => "patches:\n- target: {kind: Sample}\n  patch: '- {op: add, path: /spec/new, value: 1}'\n".into(),
         1 => "patches:\n- path: patch.yaml\n".into(),
-        2 => format!("commonAnnotations:\n  note-a: {}\n", double_quoted(&any_text(dice))),
-        3 => format!("configMapGenerator:\n- name: made\n  literals: [{}]\n", double_quoted(&format!("k={}", any_text(dice)))),
+        2 => format!("commonAnnotations:\n  note-a: {}\n", double_quoted(&any_text(rng))),
+        3 => format!("configMapGenerator:\n- name: made\n  literals: [{}]\n", double_quoted(&format!("k={}", any_text(rng)))),
         _ => String::new(),
     };
     let patch = format!(
         "apiVersion: example.com/v1\nkind: Sample\nmetadata:\n  name: sample\nspec:\n  values:\n{patched}"
     );
-    let object = if dice.one_in(8) { object.replace('\n', "\r\n") } else { object };
+    let object = if rng.one_in(8) { object.replace('\n', "\r\n") } else { object };
     vec![
         ("top/kustomization.yaml".into(), format!("resources: [object.yaml]\n{step}")),
         ("top/object.yaml".into(), object),

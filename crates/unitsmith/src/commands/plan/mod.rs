@@ -51,7 +51,7 @@ enum Format {
 
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     let writes = args.apply || args.commit;
-    let _turn = writes.then(|| app.take_turn());
+    let _turn = writes.then(|| app.lock_workspace());
     let route = app.loader().and_then(|loader| {
         loader.plan(&args.overlay, None, None)?;
         app.project()?.route(&args.overlay, &args.targets, args.pre)

@@ -8,7 +8,7 @@ use unitsmith_model::{Code, Object, Release};
 use unitsmith_ops::{Context, FluxOptions, Loader, Project};
 use unitsmith_review::Review;
 use unitsmith_source::Settings;
-use unitsmith_testkit::{Dice, seeds};
+use unitsmith_testkit::{Rng, seeds};
 
 use crate::sandbox::Sandbox;
 
@@ -38,9 +38,9 @@ const ANNOTATIONS: &str = "annotations: {<a: b|a: b|a: b|helm.sh/resource-policy
 struct Choices(BTreeMap<String, String>);
 
 impl Choices {
-    fn new(dice: &mut Dice) -> Self {
+    fn new(rng: &mut Rng) -> Self {
         let mut all = BTreeMap::new();
-        let mut choose = |key: String, template: &str| all.insert(key, dice.fill(template));
+        let mut choose = |key: String, template: &str| all.insert(key, rng.fill(template));
         choose(
             "overlay".into(),
             "{root: root, prefix: '<|||eu->', protect: <true|false>, source: {kind: GitRepository, name: flux-system}}",
@@ -71,8 +71,8 @@ impl Choices {
         Self(all)
     }
 
-    fn upgraded(&self, dice: &mut Dice) -> Self {
-        let fresh = Self::new(dice).0.into_iter().filter(|_| dice.one_in(3));
+    fn upgraded(&self, rng: &mut Rng) -> Self {
+        let fresh = Self::new(rng).0.into_iter().filter(|_| rng.one_in(3));
         Self(self.0.clone().into_iter().chain(fresh).collect())
     }
 
@@ -225,7 +225,7 @@ fn findings(before: &Release, after: &Release) -> BTreeSet<String> {
 fn a_workspace_its_artifact_and_a_flux_repository_agree() {
     let mut seen = BTreeSet::new();
     for seed in seeds(30) {
-        let (sandbox, dice) = (Sandbox::new([]), &mut Dice::new(seed));
+        let (sandbox, rng) = (Sandbox::new([]), &mut Rng::new(seed));
         let entries = |name| {
             ["1.0.0", "1.1.0"]
                 .map(|version| {
@@ -237,9 +237,9 @@ fn a_workspace_its_artifact_and_a_flux_repository_agree() {
             "../upstream/example.com/charts/index.yaml",
             format!("entries: {{app: [{}], other: [{}]}}", entries("app"), entries("other")),
         );
-        let old = Choices::new(dice);
+        let old = Choices::new(rng);
         old.write(&sandbox, "before", "1.0.0");
-        old.upgraded(dice).write(&sandbox, "after", "1.1.0");
+        old.upgraded(rng).write(&sandbox, "after", "1.1.0");
         let mut settings = Settings::new(sandbox.path("../cache"));
         settings.mirrors =
             format!("https://=file://{}/", sandbox.path("../upstream").display()).parse().unwrap();

@@ -6,9 +6,9 @@
 use std::ops::Range;
 
 /// SplitMix64, so that a seed gives the same input for good.
-pub struct Dice(u64);
+pub struct Rng(u64);
 
-impl Dice {
+impl Rng {
     /// Equal seeds give equal series of choices, on every machine.
     pub fn new(seed: u64) -> Self {
         Self(seed)
@@ -56,7 +56,7 @@ impl Dice {
     }
 
     /// `text` with a few slips in it: a piece lost, repeated, moved, or put in from elsewhere.
-    pub fn damage(&mut self, text: &str) -> String {
+    pub fn mutate(&mut self, text: &str) -> String {
         let mut pieces: Vec<_> = text.split_inclusive(|c: char| !c.is_alphanumeric()).collect();
         for _ in 0..=self.below(3) {
             let (at, other) = (self.below(pieces.len() + 1), self.below(pieces.len() + 1));
