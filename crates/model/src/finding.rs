@@ -83,9 +83,12 @@ pub enum Obstacle {
 }
 
 /// One thing that a user should know. It is data; reports are views of it.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+///
+/// Its serialization is for the cache, and leaves out its secrets. Reports write their own JSON.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Finding {
     /// Which kind of finding it is. Waivers and explanations go by this.
+    #[serde(with = "crate::stored::code")]
     pub code: Code,
     /// How grave it is here. One code may come with several severities.
     pub severity: Severity,
@@ -94,6 +97,7 @@ pub struct Finding {
     /// The name of the unit that it is about, unless it is about the whole release.
     pub unit: Option<String>,
     /// The object that it is about, if there is a single one.
+    #[serde(with = "crate::stored::object")]
     pub object: Option<ObjectId>,
     /// The field that it is about, in that object or in the unit's values.
     pub field: Option<FieldPath>,
@@ -104,8 +108,10 @@ pub struct Finding {
     /// one. A rule sets it where their fields and subjects do not show that.
     pub cause: Option<String>,
     /// Findings of other units may have its `cause` too.
+    #[serde(default)]
     pub spans_units: bool,
     /// The file and line to show. It has no file if no place is known.
+    #[serde(rename = "place", with = "crate::stored::place")]
     pub pos: Pos,
     /// What is wrong.
     pub message: String,
@@ -116,6 +122,7 @@ pub struct Finding {
     /// Set for the cases that a caller treats apart from others of its code.
     pub obstacle: Option<Obstacle>,
     /// The values that its message or its line may hold, and that a report must hide.
+    #[serde(skip)]
     pub secrets: Secrets,
 }
 

@@ -1,5 +1,5 @@
-//! Findings and identities for `#[serde(with = …)]`, in a form that can be read back. The JSON
-//! of the contract cannot. A finding's secrets are not stored.
+//! Places and identities in a form that can be read back, for the render cache and for a shard's
+//! part of a report. The JSON that users get cannot be, as it leaves out an object's group.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use unitsmith_yaml::{Origin, Pos};
 
-use crate::{Fault, FieldPath, Finding, ObjectId, Obstacle, Secrets, Severity};
+use crate::{Code, ObjectId};
 
 /// A file's name, the step that its values went through, and whether it is upstream's.
 #[derive(Serialize, Deserialize)]
@@ -49,116 +49,49 @@ impl From<Id> for ObjectId {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct StoredFinding {
-    code: String,
-    severity: Severity,
-    fault: Fault,
-    unit: Option<String>,
-    object: Option<Id>,
-    field: Option<FieldPath>,
-    subject: Option<String>,
-    cause: Option<String>,
-    #[serde(default)]
-    spans_units: bool,
-    obstacle: Option<Obstacle>,
-    place: Option<(File, u32, u32)>,
-    message: String,
-    hint: Option<String>,
-    waived: Option<String>,
-}
-
-/// For a `Vec<Finding>`.
-pub mod findings {
+/// For a [`Code`]. Reading fails on one that this version does not have.
+pub(crate) mod code {
     use super::*;
 
-    /// Writes every field of each finding but its secrets.
-    pub fn serialize<S: Serializer>(
-        findings: &[Finding],
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(findings.iter().cloned().map(|finding| {
-            let Finding {
-                code,
-                severity,
-                fault,
-                unit,
-                object,
-                field,
-                subject,
-                cause,
-                spans_units,
-                obstacle,
-                pos,
-                message,
-                hint,
-                waived,
-                ..
-            } = finding;
-            let place = File::of(&pos)
-                .map(|file| (file, pos.line().unwrap_or(0), pos.column().unwrap_or(0)));
-            let (code, object) = (code.to_string(), object.as_ref().map(Id::from));
-            StoredFinding {
-                code,
-                severity,
-                fault,
-                unit,
-                object,
-                field,
-                subject,
-                cause,
-                spans_units,
-                obstacle,
-                place,
-                message,
-                hint,
-                waived,
-            }
-        }))
+    pub(crate) fn serialize<S: Serializer>(code: &Code, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(code)
     }
 
-    /// Reads what [`serialize`] wrote. Fails on a code that this version does not have.
-    pub fn deserialize<'de, D: Deserializer<'de>>(
-        deserializer: D,
-    ) -> Result<Vec<Finding>, D::Error> {
-        let finding = |whole| {
-            let StoredFinding {
-                code,
-                severity,
-                fault,
-                unit,
-                object,
-                field,
-                subject,
-                cause,
-                spans_units,
-                obstacle,
-                place,
-                message,
-                hint,
-                waived,
-            } = whole;
-            let pos = place.map(|(file, line, column)| Pos::new(&file.into_origin(), line, column));
-            let (code, pos) =
-                (code.parse().map_err(serde::de::Error::custom)?, pos.unwrap_or_default());
-            Ok(Finding {
-                code,
-                severity,
-                fault,
-                unit,
-                object: object.map(Into::into),
-                field,
-                subject,
-                cause,
-                spans_units,
-                obstacle,
-                secrets: Secrets::default(),
-                pos,
-                message,
-                hint,
-                waived,
-            })
-        };
-        Vec::deserialize(deserializer)?.into_iter().map(finding).collect()
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Code, D::Error> {
+        String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
+/// For an `Option<ObjectId>`.
+pub(crate) mod object {
+    use super::*;
+
+    pub(crate) fn serialize<S: Serializer>(
+        id: &Option<ObjectId>,
+        to: S,
+    ) -> Result<S::Ok, S::Error> {
+        id.as_ref().map(Id::from).serialize(to)
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<Option<ObjectId>, D::Error> {
+        Ok(Option::<Id>::deserialize(from)?.map(Into::into))
+    }
+}
+
+/// For a [`Pos`], as its file, line and column.
+pub(crate) mod place {
+    use super::*;
+
+    pub(crate) fn serialize<S: Serializer>(pos: &Pos, to: S) -> Result<S::Ok, S::Error> {
+        let (line, column) = (pos.line().unwrap_or(0), pos.column().unwrap_or(0));
+        File::of(pos).map(|file| (file, line, column)).serialize(to)
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Pos, D::Error> {
+        let place = Option::<(File, u32, u32)>::deserialize(from)?;
+        let pos = place.map(|(file, line, column)| Pos::new(&file.into_origin(), line, column));
+        Ok(pos.unwrap_or_default())
     }
 }

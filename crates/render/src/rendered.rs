@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use unitsmith_model::{ChartFacts, Digest, Error, Finding, Object, Unit, stored};
+use unitsmith_model::{ChartFacts, Digest, Error, Finding, Object, Unit};
 use unitsmith_source::LockEntry;
 use unitsmith_upstream::Wanted;
 
@@ -30,7 +30,6 @@ pub(crate) struct Rendered {
     pub(crate) image_origins: BTreeMap<String, String>,
     /// The remote sources that it read.
     pub(crate) entries: Vec<LockEntry>,
-    #[serde(with = "stored::findings")]
     pub(crate) findings: Vec<Finding>,
     /// Its objects are unknown, and the findings say why.
     pub(crate) failed: bool,

@@ -134,10 +134,11 @@ mod tests {
 
     #[test]
     fn an_object_of_another_kind_is_named_in_full() {
-        let yaml = ["Secret", "ConfigMap"].map(|kind| object("v1", kind, "shop/a", "typo: 1"));
+        let typo = deployment("a", "", "a:1").replace("name: main", "name: main, comand: a");
+        let yaml = [typo.replace("Deployment", "DaemonSet"), typo];
         let findings = crate::check(&release(&yaml.concat()));
         let summaries = causes(&findings).iter().map(Cause::summary).collect();
-        expect(summaries, &["error: likewise Secret/shop/a"]);
+        expect(summaries, &["error: likewise Deployment/shop/a"]);
     }
 
     #[test]

@@ -26,7 +26,6 @@ pub struct Review<Field = FieldChange> {
     /// What was reviewed: a release's name, or `OLD → NEW`.
     pub title: String,
     /// With waivers applied, the gravest first.
-    #[serde(with = "unitsmith_model::stored::findings")]
     pub findings: Vec<Finding>,
     /// `None` if it is not a diff.
     pub changes: Option<Changes<Field>>,

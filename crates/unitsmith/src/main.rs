@@ -7,6 +7,7 @@ mod commands;
 mod environment;
 mod exit;
 mod flux_options;
+mod formats;
 mod output;
 mod progress;
 #[cfg(test)]

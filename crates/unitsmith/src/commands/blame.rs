@@ -7,6 +7,7 @@ use unitsmith_report::{blame_json, blame_text};
 
 use crate::app::{App, Upgrade};
 use crate::exit::Exit;
+use crate::formats::TextOrJson;
 use crate::output::{print, print_json, say};
 use crate::sides::Sides;
 
@@ -28,13 +29,7 @@ pub(crate) struct Args {
     sides: Sides,
     /// Text for people, or JSON for programs
     #[arg(long, default_value = "text")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
+    format: TextOrJson,
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
@@ -59,8 +54,8 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     };
     let credits = unitsmith_review::blame(object, args.field.as_deref().unwrap_or_default())?;
     match args.format {
-        Format::Text => print(blame_text(&release, unit, object, &credits)),
-        Format::Json => print_json(&blame_json(&release, unit, object, &credits)),
+        TextOrJson::Text => print(blame_text(&release, unit, object, &credits)),
+        TextOrJson::Json => print_json(&blame_json(&release, unit, object, &credits)),
     }?;
     Ok(Exit::Fine)
 }

@@ -15,6 +15,7 @@ use unitsmith_review::{causes, tally};
 
 use crate::app::{App, Sharding, Upgrade};
 use crate::exit::Exit;
+use crate::formats::TextOrJson;
 use crate::output::{count, print_json, say};
 
 /// Build overlays into artifacts for Flux
@@ -39,18 +40,12 @@ pub(crate) struct Args {
     upgrade: Upgrade,
     /// With `json`, one object is printed, also when the build fails
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: TextOrJson,
     #[command(flatten)]
     sharding: Sharding,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
-struct BuildMode {
+struct BuiltOverlay {
     release: Release,
     findings: Vec<Finding>,
     /// Set once the artifact is there.
@@ -59,7 +54,7 @@ struct BuildMode {
 
 #[derive(Default)]
 struct Outcome {
-    built: Vec<BuildMode>,
+    built: Vec<BuiltOverlay>,
     /// What went wrong outside any release.
     failures: Vec<Finding>,
 }
@@ -77,8 +72,8 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
         outcome.failures.push(error.into_finding());
     }
     match args.format {
-        Format::Text => print_summary(app, &outcome),
-        Format::Json => print_json(&to_json(&outcome))?,
+        TextOrJson::Text => print_summary(app, &outcome),
+        TextOrJson::Json => print_json(&to_json(&outcome))?,
     }
     Ok(app.exit(outcome.findings()))
 }
@@ -114,8 +109,11 @@ fn build(app: &App, args: &Args, outcome: &mut Outcome) -> Result<()> {
     } else if plans.is_empty() && outcome.failures.is_empty() {
         say("no overlay falls to this shard");
     }
-    let check =
-        |release| BuildMode { findings: unitsmith_review::check(&release), release, folder: None };
+    let check = |release| BuiltOverlay {
+        findings: unitsmith_review::check(&release),
+        release,
+        folder: None,
+    };
     outcome.built = project.renderer()?.releases(&plans).into_par_iter().map(check).collect();
     if app.exit(outcome.findings()) != Exit::Fine {
         return Ok(());
@@ -126,7 +124,7 @@ fn build(app: &App, args: &Args, outcome: &mut Outcome) -> Result<()> {
         project.real(&project.folder().join("dist")).map_err(refuse)
     };
     let out = args.out.clone().map_or_else(dist, Ok)?;
-    let folder = |built: &BuildMode| out.join(folder_name(&built.release));
+    let folder = |built: &BuiltOverlay| out.join(folder_name(&built.release));
     outcome.built.iter().try_for_each(|built| check_destination(&folder(built)))?;
     let output_folder = OutputFolder::open(&out)?;
     outcome.built.par_iter_mut().try_for_each(|built| {
@@ -138,7 +136,7 @@ fn build(app: &App, args: &Args, outcome: &mut Outcome) -> Result<()> {
 
 fn print_summary(app: &App, outcome: &Outcome) {
     app.warn(outcome.findings());
-    for BuildMode { release, findings, folder } in &outcome.built {
+    for BuiltOverlay { release, findings, folder } in &outcome.built {
         let (name, tally) = (folder_name(release), tally(causes(findings)));
         let size = format!(
             "{}, {}",
@@ -158,7 +156,7 @@ fn print_summary(app: &App, outcome: &Outcome) {
 fn to_json(outcome: &Outcome) -> serde_json::Value {
     let mut findings = findings_json(&outcome.failures);
     let mut artifacts = Vec::new();
-    for BuildMode { release, findings: own, folder } in &outcome.built {
+    for BuiltOverlay { release, findings: own, folder } in &outcome.built {
         findings.extend(findings_json(own).into_iter().map(|mut finding| {
             finding["overlay"] = json!(release.name);
             finding

@@ -30,7 +30,7 @@ pub(super) fn request(text: &str) -> Result<(String, Option<Version>)> {
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
-    let _turn = args.writing.lock_workspace(app);
+    let _lock = args.writing.lock_workspace(app);
     let planned = args
         .scope
         .resolve(app)

@@ -14,6 +14,7 @@ use unitsmith_source::{Revision, repository_root};
 use crate::app::App;
 use crate::environment;
 use crate::exit::Exit;
+use crate::formats::TextOrJson;
 use crate::output::{count, print, print_json};
 
 /// Check that this machine has what the workspace needs
@@ -23,13 +24,7 @@ use crate::output::{count, print, print_json};
 pub(crate) struct Args {
     /// With `json`, one object is printed
     #[arg(long, default_value = "text")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
+    format: TextOrJson,
 }
 
 enum Health {
@@ -60,8 +55,8 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     });
     let rows: Vec<_> = rows.collect();
     match args.format {
-        Format::Text => print(columns(&rows))?,
-        Format::Json => {
+        TextOrJson::Text => print(columns(&rows))?,
+        TextOrJson::Json => {
             let check = |[state, name, detail]: &[String; 3]| {
                 let state = state.to_lowercase();
                 json!({"name": name, "state": state, "detail": detail})

@@ -23,7 +23,7 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
-    let _turn = (!args.check).then(|| app.lock_workspace());
+    let _lock = (!args.check).then(|| app.lock_workspace());
     let project = app.project()?;
     let mode = match args {
         Args { check: true, .. } | Args { keep: true, .. } => LockMode::Verify,

@@ -8,6 +8,7 @@ use unitsmith_ops::{AvailableVersions, VersionScope};
 
 use crate::app::App;
 use crate::exit::Exit;
+use crate::formats::TextOrJson;
 use crate::output::{count, print, print_json, say};
 
 /// List the units whose upstream has a newer version
@@ -22,13 +23,7 @@ pub(crate) struct Args {
     scope: Scope,
     /// With `json`, one object lists every unit, outdated or not
     #[arg(long, default_value = "text")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
+    format: TextOrJson,
 }
 
 #[derive(clap::Args)]
@@ -60,7 +55,7 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
             Err(error) => failures.push(error.into_finding()),
         }
     }
-    if let Format::Json = args.format {
+    if let TextOrJson::Json = args.format {
         let unit = |AvailableVersions { unit, current, patch, latest, .. }: &AvailableVersions| {
             let [patch, latest] =
                 [patch, latest].map(|version| version.as_ref().map(Version::as_str));

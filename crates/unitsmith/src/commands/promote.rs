@@ -24,7 +24,7 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
-    let _turn = args.writing.lock_workspace(app);
+    let _lock = args.writing.lock_workspace(app);
     let mut subject = String::new();
     let adoption = app.loader().and_then(|loader| {
         let from = loader.side(&args.from)?;

@@ -21,7 +21,7 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
-    let _turn = (!args.check).then(|| app.lock_workspace());
+    let _lock = (!args.check).then(|| app.lock_workspace());
     args.sharding.apply(app);
     let project = app.project()?;
     let snapshots = project.snapshots()?;

@@ -14,6 +14,7 @@ use unitsmith_yaml::{Node, Origin};
 use crate::app::App;
 use crate::cluster::{self, Cluster, Ending, Rollout};
 use crate::exit::Exit;
+use crate::formats::TextOrJson;
 use crate::output::{print, print_json, say, write_file};
 
 /// Show a Flux rollout's progress, and what really holds it up
@@ -41,15 +42,9 @@ pub(crate) struct Args {
     dump: Option<PathBuf>,
     /// With `json` and --watch, each status is one line
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: TextOrJson,
     #[command(flatten)]
     cluster: Cluster,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
@@ -83,8 +78,8 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
 fn conclude(app: &App, args: &Args, status: &Status) -> Result<()> {
     match args.format {
         _ if args.watch => {}
-        Format::Text => print(status.text())?,
-        Format::Json => print_json(&status.json())?,
+        TextOrJson::Text => print(status.text())?,
+        TextOrJson::Json => print_json(&status.json())?,
     }
     dump(app, args, status)
 }
@@ -95,8 +90,8 @@ fn follow(app: &App, args: &Args, watch: Watch) -> Result<Ending> {
     cluster::follow(watch, |status| {
         let view = match args.format {
             _ if !args.watch => [vec![status.summary()], status.paragraphs()].concat(),
-            Format::Text => vec![status.text()],
-            Format::Json => vec![format!("{}\n", status.json())],
+            TextOrJson::Text => vec![status.text()],
+            TextOrJson::Json => vec![format!("{}\n", status.json())],
         };
         if view != shown {
             dump(app, args, status)?;
@@ -109,8 +104,8 @@ fn follow(app: &App, args: &Args, watch: Watch) -> Result<Ending> {
                     news.flat_map(|paragraph| paragraph.lines())
                         .for_each(|line| say(format!("  {line}")));
                 }
-                Format::Text => print(format!("{clear}== {time}\n{}\n", view[0]))?,
-                Format::Json => print(&view[0])?,
+                TextOrJson::Text => print(format!("{clear}== {time}\n{}\n", view[0]))?,
+                TextOrJson::Json => print(&view[0])?,
             }
             shown = view;
         }

@@ -10,6 +10,7 @@ use unitsmith_upstream::KUBERNETES;
 
 use crate::app::App;
 use crate::exit::Exit;
+use crate::formats::DocumentFormat;
 use crate::output::{print, print_json};
 
 /// Show the version of each unit in overlays, git revisions or published releases
@@ -23,23 +24,12 @@ pub(crate) struct Args {
     sides: Vec<String>,
     /// What to print
     #[arg(long, default_value = "text")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    /// For a terminal
-    Text,
-    /// For an issue or a wiki
-    #[value(alias = "md")]
-    Markdown,
-    /// One object, with every side
-    Json,
+    format: DocumentFormat,
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     let sets = match sets(app, &args.sides) {
-        Err(error) if args.format == Format::Json => {
+        Err(error) if args.format == DocumentFormat::Json => {
             let finding = error.into_finding();
             print_json(
                 &json!({"format": 1, "versions": {}, "findings": findings_json([&finding])}),
@@ -55,9 +45,9 @@ pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     };
     let table = VersionTable::new(sets.iter().map(spelt));
     match args.format {
-        Format::Text => print(table.text())?,
-        Format::Markdown => print(table.markdown())?,
-        Format::Json => {
+        DocumentFormat::Text => print(table.text())?,
+        DocumentFormat::Markdown => print(table.markdown())?,
+        DocumentFormat::Json => {
             let versions: BTreeMap<_, _> = sets.iter().map(|set| (&set.side, &set.units)).collect();
             let kubernetes: BTreeMap<_, &Option<Version>> =
                 sets.iter().map(|set| (&set.side, &set.kubernetes)).collect();

@@ -25,6 +25,8 @@ fn a_finding_is_shown_at_its_line_and_can_be_waived() {
        = unit: app
        = help: pin it: `images: [{name: ghcr.io/stefanprodan/podinfo, newTag: VERSION}]`
        = waiver: - {finding: floating-image, unit: app, object: Deployment/demo/app, field: "spec.template.spec.containers[app].image", about: "ghcr.io/stefanprodan/podinfo:main", because: SAY WHY}
+
+    To accept a finding, put its waiver under `allow:` in the overlay, or in `.unitsmith-allow`.
     "#);
     let waiver = "allow: [{finding: floating-image, because: a preview}]\nvalues:";
     sandbox.replace("units/app/unit.yaml", "values:", waiver);
@@ -66,6 +68,8 @@ fn each_promised_upgrade_is_verified_at_the_overlays_own_revision() {
     - **note** `new-workload` in app: Deployment/demo/app is new, and runs `ghcr.io/stefanprodan/podinfo:6.7.1` (`units/app/app.yaml:1`)
 
     </details>
+
+    To accept a finding, put its waiver under `allow:` in the overlay, or in `.unitsmith-allow`.
     ");
     sandbox.write("overlays/old/overlay.yaml", "extends: starter");
     sandbox.run("check @.").ok();

@@ -45,6 +45,8 @@ fn the_catalogs_only_rejection_is_the_metrics_server_selector() {
     Deleted and created anew by `force`: Job/kube-system/rke2-ingress-nginx-admission-create, Job/kube-system/rke2-ingress-nginx-admission-patch and Job/capi-system/clusterctl-describe.
     Not exercised: admission webhooks, CRD conversion, pods, and all that controllers do, such as emptying a pruned namespace.
     Of the rules of `diff`, only `destructive-prune`, `ownership-moved` and `missing-dependency` are run.
+
+    To accept a finding, put its waiver under `allow:` in the overlay, or in `.unitsmith-allow`.
     --- stderr
     starting etcd and kube-apiserver
     installing management-previous
@@ -165,7 +167,7 @@ fn force_pruning_addresses_and_definitions_go_as_in_flux() {
       ```
     - **error** `crd-not-established` in after: CustomResourceDefinition/tills.example.com does not become established: InvalidCABundle: The conversion webhook CABundle is invalid (`after.yaml:58`)
       ```yaml
-      - {finding: crd-not-established, unit: after, object: CustomResourceDefinition/tills.example.com, because: SAY WHY}
+      - {finding: crd-not-established, unit: after, object: tills.example.com, because: SAY WHY}
       ```
 
     kube-apiserver v1.34.3 accepted 6 objects.
@@ -181,6 +183,8 @@ fn force_pruning_addresses_and_definitions_go_as_in_flux() {
     Not exercised: admission webhooks, CRD conversion, pods, and all that controllers do, such as emptying a pruned namespace.
 
     Of the rules of `diff`, only `destructive-prune`, `ownership-moved` and `missing-dependency` are run.
+
+    To accept a finding, put its waiver under `allow:` in the overlay, or in `.unitsmith-allow`.
     --- stderr
     starting etcd and kube-apiserver
     installing before.yaml
@@ -197,21 +201,24 @@ fn an_install_shows_a_unit_that_comes_too_early() {
     assert_snapshot!(sandbox.run("rehearse starter --format markdown"), @r#"
     exit 0
     --- stdout
-    ## Needs a look: 2 warnings
+    ## Review: 1 warning
 
     **starter (install)**
 
-    ### Hazards
+    ### To decide
 
-    - **warning** `missing-dependency` in app:
-      - the API server rejects Service/demo/app: namespaces "demo" not found; it is accepted once the later units are in (`units/app/app.yaml:21`)
-      - the API server rejects Deployment/demo/app: namespaces "demo" not found; it is accepted once the later units are in (`units/app/app.yaml:1`)
+    - **warning** `missing-dependency` in app: the API server rejects Service/demo/app: namespaces "demo" not found; it is accepted once the later units are in; likewise Deployment/demo/app (`units/app/app.yaml:21`)
+      ```yaml
+      - {finding: missing-dependency, unit: app, object: [Deployment/demo/app, Service/demo/app], because: SAY WHY}
+      ```
 
     kube-apiserver v1.34.3 accepted 1 object. The release is for v1.31.0, which may answer otherwise.
 
     Not exercised: admission webhooks, CRD conversion, pods, and all that controllers do, such as emptying a pruned namespace.
 
     Of the rules of `diff`, only `destructive-prune`, `ownership-moved` and `missing-dependency` are run.
+
+    To accept a finding, put its waiver under `allow:` in the overlay, or in `.unitsmith-allow`.
     --- stderr
     starting etcd and kube-apiserver
     applying starter

@@ -9,6 +9,7 @@ use unitsmith_upstream::KUBERNETES;
 use self::view::View;
 use crate::app::App;
 use crate::exit::Exit;
+use crate::formats::DocumentFormat;
 use crate::output::{count, print, print_json, say};
 
 /// Find the fewest steps to other versions that upstream's rules allow, and review each
@@ -35,38 +36,27 @@ pub(crate) struct Args {
     pre: bool,
     /// What to print
     #[arg(long, default_value = "text")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    /// For a terminal
-    Text,
-    /// For an issue or a merge request, with a diagram
-    #[value(alias = "md")]
-    Markdown,
-    /// One object, with every step and its findings
-    Json,
+    format: DocumentFormat,
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<Exit> {
     let writes = args.apply || args.commit;
-    let _turn = writes.then(|| app.lock_workspace());
+    let _lock = writes.then(|| app.lock_workspace());
     let route = app.loader().and_then(|loader| {
         loader.plan(&args.overlay, None, None)?;
         app.project()?.route(&args.overlay, &args.targets, args.pre)
     });
     let (steps, conflicts) = match route {
         Ok(route) => (route.steps, route.conflicts),
-        Err(error) if args.format == Format::Text => return Err(error),
+        Err(error) if args.format == DocumentFormat::Text => return Err(error),
         Err(error) => (Vec::new(), vec![error.into_finding()]),
     };
     let view = View::new(&args.overlay, &steps, &conflicts, app.global.strict);
     match args.format {
-        Format::Json => print_json(&view.json())?,
-        Format::Markdown => print(view.markdown())?,
-        Format::Text if conflicts.is_empty() => print(view.text())?,
-        Format::Text => {
+        DocumentFormat::Json => print_json(&view.json())?,
+        DocumentFormat::Markdown => print(view.markdown())?,
+        DocumentFormat::Text if conflicts.is_empty() => print(view.text())?,
+        DocumentFormat::Text => {
             app.report(&conflicts);
             say(format!("there is no path for `{}`", args.overlay));
         }
