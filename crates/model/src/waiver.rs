@@ -104,18 +104,28 @@ pub struct WaiverEntry {
     unit: Option<String>,
 }
 
-fn is_waivable(code: Code) -> bool {
-    !matches!(code, Code::BuildFailed | Code::DependencyCycle)
+impl Code {
+    /// No waiver may name the others, since nothing is known of a release that has them.
+    fn is_waivable(self) -> bool {
+        !matches!(self, Self::BuildFailed | Self::DependencyCycle)
+    }
+
+    /// A report offers a waiver for it. An unused waiver is removed rather than waived.
+    pub fn invites_waiver(self) -> bool {
+        self.is_waivable() && self != Self::UnusedWaiver
+    }
 }
 
 fn waivable_codes() -> Vec<&'static str> {
-    Code::ALL.iter().copied().filter(|code| is_waivable(*code)).map(Code::as_str).collect()
+    Code::ALL.iter().copied().filter(|code| code.is_waivable()).map(Code::as_str).collect()
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "this file")]
 struct AllowFile {
-    format: Raw,
+    /// Checked first, so that a bare list of waivers is told how the file starts.
+    #[serde(rename = "format")]
+    _format: Raw,
     allow: Raw,
     entry_points: Raw,
 }
@@ -144,12 +154,12 @@ pub fn read_allow_file(
     if let Some(repeated) = file.duplicate_keys().pop() {
         return Err(repeated.into());
     }
-    let AllowFile { format, allow, entry_points } = typed::read(&file, ALLOW_FILE)?;
-    if format.0.text() != Some("1") {
+    if file.get("format").and_then(Node::text) != Some("1") {
         return Err(Error::input("this file needs `format: 1`")
             .at(file.pos())
             .hint("start it with the lines `format: 1` and `allow:`, and put the waivers below"));
     }
+    let AllowFile { allow, entry_points, .. } = typed::read(&file, ALLOW_FILE)?;
     let own = entry_points.0.entries().filter(|(entry, _)| is_own(entry)).map(|(_, list)| list);
     let lists = [&allow.0].into_iter().chain(own);
     Ok(lists.map(|list| read_waivers(list, None)).collect::<Result<Vec<_>>>()?.concat())
@@ -181,7 +191,7 @@ fn read(node: &Node, unit: Option<&str>) -> Result<Waiver> {
         to_version: entry.to_version.map(|version| version.parse()).transpose()?,
         ..Waiver::new(code, entry.because.trim(), node.pos())
     };
-    if !is_waivable(code) {
+    if !code.is_waivable() {
         return Err(Error::input(format!("`{code}` cannot be waived")).at(node.pos()));
     } else if (code.is_upgrade() || code.needs_server()) && waiver.object.is_none() {
         let hint = "name the object as `Kind/name`, so that the waiver cannot hide the next hazard";

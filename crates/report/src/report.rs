@@ -10,12 +10,15 @@ use unitsmith_review::{Cause, Verdict, causes, needs_decision, tally};
 use crate::section::{Section, distinct};
 use crate::shared;
 use crate::shown::{Masked, Review};
+use crate::waiver::missing_reason;
 
 /// The reviews of one run: one for each overlay, commit or upgrade path.
 #[derive(Debug, Clone)]
 pub struct Report {
     pub(crate) sections: Vec<Section>,
     strict: bool,
+    /// Waivers go in `.unitsmith-allow`, as there is no overlay.
+    pub(crate) uses_allow_file: bool,
     /// What any of the reviews could not look at.
     pub(crate) gaps: Vec<String>,
     /// The new version of each unit, where all reviews agree on it.
@@ -36,11 +39,13 @@ impl Report {
         }
         let mut seen = FxHashSet::default();
         let gaps = reviews.iter_mut().flat_map(|review| std::mem::take(&mut review.gaps));
-        let gaps = gaps.filter(|gap| seen.insert(gap.clone())).collect();
+        let mut gaps: Vec<_> = gaps.filter(|gap| seen.insert(gap.clone())).collect();
+        gaps.extend(missing_reason(reviews.iter().flat_map(|review| &review.findings)));
+        let uses_allow_file = reviews.iter().any(|review| review.uses_allow_file);
         let versions = agreed_versions(&reviews);
         let sections = distinct(reviews);
         let sections = if are_overlays { shared::regroup(sections) } else { sections };
-        Self { sections, strict, gaps, versions, secrets }
+        Self { sections, strict, uses_allow_file, gaps, versions, secrets }
     }
 
     /// Every place of every finding, waived ones too.

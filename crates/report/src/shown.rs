@@ -67,6 +67,7 @@ fn masked(reviews: Vec<real::Review>) -> Vec<Review> {
         changes: review.changes.map(|all| changes(&mask, all)),
         remarks: review.remarks.iter().map(|remark| mask.sentence(remark).into()).collect(),
         is_of_many: review.is_of_many,
+        uses_allow_file: review.uses_allow_file,
         gaps: review.gaps.iter().map(|gap| mask.sentence(gap).into()).collect(),
         // An excerpt is read only when it is shown.
         secrets: secrets.clone(),

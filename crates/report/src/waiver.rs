@@ -3,27 +3,41 @@
 //! A waiver for an upgrade is tied to the unit's new version where that is known, so that it stops
 //! applying at the next bump.
 
-use unitsmith_model::{Code, ObjectId};
+use unitsmith_model::{Finding, ObjectId};
 use unitsmith_review::text::printable;
 use unitsmith_review::{Cause, needs_decision};
 
 use crate::report::Report;
 
+/// Stands in an offered waiver where its reason goes.
+const NO_REASON: &str = "SAY WHY";
+
+/// A gap if a waiver was pasted and not filled in. It holds, but nothing merges unseen on it.
+pub(crate) fn missing_reason<'a>(
+    mut findings: impl Iterator<Item = &'a Finding>,
+) -> Option<String> {
+    findings
+        .any(|finding| finding.waived.as_deref() == Some(NO_REASON))
+        .then(|| format!("the reason for a waiver: it still reads `{NO_REASON}`"))
+}
+
 impl Report {
     /// Where the waivers go, if the report offers any.
     pub(crate) fn waiver_advice(&self) -> Option<&'static str> {
-        self.causes().any(|cause| self.waiver(&cause).is_some()).then_some(
-            "To accept a finding, put its waiver under `allow:` in the overlay, or in `.unitsmith-allow`.",
-        )
+        let advice = match self.uses_allow_file {
+            true => {
+                "To accept a finding, put its waiver in `.unitsmith-allow`, below the lines `format: 1` and `allow:`."
+            }
+            false => "To accept a finding, put its waiver under `allow:` in the overlay.",
+        };
+        self.causes().any(|cause| self.waiver(&cause).is_some()).then_some(advice)
     }
 
     /// It covers every place of `cause` and as little else as it can. None if no waiver can cover
     /// it, or none is needed.
     pub(crate) fn waiver(&self, cause: &Cause) -> Option<String> {
         let (first, code) = (cause.first, cause.first.code);
-        let is_final =
-            matches!(code, Code::BuildFailed | Code::DependencyCycle | Code::UnusedWaiver);
-        if is_final || !needs_decision(first) {
+        if !code.invites_waiver() || !needs_decision(first) {
             return None;
         }
         // With neither a unit nor an object, it would cover every finding of the code.
@@ -61,7 +75,7 @@ impl Report {
             ("field", field.map(|field| scalar(&field.to_string()))),
             ("about", topic.map(scalar)),
             ("toVersion", version.map(scalar)),
-            ("because", Some("SAY WHY".into())),
+            ("because", Some(NO_REASON.into())),
         ];
         let entries =
             keys.into_iter().filter_map(|(key, value)| Some(format!("{key}: {}", value?)));

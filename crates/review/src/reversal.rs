@@ -3,8 +3,10 @@
 //! This looks only for what no later edit can undo, so it costs far less than a review of the way
 //! back, which `rollback` makes.
 
+use std::collections::BTreeSet;
+
 use unitsmith_model::kube::quantity;
-use unitsmith_model::{Code, Migration, Release, Severity, Version};
+use unitsmith_model::{Code, Finding, Migration, Release, Severity, Version};
 use unitsmith_upstream::KUBERNETES;
 
 use crate::components;
@@ -35,12 +37,21 @@ pub(crate) fn remark(
     units: &[UnitChange],
     images: &[ImageChange],
     crds: &[CrdChange],
+    findings: &[Finding],
 ) -> Option<String> {
     let obstacles = obstacles(upgrade, crds);
     let is_bump = !images.is_empty() || units.iter().any(|unit| unit.before != unit.after);
     let is_known = units.iter().all(|unit| unit.action != Action::Unknown);
+    let refused = findings.iter().filter(|finding| finding.code == Code::ImmutableField);
+    let refused = BTreeSet::from_iter(refused.filter_map(|finding| finding.object.as_ref()));
+    let means = match refused.is_empty() {
+        true => String::new(),
+        false => format!(", by recreating {} again", list(refused, 1)),
+    };
     match obstacles.is_empty() {
-        true => (is_bump && is_known).then(|| "Once applied, it could be rolled back.".into()),
+        true => {
+            (is_bump && is_known).then(|| format!("Once applied, it could be rolled back{means}."))
+        }
         false => Some(format!("It could not be rolled back: {}.", obstacles.join("; "))),
     }
 }

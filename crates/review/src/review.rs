@@ -17,7 +17,7 @@ use crate::index::Index;
 use crate::indirect::not_followed;
 use crate::upgrade::Upgrade;
 use crate::verdict::gaps;
-use crate::waiving::waive;
+use crate::waiving::{left_over, waive};
 use crate::{reversal, rules};
 
 /// `Field` is a changed field with its real values, until a report masks them.
@@ -33,6 +33,9 @@ pub struct Review<Field = FieldChange> {
     pub remarks: Vec<String>,
     /// It is one overlay's, among those of others that may share its changes.
     pub is_of_many: bool,
+    /// Its release is of no workspace, so waivers go in `.unitsmith-allow` and not in an overlay.
+    #[serde(default)]
+    pub uses_allow_file: bool,
     /// What was not rendered, or is not known, in a sentence each. With any, no change is routine.
     pub gaps: Vec<String>,
     /// The secret values of its releases, which its changes may hold.
@@ -83,6 +86,7 @@ impl<Field> Review<Field> {
             changes: None,
             remarks: Vec::new(),
             is_of_many: false,
+            uses_allow_file: false,
             gaps: Vec::new(),
             secrets: Secrets::default(),
         }
@@ -108,7 +112,8 @@ impl Review {
     pub fn with_findings(mut self, release: &Release, mut findings: Vec<Finding>) -> Self {
         waive(release, &mut findings);
         findings.append(&mut self.findings);
-        Self { findings: sorted(findings), ..self }.knowing_secrets_of(release)
+        let uses_allow_file = self.uses_allow_file || uses_allow_file(release);
+        Self { findings: sorted(findings), uses_allow_file, ..self }.knowing_secrets_of(release)
     }
 
     /// No report of it shows the secrets of `release`.
@@ -133,6 +138,7 @@ impl Review {
         let mut review =
             Self { findings: check(release), gaps: gaps(&[release]), ..Self::new(&release.name) };
         review.gaps.extend(not_followed(None, release));
+        review.uses_allow_file = uses_allow_file(release);
         // A gap may quote a finding, and then needs that finding's secrets.
         if !review.gaps.is_empty() {
             review = review.knowing_secrets_of(release);
@@ -146,6 +152,7 @@ impl Review {
         let upgrade = Upgrade::new(before, after);
         let (mut findings, standing_findings, unused) = compare(&upgrade, before);
         let olds: FxHashSet<_> = before.waivers.iter().map(subject).collect();
+        findings.extend(left_over(&upgrade, &unused));
         let new = unused.into_iter().filter(|waiver| !olds.contains(&subject(waiver)));
         findings.extend(new.map(|waiver| unused_waiver(waiver, Severity::Note)));
         let objects = diff::objects(&upgrade);
@@ -167,6 +174,7 @@ impl Review {
             &changes.units,
             &changes.images,
             &changes.crds,
+            &findings,
         ));
         Self {
             findings: sorted(findings),
@@ -197,6 +205,7 @@ impl Review {
         let mut review = Self::new(format!("{} → {}", before.name, after.name));
         review.gaps = gaps(&[before, after]);
         review.gaps.extend(not_followed(Some(before), after));
+        review.uses_allow_file = uses_allow_file(after);
         review.knowing_secrets_of(before).knowing_secrets_of(after)
     }
 
@@ -214,6 +223,10 @@ impl Review {
     pub fn among_many(self) -> Self {
         Self { is_of_many: true, ..self }
     }
+}
+
+fn uses_allow_file(release: &Release) -> bool {
+    release.plain || release.follows_flux
 }
 
 /// What a waiver is for, whatever its reason and its place.

@@ -79,5 +79,8 @@ pub fn assert_generated(path: &str, text: &str) {
         write(&file, text);
     }
     let stored = fs::read_to_string(file).unwrap_or_default().replace("\r\n", "\n");
-    assert!(stored == text, "{path} is stale: run `UNITSMITH_TEST_REGENERATE=1 ci/test generated`");
+    assert!(
+        stored == text,
+        "{path} is stale: run `UNITSMITH_TEST_REGENERATE=1 cargo test -p unitsmith generated`"
+    );
 }

@@ -155,7 +155,7 @@ pub(crate) fn objects(upgrade: &Upgrade) -> Vec<ObjectChange> {
         }
         differ.folded.extend((pair.varying > 0).then_some((Noise::Volatile, pair.varying)));
         changes.push(ObjectChange {
-            restarts: restarts(pair),
+            restarts: restarts(pair) && !matches!(pair.fate, Fate::Prune(_)),
             renamed_from: is_renamed(pair).then(|| pair.old.key.name.into()),
             moved_from: is_moved(pair).then(|| pair.old.unit.name.clone()),
             fields: differ.changes,

@@ -119,7 +119,8 @@ pub(super) const TEXTS: &[Explanation] = &[
         summary: "An `allow` entry covers no finding.",
         reason: "Either it is misspelt, or its finding is gone and it would hide the next one. A \
             waiver for an upgrade finding is judged only in the diff that adds it and against \
-            `upgradesFrom`, and gives a note.",
+            `upgradesFrom`, and gives a note. One that would let a claim or other data go is a \
+            warning in the diff that adds that object again.",
         fix: "Remove it, or move it from the unit to the overlay that needs it.",
     },
     Explanation {

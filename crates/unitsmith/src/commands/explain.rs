@@ -34,7 +34,7 @@ pub(super) fn run(_: &App, args: Args) -> Result<Exit> {
 }
 
 fn waiver(code: Code) -> String {
-    if matches!(code, Code::BuildFailed | Code::UnusedWaiver) {
+    if !code.invites_waiver() {
         return String::new();
     }
     let object = if code.is_upgrade() || code.needs_server() {
@@ -43,7 +43,7 @@ fn waiver(code: Code) -> String {
         ""
     };
     format!(
-        "\nTo accept one, add this to the unit or the overlay:\n\n  allow:\n    - finding: {code}\n\
+        "\nTo accept one, add this to the unit, the overlay or .unitsmith-allow:\n\n  allow:\n    - finding: {code}\n\
          {object}      because: THE REASON\n"
     )
 }

@@ -26,7 +26,7 @@ fn a_finding_is_shown_at_its_line_and_can_be_waived() {
        = help: pin it: `images: [{name: ghcr.io/stefanprodan/podinfo, newTag: VERSION}]`
        = waiver: - {finding: floating-image, unit: app, object: Deployment/demo/app, field: "spec.template.spec.containers[app].image", about: "ghcr.io/stefanprodan/podinfo:main", because: SAY WHY}
 
-    To accept a finding, put its waiver under `allow:` in the overlay, or in `.unitsmith-allow`.
+    To accept a finding, put its waiver under `allow:` in the overlay.
     "#);
     let waiver = "allow: [{finding: floating-image, because: a preview}]\nvalues:";
     sandbox.replace("units/app/unit.yaml", "values:", waiver);
@@ -69,7 +69,7 @@ fn each_promised_upgrade_is_verified_at_the_overlays_own_revision() {
 
     </details>
 
-    To accept a finding, put its waiver under `allow:` in the overlay, or in `.unitsmith-allow`.
+    To accept a finding, put its waiver under `allow:` in the overlay.
     ");
     sandbox.write("overlays/old/overlay.yaml", "extends: starter");
     sandbox.run("check @.").ok();
@@ -148,13 +148,14 @@ fn explain_gives_the_reason_the_fix_and_a_waiver() {
     Fix: Take two releases: add the labels to the pods in the first, and select on them in
     the second. Or keep the old selector with a patch.
 
-    To accept one, add this to the unit or the overlay:
+    To accept one, add this to the unit, the overlay or .unitsmith-allow:
 
       allow:
         - finding: selector-gap
           object: KIND/NAMESPACE/NAME
           because: THE REASON
     ");
+    assert!(!sandbox.run("explain dependency-cycle").ok().stdout.contains("allow:"));
     sandbox.run("explain").ok().says("node-rollout");
     sandbox.run("explain selector-gab").exits(2).says("did you mean `selector-gap`?");
 }

@@ -298,7 +298,7 @@ fn the_catalogs_upgrades_are_summed_up_in_two_screens() {
 
     It could not be rolled back: upstream supports no way down for `cluster-api`.
 
-    To accept a finding, put its waiver under `allow:` in the overlay, or in `.unitsmith-allow`.
+    To accept a finding, put its waiver under `allow:` in the overlay.
     "#);
     (sandbox.run("diff management-legacy management --details").ok())
         .says("rke2configs.bootstrap.cluster.x-k8s.io")

@@ -130,7 +130,7 @@ fn a_release_is_compared_with_what_the_cluster_really_has() {
 
     Compared 5 objects by server-side dry run.
 
-    To accept a finding, put its waiver under `allow:` in the overlay, or in `.unitsmith-allow`.
+    To accept a finding, put its waiver under `allow:` in the overlay.
     Blocked: 3 errors
     "#);
     assert_eq!(everything(), before);

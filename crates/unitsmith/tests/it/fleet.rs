@@ -139,7 +139,7 @@ fn a_change_is_shown_once_with_its_overlays_and_shards_merge_into_the_same_revie
     - ConfigMap/default/s7 (site)
     + ConfigMap/default/seven (site)
 
-    To accept a finding, put its waiver under `allow:` in the overlay, or in `.unitsmith-allow`.
+    To accept a finding, put its waiver under `allow:` in the overlay.
     "#);
 
     for index in 1..=3 {

@@ -46,7 +46,7 @@ fn the_catalogs_only_rejection_is_the_metrics_server_selector() {
     Not exercised: admission webhooks, CRD conversion, pods, and all that controllers do, such as emptying a pruned namespace.
     Of the rules of `diff`, only `destructive-prune`, `ownership-moved` and `missing-dependency` are run.
 
-    To accept a finding, put its waiver under `allow:` in the overlay, or in `.unitsmith-allow`.
+    To accept a finding, put its waiver under `allow:` in the overlay.
     --- stderr
     starting etcd and kube-apiserver
     installing management-previous
@@ -184,7 +184,7 @@ fn force_pruning_addresses_and_definitions_go_as_in_flux() {
 
     Of the rules of `diff`, only `destructive-prune`, `ownership-moved` and `missing-dependency` are run.
 
-    To accept a finding, put its waiver under `allow:` in the overlay, or in `.unitsmith-allow`.
+    To accept a finding, put its waiver under `allow:` in the overlay.
     --- stderr
     starting etcd and kube-apiserver
     installing before.yaml
@@ -218,7 +218,7 @@ fn an_install_shows_a_unit_that_comes_too_early() {
 
     Of the rules of `diff`, only `destructive-prune`, `ownership-moved` and `missing-dependency` are run.
 
-    To accept a finding, put its waiver under `allow:` in the overlay, or in `.unitsmith-allow`.
+    To accept a finding, put its waiver under `allow:` in the overlay.
     --- stderr
     starting etcd and kube-apiserver
     applying starter

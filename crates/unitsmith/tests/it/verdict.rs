@@ -48,6 +48,11 @@ fn the_offered_waivers_cover_every_place_of_their_causes_and_no_other() {
         "new/.unitsmith-allow",
         format!("format: 1\nallow:\n{}", String::from_iter(waivers)),
     );
+    sandbox.run("diff old new").ok().says("Review:").says("it still reads `SAY WHY`");
+    sandbox.write(
+        "new/.unitsmith-allow",
+        sandbox.read("new/.unitsmith-allow").replace("SAY WHY", "planned"),
+    );
     sandbox.run("diff old new").ok().says("Routine: nothing to decide (2 waived)");
 
     sandbox.write("old/more.yaml", old.replace("shop", "other"));
@@ -55,6 +60,26 @@ fn the_offered_waivers_cover_every_place_of_their_causes_and_no_other() {
     let json = sandbox.run("diff old new --format json").exits(1).json();
     assert_eq!(json["findings"][0]["object"], "Deployment/other/a");
     assert_eq!(json["findings"][0]["likewise"].as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn a_waiver_that_outlives_its_deletion_is_reported_when_the_claim_comes_back() {
+    let config = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: shop}}\n";
+    let claim = "---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: shop}, \
+        spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}\n";
+    let waiver = "format: 1\nallow: [{finding: destructive-prune, object: data, because: unused}]";
+    let sandbox = Sandbox::new([
+        ("with/a.yaml", &*format!("{config}{claim}")),
+        ("with/.unitsmith-allow", waiver),
+        ("without/a.yaml", config),
+        ("without/.unitsmith-allow", waiver),
+    ]);
+    sandbox.run("diff with without").ok().says("Routine: nothing to decide (1 waived)");
+    sandbox.run("diff with with").ok().says("Routine");
+    sandbox
+        .run("diff without with")
+        .ok()
+        .says("warning[unused-waiver]: PersistentVolumeClaim/shop/data");
 }
 
 #[test]

@@ -286,7 +286,7 @@ fn the_review_shows_what_becomes_of_fluxs_own_objects() {
 
     It could not be rolled back: what is lost with PersistentVolumeClaim/shop/data does not come back.
 
-    To accept a finding, put its waiver under `allow:` in the overlay, or in `.unitsmith-allow`.
+    To accept a finding, put its waiver under `allow:` in the overlay.
     ");
     sandbox.write("overlays/new/overlay.yaml", "extends: old\nflux: {namespace: gitops}");
     let run = sandbox.run("diff old new --format json").exits(1).says("Kustomization/gitops/root");
