@@ -9,6 +9,7 @@ mod flux_diff;
 mod kustomize;
 mod linear;
 mod measure;
+mod plan;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -18,13 +19,16 @@ use crate::measure::Table;
 /// It is given the unitsmith binary, and returns `None` if a tool or the data is missing.
 type Suite = fn(&Path, &mut Table) -> Option<()>;
 
+/// `charts` is first because Linux counts this process's own peak memory towards that of each child,
+/// and later suites make it larger than a small chart's render.
 const SUITES: &[(&str, Suite)] = &[
+    ("charts", charts::run),
     ("kustomize", kustomize::run),
     ("flux", flux::run),
     ("flux-diff", flux_diff::run),
     ("linear", linear::run),
-    ("charts", charts::run),
     ("releases", charts::run_releases),
+    ("plan", plan::run),
     ("fleet", fleet::run),
 ];
 

@@ -10,7 +10,6 @@ use unitsmith_review::{Cause, Verdict, causes, needs_decision, tally};
 use crate::section::{Section, distinct};
 use crate::shared;
 use crate::shown::{Masked, Review};
-use crate::waiver::missing_reason;
 
 /// The reviews of one run: one for each overlay, commit or upgrade path.
 #[derive(Debug, Clone)]
@@ -78,6 +77,16 @@ impl Report {
             Verdict::Routine => format!("Routine: nothing to decide ({tally})"),
         }
     }
+}
+
+/// Stands in an offered waiver where its reason goes.
+pub(crate) const NO_REASON: &str = "SAY WHY";
+
+/// A gap if a waiver was pasted and not filled in. It holds, but nothing merges unseen on it.
+fn missing_reason<'a>(mut findings: impl Iterator<Item = &'a Finding>) -> Option<String> {
+    findings
+        .any(|finding| finding.waived.as_deref() == Some(NO_REASON))
+        .then(|| format!("the reason for a waiver: it still reads `{NO_REASON}`"))
 }
 
 fn agreed_versions(reviews: &[Review]) -> FxHashMap<String, Option<String>> {

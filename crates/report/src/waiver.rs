@@ -3,23 +3,11 @@
 //! A waiver for an upgrade is tied to the unit's new version where that is known, so that it stops
 //! applying at the next bump.
 
-use unitsmith_model::{Finding, ObjectId};
+use unitsmith_model::ObjectId;
 use unitsmith_review::text::printable;
 use unitsmith_review::{Cause, needs_decision};
 
-use crate::report::Report;
-
-/// Stands in an offered waiver where its reason goes.
-const NO_REASON: &str = "SAY WHY";
-
-/// A gap if a waiver was pasted and not filled in. It holds, but nothing merges unseen on it.
-pub(crate) fn missing_reason<'a>(
-    mut findings: impl Iterator<Item = &'a Finding>,
-) -> Option<String> {
-    findings
-        .any(|finding| finding.waived.as_deref() == Some(NO_REASON))
-        .then(|| format!("the reason for a waiver: it still reads `{NO_REASON}`"))
-}
+use crate::report::{NO_REASON, Report};
 
 impl Report {
     /// Where the waivers go, if the report offers any.

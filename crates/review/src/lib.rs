@@ -23,6 +23,7 @@ mod identity;
 mod index;
 mod indirect;
 mod kube;
+mod left_over;
 mod loss;
 mod machines;
 mod policies;

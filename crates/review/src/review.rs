@@ -15,9 +15,10 @@ use crate::findings::{check, settle, sorted, unused_waiver, unwaived};
 use crate::identity::identity;
 use crate::index::Index;
 use crate::indirect::not_followed;
+use crate::left_over::left_over;
 use crate::upgrade::Upgrade;
 use crate::verdict::gaps;
-use crate::waiving::{left_over, waive};
+use crate::waiving::waive;
 use crate::{reversal, rules};
 
 /// `Field` is a changed field with its real values, until a report masks them.

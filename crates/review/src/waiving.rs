@@ -5,11 +5,7 @@
 //! not have come up in this run.
 
 use rustc_hash::FxHashMap;
-use unitsmith_model::{Code, Finding, Release, Severity, Waiver};
-
-use crate::findings::unused_waiver;
-use crate::loss::loss;
-use crate::upgrade::Upgrade;
+use unitsmith_model::{Code, Finding, Release, Waiver};
 
 /// Marks the findings that a waiver covers, and returns the waivers that covered none.
 pub(crate) fn waive<'a>(release: &'a Release, findings: &mut [Finding]) -> Vec<&'a Waiver> {
@@ -40,30 +36,6 @@ pub(crate) fn waive<'a>(release: &'a Release, findings: &mut [Finding]) -> Vec<&
         }
     }
     unused
-}
-
-/// A warning for each waiver that once let an object be deleted, if the upgrade adds that object
-/// again. The waiver would otherwise lie in wait, and let the new data go without a word.
-pub(crate) fn left_over(upgrade: &Upgrade, unused: &[&Waiver]) -> Vec<Finding> {
-    let mut added = FxHashMap::<_, Vec<_>>::default();
-    for new in upgrade.added.iter().filter(|new| loss(new.placed.object).is_some()) {
-        added.entry(new.placed.key.name).or_default().push(new.placed);
-    }
-    let finding = |waiver: &&Waiver| {
-        let pattern = waiver.object.as_deref().filter(|_| waiver.code == Code::DestructivePrune)?;
-        let back = added.get(pattern.rsplit('/').next()?)?.iter().find(|new| {
-            new.id().matches(pattern)
-                && waiver.unit.as_ref().is_none_or(|unit| *unit == new.unit.name)
-                && waiver.to_version.as_ref().is_none_or(|to| Some(to) == new.unit.version.as_ref())
-        })?;
-        let message =
-            format!("{} is added, and a waiver would already let it be deleted", back.id());
-        Some(
-            Finding { message, ..unused_waiver(waiver, Severity::Warning) }
-                .hint("remove the waiver"),
-        )
-    };
-    unused.iter().filter_map(finding).collect()
 }
 
 /// The places of findings, by their code and each word of their unit, object and field. A waiver

@@ -24,9 +24,11 @@ pub(crate) fn run(unitsmith: &Path, table: &mut Table) -> Option<()> {
     let mirror = scratch.path().join("mirror");
     once(Command::new("bash").arg(shared("data/make-mirror")?).arg(&mirror));
     let peers = peers(&upstream, scratch.path())?.seconds * (OVERLAYS / SAMPLE) as f64;
-    let measure = |overlays, rounds| Fleet::new(unitsmith, &mirror, overlays).measure(rounds);
-    let ([cold, warm], [large_cold, large_warm]) =
-        (measure(OVERLAYS, 3), measure(OVERLAYS * 10, 1));
+    let fleet = Fleet::new(unitsmith, &mirror, OVERLAYS);
+    let [cold, warm] = fleet.measure(3);
+    let [versions, graphs] = fleet.measure_listing();
+    drop(fleet);
+    let [large_cold, large_warm] = Fleet::new(unitsmith, &mirror, OVERLAYS * 10).measure(1);
 
     let what = "200 overlays of 50 units, cold `build --all`: kustomize and helm (from a sample of 4) / unitsmith";
     table.row(what, [peers, cold.seconds], "s", Target::AtLeast(50.0));
@@ -51,6 +53,8 @@ pub(crate) fn run(unitsmith: &Path, table: &mut Table) -> Option<()> {
         "s",
         Target::AtMost(12.0),
     );
+    let what = "200 overlays: `versions` / `graph` on each";
+    table.row(what, [versions.seconds, graphs.seconds], "s", Target::AtMost(1.0));
     Some(())
 }
 
@@ -111,11 +115,25 @@ impl<'a> Fleet<'a> {
         this
     }
 
-    fn run(&self, arguments: &str, cache: &str) -> Cost {
+    fn command(&self, arguments: &str, cache: &str) -> Command {
         let mut command = Command::new(self.unitsmith);
         command.args(arguments.split(' ')).current_dir(self.folder.path().join("fleet"));
         command.env("UNITSMITH_MIRROR", format!("https://=file://{}/", self.mirror.display()));
-        once(command.env("UNITSMITH_CACHE", self.folder.path().join(cache))).0
+        command.env("UNITSMITH_CACHE", self.folder.path().join(cache));
+        command
+    }
+
+    fn run(&self, arguments: &str, cache: &str) -> Cost {
+        once(&mut self.command(arguments, cache)).0
+    }
+
+    /// One `versions` for the fleet, and one `graph` for each overlay.
+    fn measure_listing(&self) -> [Cost; 2] {
+        let overlays = fs::read_dir(self.folder.path().join("fleet/overlays")).unwrap();
+        let names: Vec<_> = overlays.map(|entry| entry.unwrap().file_name()).collect();
+        let graph = |at: usize| self.command(&format!("graph {}", names[at].display()), "ci");
+        let versions = median((0..5).map(|_| self.run("versions", "ci")).collect());
+        [versions, two_at_a_time(names.len(), graph)]
     }
 
     /// The cold build, and the warm check. The author's cache writes the snapshots, so the one that

@@ -68,26 +68,19 @@ fn a_revision_is_compared_with_the_working_tree() {
     - **error** `immutable-field` in app: `spec.selector` of Deployment/demo/app is immutable, but changes in `matchLabels.app` and `matchLabels.app.kubernetes.io/name` (`units/app/app.yaml:7`)
     - **warning** `selector-gap` in app: Service/demo/app now selects on `app=shop`, which the running pods of Deployment/demo/app lack, so it has no endpoints until new pods are ready (`units/app/app.yaml:27`)
 
-    Once applied, it could be rolled back.
+    Once applied, it could be rolled back, by recreating Deployment/demo/app again.
 
     Images: 1 (not shown).
 
     <details><summary>Changes to 2 objects</summary>
 
-    `Deployment/demo/app` (changed in app)
+    `Service/demo/app` (changed in app)
 
     ```diff
-    @@ spec.selector.matchLabels.app @@
+    @@ spec.selector.app @@
     + shop
-    @@ spec.selector.matchLabels.app.kubernetes.io/name @@
+    @@ spec.selector.app.kubernetes.io/name @@
     - app
-    @@ spec.template.metadata.labels.app @@
-    + shop
-    @@ spec.template.metadata.labels.app.kubernetes.io/name @@
-    - app
-    @@ spec.template.spec.containers[app].image @@
-    - ghcr.io/stefanprodan/podinfo:6.7.1
-    + ghcr.io/stefanprodan/podinfo:6.8.0
     ```
 
     1 more did not fit; the HTML report has them all.

@@ -184,7 +184,7 @@ fn force_pruning_addresses_and_definitions_go_as_in_flux() {
 
     Of the rules of `diff`, only `destructive-prune`, `ownership-moved` and `missing-dependency` are run.
 
-    To accept a finding, put its waiver under `allow:` in the overlay.
+    To accept a finding, put its waiver in `.unitsmith-allow`, below the lines `format: 1` and `allow:`.
     --- stderr
     starting etcd and kube-apiserver
     installing before.yaml
