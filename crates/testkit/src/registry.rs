@@ -1,8 +1,7 @@
 //! A real OCI registry for one test, with or without TLS and a login.
 
-use std::net::{TcpListener, TcpStream};
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use crate::{Process, TempDir, tool, write};
 
@@ -52,21 +51,46 @@ impl Registry {
     }
 
     fn start(folder: TempDir, http: &str, more: &str) -> Option<Self> {
-        let mut command = Command::new(tool("docker-registry")?);
-        let host = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-        let storage = "storage: {filesystem: {rootdirectory: data}}";
-        write(
-            folder.path().join("config.yaml"),
-            format!("version: 0.1\n{storage}\nhttp: {{addr: '{host}'{http}}}\n{more}\n"),
-        );
-        command.args(["serve", "config.yaml"]).current_dir(&folder).env_clear();
-        command.stdout(Stdio::null()).stderr(Stdio::null());
-        let _process = Process::until(&mut command, || TcpStream::connect(&host).is_ok());
-        Some(Self { host, _process, folder })
+        let program = tool("docker-registry")?;
+        let process = Process::listening(|port| serve(&program, folder.path(), port, http, more));
+        Some(Self { host: format!("127.0.0.1:{}", process.port), _process: process, folder })
     }
 
     /// The PEM file that a client must trust to reach a [guarded](Self::guarded) registry.
     pub fn authority(&self) -> PathBuf {
         self.folder.path().join("ca.pem")
+    }
+}
+
+/// The command that serves from `folder`. `http` and `more` are added to its configuration.
+fn serve(program: &Path, folder: &Path, port: u16, http: &str, more: &str) -> Command {
+    let storage = "storage: {filesystem: {rootdirectory: data}}";
+    write(
+        folder.join("config.yaml"),
+        format!("version: 0.1\n{storage}\nhttp: {{addr: '127.0.0.1:{port}'{http}}}\n{more}\n"),
+    );
+    let mut command = Command::new(program);
+    command.args(["serve", "config.yaml"]).current_dir(folder).env_clear();
+    command
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::{TcpListener, TcpStream};
+
+    use super::*;
+
+    #[test]
+    fn a_listener_that_holds_the_port_is_not_taken_for_the_registry() {
+        let Some(program) = tool("docker-registry") else { return };
+        let (folder, mut holder) = (TempDir::new().unwrap(), None);
+        let process = Process::listening(|port| {
+            if holder.is_none() {
+                holder = TcpListener::bind(("127.0.0.1", port)).ok();
+            }
+            serve(&program, folder.path(), port, "", "")
+        });
+        assert_ne!(process.port, holder.unwrap().local_addr().unwrap().port());
+        TcpStream::connect(("127.0.0.1", process.port)).unwrap();
     }
 }

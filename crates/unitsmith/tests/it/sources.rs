@@ -1,8 +1,5 @@
 //! Remote sources and the lock, through the binary.
 
-use std::net::{TcpListener, TcpStream};
-use std::process::Stdio;
-
 use insta::assert_snapshot;
 use unitsmith_testkit::{Process, commit, git, tool};
 
@@ -94,18 +91,20 @@ fn git_is_fetched_over_ssh_from_a_known_host_only() {
     for key in ["../host", "../user"] {
         sandbox.finish(sandbox.program(&keygen).args(["-qted25519", "-N", "", "-f", key])).ok();
     }
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let root = sandbox.path("..").display().to_string();
-    let settings = format!(
-        "ListenAddress 127.0.0.1:{port}\nHostKey {root}/host\nAuthorizedKeysFile {root}/user.pub\n\
-         StrictModes no\nPidFile none\nPasswordAuthentication no\n"
-    );
-    sandbox.write("../sshd_config", settings);
     // As root, sshd wants this folder, which a container may lack.
     std::fs::create_dir_all("/run/sshd").ok();
-    let mut server = sandbox.program(sshd);
-    server.args(["-D", "-f", &format!("{root}/sshd_config")]).stderr(Stdio::null());
-    let _server = Process::until(&mut server, || TcpStream::connect(("127.0.0.1", port)).is_ok());
+    let server = Process::listening(|port| {
+        let settings = format!(
+            "ListenAddress 127.0.0.1:{port}\nHostKey {root}/host\nAuthorizedKeysFile {root}/user.pub\n\
+             StrictModes no\nPidFile none\nPasswordAuthentication no\n"
+        );
+        sandbox.write("../sshd_config", settings);
+        let mut command = sandbox.program(&sshd);
+        command.args(["-D", "-e", "-f", &format!("{root}/sshd_config")]);
+        command
+    });
+    let port = server.port;
 
     let user = sandbox.finish(sandbox.program(tool("id").unwrap()).arg("-un")).stdout;
     let url =
