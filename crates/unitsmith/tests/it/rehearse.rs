@@ -359,6 +359,7 @@ fn an_admission_policy_is_in_force_for_all_that_comes_after_its_unit() {
 
 #[test]
 fn nothing_is_left_behind_after_an_interrupt_or_a_kill() {
+    let Some(perl) = unitsmith_testkit::tool("perl") else { return };
     let Some(sandbox) = with_servers(Sandbox::starter()) else { return };
     let running = || {
         let output = Command::new("ps").args(["-e", "-ww", "-o", "args="]).output().unwrap();
@@ -369,7 +370,10 @@ fn nothing_is_left_behind_after_an_interrupt_or_a_kill() {
             .count()
     };
     for signal in ["INT", "KILL"] {
-        let mut command = sandbox.command("rehearse starter");
+        // Tests that a script starts with `&` inherit an ignored SIGINT, which no shell can undo.
+        let mut command = sandbox.program(&perl);
+        command.args(["-e", "$SIG{INT} = 'DEFAULT'; exec @ARGV", env!("CARGO_BIN_EXE_unitsmith")]);
+        command.args(["rehearse", "starter"]);
         let mut child = command.process_group(0).stderr(Stdio::piped()).spawn().unwrap();
         while running() < 2 {
             assert!(child.try_wait().unwrap().is_none());
