@@ -261,7 +261,9 @@ fn is_idle_variable(path: &str, class: &Node) -> bool {
     else {
         return false;
     };
-    let reads = |patch: &Node| patch.get("external").is_some() || mentions(patch, name);
+    let reads = |patch: &Node| {
+        patch.get("external").is_some() || patch.any_text(&|text| text.contains(name))
+    };
     name.parse::<usize>().is_err() && !machine_patches(class).any(|patch| reads(&patch))
 }
 
@@ -281,9 +283,4 @@ fn machine_patches(class: &Node) -> impl Iterator<Item = Node> {
         Node::map(fields.map(|(key, value)| (key, value.clone())))
     };
     class.items_at(&["spec", "patches"]).iter().filter(reaches).map(bare)
-}
-
-fn mentions(node: &Node, word: &str) -> bool {
-    let mut inner = node.entries().map(|(_, value)| value).chain(node.items());
-    node.text().is_some_and(|text| text.contains(word)) || inner.any(|value| mentions(value, word))
 }

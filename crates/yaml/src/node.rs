@@ -227,6 +227,12 @@ impl Node {
         self.pairs().iter().map(|(key, value)| (key.text().unwrap_or_default(), value))
     }
 
+    /// Whether `test` holds for its text, or for that of any value below it. Keys are not tested.
+    pub fn any_text(&self, test: &impl Fn(&str) -> bool) -> bool {
+        let mut below = self.items().iter().chain(self.pairs().iter().map(|(_, value)| value));
+        self.text().is_some_and(test) || below.any(|inner| inner.any_text(test))
+    }
+
     fn index_of(&self, key: &str) -> Option<usize> {
         self.pairs().iter().position(|(name, _)| name.text() == Some(key))
     }

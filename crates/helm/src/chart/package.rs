@@ -69,16 +69,11 @@ impl Package {
     }
 
     pub(super) fn mentions(&self, has: &dyn Fn(&[u8]) -> bool) -> bool {
-        fn in_tree(node: &Node, has: &dyn Fn(&[u8]) -> bool) -> bool {
-            let mut inner = node.items().iter().chain(node.entries().map(|(_, value)| value));
-            node.text().is_some_and(|text| has(text.as_bytes()))
-                || inner.any(|own| in_tree(own, has))
-        }
         let files = self.templates.iter().map(|own| &own.file).chain(&self.files);
         let mut printed =
             files.filter(|file| !file.name.ends_with("NOTES.txt") && file.name != "README.md");
         printed.any(|file| has(&file.content))
-            || self.values.iter().any(|values| in_tree(values, has))
+            || self.values.iter().any(|values| values.any_text(&|text| has(text.as_bytes())))
             || self.children.iter().any(|child| child.mentions(has))
     }
 

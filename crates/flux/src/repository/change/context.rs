@@ -282,13 +282,12 @@ fn is_in(unit: &WalkedUnit, namespace: &str) -> bool {
 /// The unit is in `namespace`, or nothing holds it to another: it is a Kustomization with no
 /// `targetNamespace`, or a value such as `namespaceOverride` names that one.
 fn may_be_in(unit: &WalkedUnit, namespace: &str) -> bool {
-    fn mentions(node: &Node, word: &str) -> bool {
-        let mut below = node.items().iter().chain(node.entries().map(|(_, value)| value));
-        node.text() == Some(word) || below.any(|inner| mentions(inner, word))
-    }
     let reconciler = &unit.reconciler;
     reconciler.target_namespace().is_none_or(|target| target == namespace)
-        || reconciler.spec.get("values").is_some_and(|values| mentions(values, namespace))
+        || reconciler
+            .spec
+            .get("values")
+            .is_some_and(|values| values.any_text(&|text| text == namespace))
 }
 
 /// `unit` is a HelmRelease, and the object has its release's name, alone or before a hyphen.
