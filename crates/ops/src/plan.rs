@@ -71,12 +71,15 @@ impl Project {
         let mut router = Router::new(&bumper, &now, requests, &charts)?;
         let mut found = router.solve()?;
         // A route that only a review has spoken against is better than none.
-        let mut reviewed = None;
+        let mut reviewed: Option<(Vec<Step>, Route)> = None;
         for round in 1.. {
             let steps = match found {
                 Ok(steps) => steps,
                 Err(conflicts) => {
-                    return Ok(reviewed.unwrap_or(Route { conflicts, ..Route::default() }));
+                    return match reviewed {
+                        Some((steps, route)) => preview.with_descendants(overlay, &steps, route),
+                        None => Ok(Route { conflicts, ..Route::default() }),
+                    };
                 }
             };
             let plan = |step: &Step| step.workspace.plan(overlay, None);
@@ -108,12 +111,10 @@ impl Project {
             let learned = both.filter(|(step, described)| {
                 router.learn_from_review(step, &described.review.findings)
             });
-            let is_final = learned.count() == 0 || !may_retry;
-            let route = preview.with_descendants(overlay, &steps, route)?;
-            if is_final {
-                return Ok(route);
+            if learned.count() == 0 || !may_retry {
+                return preview.with_descendants(overlay, &steps, route);
             }
-            reviewed.get_or_insert(route);
+            reviewed.get_or_insert((steps, route));
             found = router.solve()?;
         }
         unreachable!("the last round returns")
