@@ -89,7 +89,7 @@ impl Project {
             // The bump may be what repairs the overlay.
             Ok(match old.release(overlay).ok().filter(is_whole) {
                 Some(before) => {
-                    let skipped = self.skipped_patches(&before, &after)?;
+                    let skipped = self.skipped_versions(&before, &after)?;
                     review(new.renderer()?.sources(), before, after.clone())
                         .with_findings(&after, skipped)
                 }
@@ -144,7 +144,7 @@ impl Project {
 
     /// Each component that has to leave its minor from the newest patch, and does not, or that skips
     /// minors on its way to the next major. Only a list of upstream's versions tells, which no review has.
-    fn skipped_patches(&self, before: &Release, after: &Release) -> Result<Vec<Finding>> {
+    fn skipped_versions(&self, before: &Release, after: &Release) -> Result<Vec<Finding>> {
         let (plan, news) = (self.workspace.plan(&before.name, None)?, installed(after));
         let skipped = |old: Installed| {
             let new = news.iter().find(|new| new.identity() == old.identity())?;
