@@ -4,6 +4,7 @@
 //! two releases, and `order` follows `dependsOn` through one.
 
 use rustc_hash::FxHashMap;
+use unitsmith_model::kube::is_flux_toolkit;
 use unitsmith_model::{ClusterId, ObjectId, Unit};
 
 use crate::index::{Index, Placed};
@@ -33,7 +34,7 @@ impl<'a> Owners<'a> {
     pub(crate) fn new(index: &Index<'a>) -> Self {
         let flux_objects = index.all.iter().chain(&index.definitions).filter(|placed| {
             let group = placed.key.group;
-            group.ends_with(".toolkit.fluxcd.io") || group == "fluxcd.controlplane.io"
+            is_flux_toolkit(group) || group == "fluxcd.controlplane.io"
         });
         let defined: FxHashMap<_, _> = flux_objects
             .map(|placed| ((placed.unit.name.as_str(), placed.id()), *placed))

@@ -13,6 +13,11 @@ pub fn among(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|listed| listed == word)
 }
 
+/// A group of Flux's own controllers. The Flux Operator's is not one.
+pub fn is_flux_toolkit(group: &str) -> bool {
+    group.ends_with(".toolkit.fluxcd.io")
+}
+
 /// A group of Cluster API or of a provider, some of which have a domain of their own.
 pub fn is_cluster_api(group: &str) -> bool {
     let role = group.split('.').next().unwrap_or_default();

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use unitsmith_yaml::{Node, Pos};
 
 use crate::fields::list;
+use crate::kube::is_flux_toolkit;
 use crate::typed::{self, OneOrMany, Raw, Spanned};
 use crate::{Code, Error, FieldPath, Finding, Fs, Obstacle, Result, Version};
 
@@ -59,7 +60,7 @@ impl Waiver {
     pub fn covers(&self, finding: &Finding, version: Option<&Version>) -> bool {
         let is_object = |wanted: &String| match &finding.object {
             Some(id) if id.matches(wanted) => true,
-            Some(id) if !id.group.ends_with(".toolkit.fluxcd.io") => false,
+            Some(id) if !is_flux_toolkit(&id.group) => false,
             // A finding about a whole unit, or about a Flux object of it, goes by the unit's name.
             _ => finding.unit.as_ref() == Some(wanted),
         };

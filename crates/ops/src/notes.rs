@@ -7,6 +7,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
+use unitsmith_model::kube::is_flux_toolkit;
 use unitsmith_model::{
     ChartMetadata, Crossed, Digest, Fs, Release, ReleaseNote, Result, SourceKind, Unit, UnitSource,
     Version,
@@ -62,7 +63,7 @@ type FluxObjects<'a> = HashMap<[&'a str; 3], &'a Node>;
 
 fn flux_objects(release: &Release) -> FluxObjects<'_> {
     let all = release.objects().map(|(_, object)| (object.id(), object.node()));
-    let own = all.filter(|(id, _)| id.group.ends_with(".toolkit.fluxcd.io"));
+    let own = all.filter(|(id, _)| is_flux_toolkit(&id.group));
     own.map(|(id, node)| ([&*id.kind, &id.namespace, &id.name], node)).collect()
 }
 

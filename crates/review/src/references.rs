@@ -4,6 +4,7 @@
 //! or not the release has the object, and one that is marked `optional` is left out.
 
 use unitsmith_model::ClusterId;
+use unitsmith_model::kube::is_flux_toolkit;
 use unitsmith_yaml::Node;
 
 use crate::index::{Key, Placed};
@@ -94,7 +95,7 @@ fn classes<'a>(placed: &Placed<'a>) -> impl Iterator<Item = Key<'a>> {
 
 /// What Flux does not reconcile a Kustomization or a HelmRelease without.
 pub(crate) fn of_flux<'a>(placed: &Placed<'a>) -> Vec<Key<'a>> {
-    if !placed.key.group.ends_with(".toolkit.fluxcd.io") {
+    if !is_flux_toolkit(placed.key.group) {
         return Vec::new();
     }
     let (node, own) = (placed.node(), placed.key.namespace);

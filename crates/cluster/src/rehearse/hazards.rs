@@ -4,6 +4,7 @@
 //! matched with what the review's rules predict, and checked for objects whose namespace or CRD was
 //! pruned.
 
+use unitsmith_model::kube::is_flux_toolkit;
 use unitsmith_model::{Code, Finding, Object, Release};
 use unitsmith_review::text::list;
 use unitsmith_review::{Review, loss};
@@ -29,8 +30,7 @@ pub(super) fn find(before: Option<&Release>, after: &Release, steps: &[Step]) ->
     // One finding speaks for all that a move or a reinstall deletes.
     let is_played = |predicted: &&Finding| {
         let mut own = steps.iter().filter(|step| predicted.unit.as_ref() == Some(&step.unit.name));
-        let is_of_flux =
-            predicted.object.as_ref().is_none_or(|id| id.group.ends_with(".toolkit.fluxcd.io"));
+        let is_of_flux = predicted.object.as_ref().is_none_or(|id| is_flux_toolkit(&id.group));
         own.any(|step| match step.outcome {
             Outcome::Replaced => is_of_flux || predicted.object.as_ref() == Some(step.object.id()),
             Outcome::Pruned => is_of_flux,
